@@ -1,0 +1,18 @@
+public_headers = files(
+  'psort/codec.h',
+  'psort/driver.h',
+  'psort/error.h',
+  'psort/event.h',
+  'psort/key_type.h',
+  'psort/linkage.h',
+  'psort/order.h',
+  'psort/psort.h',
+  'psort/record.h',
+  'psort/sort.h',
+  'psort/split.h',
+  'psort/transport.h',
+  'psort/version.h',
+  'psort/worker.h',
+)
+public_include = include_directories('.')
+install_headers(public_headers, subdir: 'psort')

@@ -1,0 +1,85 @@
+/*
+ * Drivers. A driver keeps threads, scratch memory and worker processes from one sort to the next.
+ *
+ * Any thread may use a driver. Its jobs run one at a time, in order. With one worker and no
+ * transport, psort_driver_sort runs wholly on the calling thread. Waiting from the driver's own
+ * callback gets -EDEADLK. In a forked child calls get -ECHILD, and freeing harms nothing.
+ */
+#ifndef PSORT_DRIVER_H
+#define PSORT_DRIVER_H
+
+#include <psort/codec.h>
+#include <psort/event.h>
+#include <psort/linkage.h>
+#include <psort/order.h>
+#include <psort/transport.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+PSORT_BEGIN_DECLS
+
+enum psort_dispatch {
+	PSORT_DISPATCH_CONCURRENT, /* chunks go out to all workers at once */
+	PSORT_DISPATCH_SERIES	   /* one chunk is sent whole before the next starts */
+};
+
+/*
+ * Zero means the default, in every field but size. An option that would be ignored (hosts without
+ * a transport, say) gets -EINVAL. Lists end in NULL. Lists and strings are copied.
+ */
+struct psort_options {
+	size_t size;	  /* sizeof(struct psort_options) */
+	unsigned workers; /* up to 1024; default: one a host, else the CPUs this process may use */
+	enum psort_dispatch dispatch;
+	const struct psort_transport *transport; /* default: threads, no processes */
+	const char *address; /* file: a directory; socket: "host:port" to listen on TCP */
+	const struct psort_codec *codec; /* default: buffer for a chunk that fits, else string */
+	const char *const *worker_argv;	 /* searched in PATH; default: the library's psort-worker */
+	const char *const *hosts;	 /* taken in turn for an argument that is "{host}" */
+	size_t io_bytes;		 /* the most that one message carries; up to 1 GiB */
+	uint64_t timeout_ms; /* for an awaited worker's silence; 60 s; UINT64_MAX: never */
+	/* Called by one thread at a time, and never after the job's end. It may cancel the job. */
+	void (*observe)(const struct psort_event *event, void *context);
+	void *observe_context;
+};
+
+struct psort_request {
+	size_t size; /* sizeof(struct psort_request) */
+	void *rows;
+	size_t count;
+	const struct psort_order *order;
+	size_t *indices; /* if set, as psort_argsort; min(limit, count) entries if limit is set */
+	size_t limit;	 /* if not 0, as psort_partial_sort */
+	void *context;	 /* repeated in this job's events */
+};
+
+struct psort_driver;
+struct psort_job;
+
+/* Starts the workers, which serve every later sort. options may be NULL. */
+PSORT_API int psort_driver_new(struct psort_driver **driver, const struct psort_options *options);
+/*
+ * Cancels its jobs and waits for them. Their handles stay valid until freed. From the driver's own
+ * callback, where it cannot wait, it does nothing.
+ */
+PSORT_API void psort_driver_free(struct psort_driver *driver);
+/* As psort_sort. A comparator cannot travel: with a transport it gets -ENOTSUP. */
+PSORT_API int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
+				const struct psort_order *order);
+
+/* Returns at once. Copies request, order and keys; borrows the rest until the job ends. */
+PSORT_API int psort_driver_submit(struct psort_driver *driver, const struct psort_request *request,
+				  struct psort_job **job);
+/* Returns a descriptor, owned by the job, that is readable from the job's end on; or -errno. */
+PSORT_API int psort_job_fd(struct psort_job *job);
+/* Returns the job's result, any number of times, and sets the caller's psort_last_error. */
+PSORT_API int psort_job_wait(struct psort_job *job);
+/* Returns at once. The result is -ECANCELED, unless the job finished first. */
+PSORT_API void psort_job_cancel(struct psort_job *job);
+/* Cancels, waits and frees. From the job's own callback, the freeing follows the job's end. */
+PSORT_API void psort_job_free(struct psort_job *job);
+
+PSORT_END_DECLS
+
+#endif

@@ -1,0 +1,56 @@
+/* Orders. An order is data, so it can take a fast path and its keys can travel. */
+#ifndef PSORT_ORDER_H
+#define PSORT_ORDER_H
+
+#include <psort/key_type.h>
+#include <psort/linkage.h>
+
+#include <stddef.h>
+
+PSORT_BEGIN_DECLS
+
+enum {
+	PSORT_DESCENDING = 1 << 0, /* ties still keep their input order */
+	PSORT_FOLD_CASE = 1 << 1   /* text only: A-Z order as a-z */
+};
+
+struct psort_key {
+	enum psort_type type;
+	unsigned flags;
+	size_t offset;
+	size_t length; /* sizeof the member */
+};
+
+/*
+ * PSORT_KEY(struct city, population, PSORT_DESCENDING) is an initialiser for struct psort_key. It
+ * takes the type from the member, so that a wrong one cannot compile.
+ */
+/* clang-format off */
+#define PSORT_KEY(row_type, member, flags) \
+	{ PSORT_TYPE_OF_(row_type, member), (flags), offsetof(row_type, member), \
+	  sizeof(PSORT_MEMBER_(row_type, member)) }
+/* clang-format on */
+
+enum { PSORT_ROWS_ARE_POINTERS = 1 << 0 }; /* key offsets apply to what each row points to */
+
+/*
+ * Rows are ordered by each key in turn, then by compare if set; ties keep their input order. At
+ * least one key or compare is needed. compare gets the addresses of two rows, as qsort's does. It
+ * runs on several threads at once, in the caller's locale, possibly on copies of the rows. It must
+ * return, and may itself sort.
+ */
+struct psort_order {
+	size_t row_size;
+	const struct psort_key *keys;
+	size_t key_count;
+	int (*compare)(const void *a, const void *b, void *context);
+	void *context;
+	unsigned flags;
+};
+
+/* Returns less than zero, zero for a tie, or more. The order must be one that psort_sort takes. */
+PSORT_API int psort_compare(const void *a, const void *b, const struct psort_order *order);
+
+PSORT_END_DECLS
+
+#endif

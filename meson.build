@@ -1,0 +1,48 @@
+project('psort', 'c',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: [
+    'c_std=c11', 'buildtype=release', 'warning_level=2', 'default_library=both',
+    'pkgconfig.relocatable=true',
+  ],
+)
+
+cc = meson.get_compiler('c')
+if host_machine.system() != 'linux'
+  error('libpsort needs Linux')
+endif
+
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', language: 'c')
+add_project_arguments(cc.get_supported_arguments(
+  '-Wpedantic', '-Wconversion', '-Wshadow', '-Wcast-qual', '-Wformat=2', '-Wundef', '-Wvla',
+  '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wwrite-strings', '-Wdouble-promotion',
+  '-Wno-missing-field-initializers',
+), language: 'c')
+
+threads = dependency('threads')
+worker_dir = get_option('libexecdir') / 'psort'
+
+# The way from one install directory to another, so that the prefix can move.
+relative = {}
+foreach name, ends : {
+  'lib_to_worker': [get_option('libdir'), worker_dir],
+  'bin_to_lib': [get_option('bindir'), get_option('libdir')],
+}
+  # A directory outside the prefix is absolute, and then the way leads through the root.
+  base = ends[0].startswith('/') or ends[1].startswith('/') ? get_option('prefix') : '/'
+  steps = []
+  foreach part : (base / ends[0]).split('/')
+    steps += part in ['', '.'] ? [] : ['..']
+  endforeach
+  relative += {name: '/'.join(steps) + (base / ends[1])}
+endforeach
+
+subdir('include')
+subdir('transports')
+subdir('lib')
+subdir('pkgconfig')
+if not meson.is_subproject()
+  subdir('examples')
+  subdir('docs')
+  subdir('tests')
+endif
