@@ -1,0 +1,99 @@
+/* Small things that every layer uses: arithmetic, unaligned access and the clock. */
+#ifndef PSI_OS_BASE_H
+#define PSI_OS_BASE_H
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <time.h>
+
+/* For a function whose constant arguments specialise it at each call. */
+#define PSI_INLINE static inline __attribute__((always_inline))
+#define PSI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline size_t psi_min(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline size_t psi_max(size_t a, size_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline size_t psi_divide_up(size_t a, size_t b)
+{
+	return a / b + (a % b != 0);
+}
+
+/* The number of bits that value needs. */
+static inline unsigned psi_bit_width(uint64_t value)
+{
+	return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+/* Where part starts when total is cut into parts that differ by at most 1. */
+static inline size_t psi_share(size_t total, size_t parts, size_t part)
+{
+	return total / parts * part + psi_min(part, total % parts);
+}
+
+static inline uint32_t psi_load32(const void *from)
+{
+	uint32_t value;
+
+	memcpy(&value, from, sizeof value);
+	return value;
+}
+
+static inline uint64_t psi_load64(const void *from)
+{
+	uint64_t value;
+
+	memcpy(&value, from, sizeof value);
+	return value;
+}
+
+static inline const unsigned char *psi_load_pointer(const void *from)
+{
+	const unsigned char *value;
+
+	memcpy(&value, from, sizeof value);
+	return value;
+}
+
+static inline void psi_store32(void *to, uint32_t value)
+{
+	memcpy(to, &value, sizeof value);
+}
+
+static inline void psi_store64(void *to, uint64_t value)
+{
+	memcpy(to, &value, sizeof value);
+}
+
+/* Scrambles a counter. Samples need spread, not secrecy: every sorter has a fallback. */
+static inline uint64_t psi_scramble(uint64_t value)
+{
+	value = (value + 1) * UINT64_C(0x9e3779b97f4a7c15);
+	value = (value ^ value >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+	return value ^ value >> 29;
+}
+
+/* The position of sample i of samples: one from each equal share of count, so they ascend. */
+static inline size_t psi_sample_position(size_t count, size_t samples, size_t i)
+{
+	return psi_share(count, samples, i) + (size_t)(psi_scramble(count + i) % (count / samples));
+}
+
+static inline uint64_t psi_now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+#endif

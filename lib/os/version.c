@@ -1,0 +1,7 @@
+/* The version, which the build supplies. */
+#include <psort/version.h>
+
+const char *psort_version(void)
+{
+	return PSI_VERSION;
+}
