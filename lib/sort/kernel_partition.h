@@ -1,0 +1,78 @@
+/*
+ * Partitions in place, a vector at a time; a part of kernel_template.h.
+ *
+ * A block from each end is set aside, which opens a gap at both. Each step reads a block from the
+ * end whose gap is smaller, and writes its words into the two gaps.
+ */
+#include "sort/word.h"
+
+enum { BLOCK_VECTORS = NETWORK_VECTORS / 2 };
+
+/* The hardware loses track of two streams that take turns at random. */
+enum { PREFETCH_BYTES = 2048 };
+
+struct gaps {
+	unsigned char *left;  /* where the next lesser word goes */
+	unsigned char *right; /* where the other words begin */
+};
+
+TARGET PSI_INLINE void distribute(struct gaps *gaps, vector v, vector pivot, size_t valid,
+				  size_t width)
+{
+	const size_t right = store_sides(v, pivot, valid, gaps->left, gaps->right, width);
+
+	gaps->left += (valid - right) * width;
+	gaps->right -= right * width;
+}
+
+TARGET PSI_INLINE size_t partition(unsigned char *words, size_t count, uint64_t pivot_word,
+				   size_t width)
+{
+	const size_t lanes = LANES(width), step = lanes * width, block = BLOCK_VECTORS * step;
+	const vector pivot = biased(splat(pivot_word, width), width);
+	struct gaps gaps = { words, words + count * width };
+	const unsigned char *unread = words + block, *unread_end = gaps.right - block;
+	vector aside[3 * BLOCK_VECTORS], v[BLOCK_VECTORS];
+
+	UNROLLED
+	for (size_t i = 0; i < BLOCK_VECTORS; i++) {
+		aside[i] = load(words + i * step, width);
+		aside[BLOCK_VECTORS + i] = load(unread_end + i * step, width);
+	}
+	while ((size_t)(unread_end - unread) >= block) {
+		const unsigned char *from, *ahead;
+
+		if ((size_t)(unread - gaps.left) <= block) {
+			from = unread;
+			unread += block;
+			ahead = from + psi_min(PREFETCH_BYTES, (size_t)(unread_end - from));
+		} else {
+			unread_end -= block;
+			from = unread_end;
+			ahead = from - psi_min(PREFETCH_BYTES, (size_t)(from - unread));
+		}
+		UNROLLED
+		for (size_t i = 0; i < BLOCK_VECTORS; i++) {
+			v[i] = load(from + i * step, width);
+			if (i * step % 64 == 0)
+				__builtin_prefetch(ahead + i * step);
+		}
+		UNROLLED
+		for (size_t i = 0; i < BLOCK_VECTORS; i++)
+			distribute(&gaps, v[i], pivot, lanes, width);
+	}
+
+	/* With the rest set aside too, the gaps are one. The odd words go first, while it is wide.
+	 */
+	const size_t rest = (size_t)(unread_end - unread) / width;
+
+	UNROLLED
+	for (size_t i = 0; i < BLOCK_VECTORS; i++)
+		aside[2 * BLOCK_VECTORS + i] = load(unread + i * step, width);
+	if (lanes > 1)
+		distribute(&gaps, aside[2 * BLOCK_VECTORS + rest / lanes], pivot, rest % lanes,
+			   width);
+	for (size_t i = 0; i < 2 * BLOCK_VECTORS + rest / lanes; i++)
+		distribute(&gaps, aside[i], pivot, lanes, width);
+	return (size_t)(gaps.left - words) / width;
+}

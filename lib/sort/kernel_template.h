@@ -1,0 +1,84 @@
+/*
+ * One kernel, made from an instruction set's primitives. Before including this, define:
+ *
+ *   KERNEL, KERNEL_NAME   its symbol and its name
+ *   TARGET                the attribute that enables the instructions, or nothing
+ *   vector                a type that holds LANES(width) words, which is a macro too
+ *   usable()              whether this CPU has them
+ *
+ * and these, each of which takes the width of a word last:
+ *
+ *   load, store           a whole vector, unaligned
+ *   load_some, store_some the first n words, n being 0 or more; the other lanes load as all ones
+ *   splat(word)
+ *   biased(v)             its own inverse; takes words to the form in which they are compared
+ *   order_pair(&a, &b)    leaves the lesser of each lane in a and the greater in b (biased)
+ *   swap_lanes(v, x)      lane i becomes lane i ^ x
+ *   blend(a, b, bit)      b in the lanes whose number has that bit, else a
+ *   zip(&a, &b)           interleaves their lanes, the lower halves into a
+ *   store_sides(v, pivot, valid, left, right)
+ *                         of the first valid words, stores those under the biased pivot from left
+ * on and the others so that they end at right, and returns how many those are. It may write a whole
+ * vector at each place.
+ */
+#include "sort/kernel_network.h"
+#include "sort/kernel_partition.h"
+
+TARGET PSI_INLINE bool map_words(void *words, size_t count, struct psi_word_map map, size_t width)
+{
+	uint64_t beyond = 0;
+	uint32_t narrow_beyond = 0;
+
+	for (size_t i = 0; width == 8 && i < count; i++) {
+		const uint64_t word = psi_word_get(words, i, 8) ^ map.before;
+
+		beyond |= map.infinity - (word & INT64_MAX);
+		psi_word_set(words, i, 8, word ^ (-(word >> 63) & map.if_negative) ^ map.after);
+	}
+	for (size_t i = 0; width == 4 && i < count; i++) {
+		const uint32_t word = (uint32_t)psi_word_get(words, i, 4) ^ (uint32_t)map.before;
+
+		narrow_beyond |= (uint32_t)map.infinity - (word & INT32_MAX);
+		psi_word_set(words, i, 4,
+			     word ^ (-(word >> 31) & (uint32_t)map.if_negative) ^
+				     (uint32_t)map.after);
+	}
+	return beyond >> 63 || narrow_beyond >> 31;
+}
+
+TARGET static void sort_small_narrow(void *words, size_t count)
+{
+	sort_small(words, count, 4);
+}
+
+TARGET static void sort_small_wide(void *words, size_t count)
+{
+	sort_small(words, count, 8);
+}
+
+TARGET static size_t partition_narrow(void *words, size_t count, uint64_t pivot)
+{
+	return partition(words, count, pivot, 4);
+}
+
+TARGET static size_t partition_wide(void *words, size_t count, uint64_t pivot)
+{
+	return partition(words, count, pivot, 8);
+}
+
+TARGET static bool map_narrow(void *words, size_t count, const struct psi_word_map *map)
+{
+	return map_words(words, count, *map, 4);
+}
+
+TARGET static bool map_wide(void *words, size_t count, const struct psi_word_map *map)
+{
+	return map_words(words, count, *map, 8);
+}
+
+const struct psi_kernel KERNEL = {
+	KERNEL_NAME,
+	usable,
+	{ 4, NETWORK_VECTORS *LANES(4), sort_small_narrow, partition_narrow, map_narrow },
+	{ 8, NETWORK_VECTORS *LANES(8), sort_small_wide, partition_wide, map_wide },
+};

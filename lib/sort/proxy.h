@@ -1,0 +1,23 @@
+/* The proxy sorter: finds the stable order of some rows without moving them. */
+#ifndef PSI_SORT_PROXY_H
+#define PSI_SORT_PROXY_H
+
+#include "order/order.h"
+
+/*
+ * words names count rows by ascending positions under row_count. Afterwards it names them in
+ * sorted order. spare has room for count more words.
+ */
+void psi_sort_positions(const struct psi_order *order, const void *rows, size_t row_count,
+			uint64_t *words, size_t count, uint64_t *spare);
+
+/* The same for all the rows. words has room for 2 * count. */
+static inline void psi_sort_chunk(const struct psi_order *order, const void *rows, size_t count,
+				  uint64_t *words)
+{
+	for (size_t i = 0; i < count; i++)
+		words[i] = i;
+	psi_sort_positions(order, rows, count, words, count, words + count);
+}
+
+#endif

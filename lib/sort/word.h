@@ -1,0 +1,72 @@
+/* The word sorter: unsigned 32- and 64-bit words, in place, on the best kernel for this CPU. */
+#ifndef PSI_SORT_WORD_H
+#define PSI_SORT_WORD_H
+
+#include "os/base.h"
+
+/*
+ * A bijection on words: XOR with before, then with if_negative where the top bit is set, then with
+ * after. It takes signed and floating-point numbers to unsigned order and back.
+ */
+struct psi_word_map {
+	uint64_t before;
+	uint64_t if_negative;
+	uint64_t after;
+	uint64_t infinity; /* a word whose lower bits exceed this, once XORed with before, is a NaN
+			    */
+};
+
+/* What one instruction set does for one width of word. Words are aligned to their width. */
+struct psi_words {
+	size_t width;
+	size_t small_max;
+	/* Sorts 1 to small_max words. */
+	void (*sort_small)(void *words, size_t count);
+	/* Moves the words under pivot to the front and returns their number. count > small_max. */
+	size_t (*partition)(void *words, size_t count, uint64_t pivot);
+	/* Returns whether it met a NaN. */
+	bool (*map)(void *words, size_t count, const struct psi_word_map *map);
+};
+
+struct psi_kernel {
+	const char *name;
+	bool (*usable)(void);
+	struct psi_words narrow; /* 32 bits */
+	struct psi_words wide;	 /* 64 bits */
+};
+
+extern const struct psi_kernel psi_kernel_portable, psi_kernel_avx2, psi_kernel_avx512,
+	psi_kernel_neon;
+
+/* This architecture's kernels, best first, then NULL. */
+extern const struct psi_kernel *const psi_kernels[];
+
+/* The best usable kernel, or the usable one that the variable PSORT_KERNEL names. */
+const struct psi_kernel *psi_kernel(void);
+
+void psi_sort_words(const struct psi_words *kernel, void *words, size_t count);
+
+/* The words may be a caller's floats. */
+PSI_INLINE uint64_t psi_word_get(const void *words, size_t i, size_t width)
+{
+	const unsigned char *const at = (const unsigned char *)words + i * width;
+
+	return width == 4 ? psi_load32(at) : psi_load64(at);
+}
+
+PSI_INLINE void psi_word_set(void *words, size_t i, size_t width, uint64_t word)
+{
+	unsigned char *const at = (unsigned char *)words + i * width;
+
+	if (width == 4)
+		psi_store32(at, (uint32_t)word);
+	else
+		psi_store64(at, word);
+}
+
+PSI_INLINE uint64_t psi_word_max(size_t width)
+{
+	return width == 4 ? UINT32_MAX : UINT64_MAX;
+}
+
+#endif
