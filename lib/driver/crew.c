@@ -1,0 +1,153 @@
+/* Starts and stops worker processes, each on its own lane. */
+#include "driver/crew.h"
+
+#include "os/fd.h"
+#include "protocol/frame.h"
+#include "protocol/handshake.h"
+
+#include <psort/error.h>
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* After a goodbye, time for a launcher to close its session before it is killed. */
+enum { GOODBYE_MS = 1000 };
+
+static int spawn(struct psi_worker *worker)
+{
+	const struct psi_config *const config = worker->crew->config;
+	char **const argv = psi_allocate(config->argc + 1, sizeof *argv);
+
+	if (!argv)
+		return -ENOMEM;
+	for (size_t i = 0; i < config->argc; i++)
+		argv[i] = strcmp(config->argv[i], PSI_HOST_ARGUMENT) == 0 ?
+				  config->hosts[worker->host] :
+				  config->argv[i];
+
+	const int err = psi_process_start(&worker->process, argv, config->search_path,
+					  worker->link.base.worker_fd);
+
+	free(argv);
+	return err;
+}
+
+int psi_worker_start(struct psi_worker *worker)
+{
+	const struct psi_config *const config = worker->crew->config;
+	struct psi_link *const link = &worker->link;
+
+	psi_link_init(link, config->io_bytes, config->timeout_ms);
+	link->transport = &config->transport;
+	link->cancelled = worker->crew->cancelled;
+	link->base.shared = worker->crew->shared;
+	link->base.is_remote = config->host_count;
+
+	int err = config->transport.prepare ? config->transport.prepare(&link->base) : 0;
+	const bool gives_fd = link->base.worker_fd >= 0;
+
+	if (!err && gives_fd && config->host_count)
+		err = psi_fail(-EINVAL,
+			       "the %s transport shares a descriptor with its worker, which hosts "
+			       "cannot; use pipe, or socket with a TCP address",
+			       config->transport.name);
+	if (!err)
+		err = spawn(worker);
+	psi_fd_close(&link->base.worker_fd);
+	if (!err) {
+		link->base.input_fd = worker->process.stdout_fd;
+		link->base.output_fd = worker->process.stdin_fd;
+		link->stderr_fd = worker->process.stderr_fd;
+		err = psi_handshake_lead(link, gives_fd);
+	}
+	if (err)
+		return psi_worker_discard(worker, err);
+	link->said_bytes = 0;
+	return 0;
+}
+
+int psi_worker_discard(struct psi_worker *worker, int err)
+{
+	const struct psi_config *const config = worker->crew->config;
+
+	if (worker->process.pid && err != -ECANCELED) {
+		const char *const words = psi_link_last_words(&worker->link, err == -EPIPE);
+
+		psi_explain("worker %u (%s%s%s): %s%s%s", worker->lane, config->argv[0],
+			    config->host_count ? ", host " : "",
+			    config->host_count ? config->hosts[worker->host] : "",
+			    psort_last_error(), *words ? "; its stderr: " : "", words);
+	}
+	psi_process_stop(&worker->process, 0);
+	psi_link_close(&worker->link);
+	return err;
+}
+
+struct start {
+	struct psi_crew *crew;
+	atomic_bool failed; /* cancels the other lanes' starts */
+	struct psi_result result;
+};
+
+static void start_lane(void *context, unsigned lane)
+{
+	struct start *const start = context;
+	const size_t host_count = start->crew->config->host_count;
+	struct psi_worker *const worker = &start->crew->workers[lane];
+
+	worker->crew = start->crew;
+	worker->lane = lane;
+	worker->host = host_count ? lane % host_count : 0;
+
+	const int err = psi_worker_start(worker);
+
+	if (err && !atomic_exchange(&start->failed, true))
+		psi_result_save(&start->result, err);
+}
+
+int psi_crew_start(struct psi_crew *crew, const struct psi_config *config, struct psi_pool *pool)
+{
+	struct start start = { .crew = crew };
+	const int err =
+		config->transport.open ? config->transport.open(&crew->shared, config->address) : 0;
+
+	crew->config = config;
+	crew->series_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	if (err)
+		return err;
+	crew->opened = config->transport.open;
+	crew->workers = psi_allocate(config->workers, sizeof *crew->workers);
+	if (!crew->workers)
+		return -ENOMEM;
+	crew->cancelled = &start.failed;
+	psi_pool_run(pool, config->workers, start_lane, &start);
+	crew->cancelled = NULL;
+	return psi_result_restore(&start.result);
+}
+
+static void stop_lane(void *context, unsigned lane)
+{
+	static const atomic_bool impatient = true;
+	struct psi_worker *const worker = &((struct psi_crew *)context)->workers[lane];
+
+	if (worker->process.pid) {
+		worker->link.cancelled = &impatient;
+
+		const int err = psi_frame_send(&worker->link,
+					       (struct psi_frame){ .type = PSI_FRAME_GOODBYE });
+
+		psi_process_stop(&worker->process, err ? 0 : GOODBYE_MS);
+		psi_link_close(&worker->link);
+	}
+	psi_buffer_free(&worker->keys);
+	psi_buffer_free(&worker->spill);
+}
+
+void psi_crew_stop(struct psi_crew *crew, struct psi_pool *pool)
+{
+	if (crew->workers)
+		psi_pool_run(pool, crew->config->workers, stop_lane, crew);
+	free(crew->workers);
+	if (crew->opened && crew->config->transport.release)
+		crew->config->transport.release(crew->shared);
+}

@@ -1,0 +1,191 @@
+/* The public calls on jobs. psort_driver_sort is a job on its caller's stack. */
+#include "driver/driver.h"
+#include "os/fd.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+static int prepare(struct psort_job *job, struct psort_driver *driver,
+		   const struct psort_request *request)
+{
+	const int err = psi_order_check(request->order, request->rows, request->count);
+
+	if (err)
+		return err;
+	if (request->order->compare && driver->config.has_transport)
+		return psi_fail(-ENOTSUP,
+				"a comparator cannot travel to a worker process; describe "
+				"the order with keys, or sort on threads");
+	job->driver = driver;
+	job->fd = -1;
+	job->locale = uselocale((locale_t)0);
+	job->request = (struct psi_request){ .rows = request->rows,
+					     .count = request->count,
+					     .order = request->order,
+					     .indices = request->indices,
+					     .limit = request->limit,
+					     .observer.job_context = request->context };
+	return 0;
+}
+
+static int would_deadlock(void)
+{
+	return psi_fail(-EDEADLK, "a driver's callback cannot wait for that driver");
+}
+
+static int await_end(struct psort_job *job)
+{
+	struct psort_driver *const driver = job->driver;
+
+	while (job->state != PSI_JOB_ENDED) {
+		if (job->on_caller && driver->first == job)
+			psi_queue_run_first(driver);
+		else
+			pthread_cond_wait(&driver->changed, &driver->lock);
+	}
+	return job->result.error;
+}
+
+int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
+		      const struct psort_order *order)
+{
+	struct psort_job job = { 0 };
+	int err = psi_driver_check(driver);
+
+	if (!err)
+		err = prepare(
+			&job, driver,
+			&(struct psort_request){ .rows = rows, .count = count, .order = order });
+	if (err)
+		return err;
+	job.on_caller = !driver->config.has_transport;
+
+	const int cancel_state = psi_driver_lock(driver);
+
+	err = psi_driver_is_calling(driver) ? would_deadlock() : psi_queue_add(driver, &job);
+	if (!err)
+		await_end(&job);
+	psi_driver_unlock(driver, cancel_state, !err);
+	return err ? err : psi_result_restore(&job.result);
+}
+
+static int copy_order(struct psort_job *job)
+{
+	job->order = *job->request.order;
+	job->keys = psi_allocate(job->order.key_count, sizeof *job->keys);
+	if (!job->keys)
+		return -ENOMEM;
+	if (job->order.key_count)
+		memcpy(job->keys, job->order.keys, job->order.key_count * sizeof *job->keys);
+	job->order.keys = job->keys;
+	job->request.order = &job->order;
+	return 0;
+}
+
+int psort_driver_submit(struct psort_driver *driver, const struct psort_request *given,
+			struct psort_job **result)
+{
+	struct psort_request request;
+
+	if (!given || !result)
+		return psi_fail(-EINVAL, "the request or the place for the job is NULL");
+	*result = NULL;
+
+	int err = psi_driver_check(driver);
+
+	if (!err)
+		err = psi_copy_sized(&request, sizeof request, given, "psort_request");
+	if (err)
+		return err;
+
+	struct psort_job *const job = psi_allocate(1, sizeof *job);
+
+	if (!job)
+		return -ENOMEM;
+	job->fd = -1;
+	err = prepare(job, driver, &request);
+	if (!err)
+		err = copy_order(job);
+	if (!err) {
+		const int cancel_state = psi_driver_lock(driver);
+
+		/* Set under the lock, so that the job's callbacks find their handle. */
+		err = psi_queue_add(driver, job);
+		*result = err ? NULL : job;
+		psi_driver_unlock(driver, cancel_state, false);
+	}
+	if (err)
+		psi_job_destroy(job);
+	return err;
+}
+
+int psort_job_fd(struct psort_job *job)
+{
+	int result = psi_driver_check(job ? job->driver : NULL);
+
+	if (result)
+		return result;
+
+	const int cancel_state = psi_driver_lock(job->driver);
+
+	if (job->fd < 0) {
+		job->fd = psi_fd_adopt(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE));
+		if (job->state == PSI_JOB_ENDED)
+			psi_job_signal(job);
+	}
+	result = job->fd >= 0 ? job->fd : psi_fail_errno("cannot make the job's descriptor");
+	psi_driver_unlock(job->driver, cancel_state, false);
+	return result;
+}
+
+int psort_job_wait(struct psort_job *job)
+{
+	int err = psi_driver_check(job ? job->driver : NULL);
+
+	if (err)
+		return err;
+
+	const int cancel_state = psi_driver_lock(job->driver);
+
+	if (job->state != PSI_JOB_ENDED && psi_driver_is_calling(job->driver))
+		err = would_deadlock();
+	else if (await_end(job))
+		err = psi_result_restore(&job->result);
+	psi_driver_unlock(job->driver, cancel_state, false);
+	return err;
+}
+
+void psort_job_cancel(struct psort_job *job)
+{
+	if (!job || job->driver->pid != getpid())
+		return;
+
+	struct psort_driver *const driver = job->driver;
+	const int cancel_state = psi_driver_lock(driver);
+
+	psi_queue_cancel(job);
+	psi_driver_unlock(driver, cancel_state, false);
+}
+
+void psort_job_free(struct psort_job *job)
+{
+	if (!job || job->driver->pid != getpid())
+		return;
+
+	struct psort_driver *const driver = job->driver;
+	const int cancel_state = psi_driver_lock(driver);
+
+	psi_queue_cancel(job);
+
+	const bool now = job->state == PSI_JOB_ENDED || !psi_driver_is_calling(driver);
+
+	if (now) {
+		await_end(job);
+		psi_job_destroy(job);
+	} else {
+		job->abandoned = true;
+	}
+	psi_driver_unlock(driver, cancel_state, now);
+}

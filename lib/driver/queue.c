@@ -1,0 +1,136 @@
+/* The queue: jobs run one at a time, in order, on the runner or on the thread that waits. */
+#include "driver/driver.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+bool psi_driver_is_calling(const struct psort_driver *driver)
+{
+	return driver->first && driver->first->state == PSI_JOB_RUNNING &&
+	       (pthread_equal(driver->running_on, pthread_self()) ||
+		psi_pool_is_calling(driver->workspace.pool));
+}
+
+int psi_queue_add(struct psort_driver *driver, struct psort_job *job)
+{
+	if (driver->closing)
+		return psi_fail(-ECANCELED, "the driver is being freed");
+
+	const int err = job->on_caller || driver->has_runner ? 0 : psi_runner_start(driver);
+
+	if (err)
+		return err;
+	*(driver->last ? &driver->last->next : &driver->first) = job;
+	driver->last = job;
+	driver->references++;
+	if (!job->on_caller)
+		pthread_cond_broadcast(&driver->changed);
+	return 0;
+}
+
+void psi_job_signal(const struct psort_job *job)
+{
+	/* It counts as a semaphore, so a caller who reads it does not empty it. */
+	if (job->fd >= 0)
+		eventfd_write(job->fd, UINT64_MAX - 1);
+}
+
+void psi_job_destroy(struct psort_job *job)
+{
+	if (job->fd >= 0)
+		close(job->fd);
+	free(job->keys);
+	free(job);
+}
+
+static void end_job(struct psort_job *job, int err)
+{
+	struct psort_driver *const driver = job->driver;
+	struct psort_job *before = NULL;
+
+	for (struct psort_job *other = driver->first; other != job; other = other->next)
+		before = other;
+	*(before ? &before->next : &driver->first) = job->next;
+	if (driver->last == job)
+		driver->last = before;
+	job->state = PSI_JOB_ENDED;
+	psi_result_save(&job->result, err);
+	psi_job_signal(job);
+	if (job->abandoned) {
+		/* Not the last reference: psort_driver_free holds one until the queue is empty. */
+		driver->references--;
+		psi_job_destroy(job);
+	}
+	pthread_cond_broadcast(&driver->changed);
+}
+
+void psi_queue_run_first(struct psort_driver *driver)
+{
+	struct psort_job *const job = driver->first;
+	const struct psi_chunk_sorter sorter = psi_crew_sorter(&driver->crew);
+	struct psi_request request = job->request;
+
+	job->state = PSI_JOB_RUNNING;
+	driver->running_on = pthread_self();
+	pthread_mutex_unlock(&driver->lock);
+
+	const locale_t own_locale = uselocale(job->locale);
+
+	request.workspace = &driver->workspace;
+	request.sorter = driver->config.has_transport ? &sorter : NULL;
+	request.cancelled = driver->crew.cancelled = &job->cancelled;
+	request.observer.observe = driver->config.observe;
+	request.observer.context = driver->config.observe_context;
+
+	const int err = psi_sort(&request);
+
+	uselocale(own_locale);
+	pthread_mutex_lock(&driver->lock);
+	end_job(job, err);
+}
+
+void psi_queue_cancel(struct psort_job *job)
+{
+	struct psi_result before;
+
+	job->cancelled = true;
+	if (job->state != PSI_JOB_QUEUED)
+		return;
+	psi_result_save(&before, -ECANCELED); /* the message is the job's, not this thread's */
+	end_job(job, psi_fail(-ECANCELED, "the job was cancelled"));
+	psi_result_restore(&before);
+}
+
+static void *run_jobs(void *context)
+{
+	struct psort_driver *const driver = context;
+	const bool has_crew = driver->config.has_transport;
+	const int err =
+		has_crew ? psi_crew_start(&driver->crew, &driver->config, driver->workspace.pool) :
+			   0;
+
+	pthread_mutex_lock(&driver->lock);
+	psi_result_save(&driver->start, err);
+	driver->started = true;
+	pthread_cond_broadcast(&driver->changed);
+	while (driver->first || !driver->closing) {
+		if (driver->first && !driver->first->on_caller)
+			psi_queue_run_first(driver);
+		else
+			pthread_cond_wait(&driver->changed, &driver->lock);
+	}
+	pthread_mutex_unlock(&driver->lock);
+	if (has_crew)
+		psi_crew_stop(&driver->crew, driver->workspace.pool);
+	return NULL;
+}
+
+int psi_runner_start(struct psort_driver *driver)
+{
+	const int err = psi_thread_start(&driver->runner, run_jobs, driver);
+
+	driver->has_runner = !err;
+	return err;
+}

@@ -1,0 +1,77 @@
+/* Receives a worker's reply into private memory, and proves it right before any row is placed. */
+#include "driver/crew.h"
+#include "protocol/frame.h"
+
+#include <errno.h>
+
+int psi_check_order(const struct psi_order *order, const struct psi_chunk *chunk,
+		    const unsigned char *ids, uint64_t *positions)
+{
+	int (*const compare)(const void *, const void *, void *) = order->reader->compare;
+	void *const context = order->comparer.context;
+	const size_t size = order->row_size;
+
+	for (size_t i = 0; i < chunk->count; i++) {
+		positions[i] = le32toh(psi_load32(ids + 4 * i));
+		if (positions[i] >= chunk->count)
+			return psi_fail(-EBADMSG, "its reply names a row outside the chunk");
+	}
+	/* Strictly increasing by key and then id: so no id repeats, and only one order passes. */
+	for (size_t i = 1; i < chunk->count; i++)
+		if (compare(chunk->rows + positions[i - 1] * size,
+			    chunk->rows + positions[i] * size,
+			    context) >= (positions[i - 1] < positions[i]))
+			return psi_fail(-EBADMSG,
+					"its reply is out of order at row %zu of the chunk", i);
+	return 0;
+}
+
+static int receive_ids(struct psi_link *link, unsigned char *ids, size_t bytes, uint64_t *sort_ns)
+{
+	for (size_t done = 0;;) {
+		struct psi_frame frame;
+		int err = psi_frame_expect(link, PSI_FRAME_IDS, &frame);
+
+		if (err)
+			return err;
+		if (frame.bytes > bytes - done)
+			return psi_fail(-EBADMSG, "its reply has more ids than the chunk has rows");
+		if (!frame.bytes || (frame.last && frame.bytes < bytes - done))
+			return psi_fail(-EBADMSG,
+					"its reply has fewer ids than the chunk has rows");
+		memcpy(ids + done, psi_frame_payload(link), frame.bytes);
+		done += frame.bytes;
+		*sort_ns = frame.value;
+		if (frame.last)
+			return 0;
+		err = psi_frame_send(link, (struct psi_frame){ .type = PSI_FRAME_NEXT });
+		if (err)
+			return err;
+	}
+}
+
+int psi_receive_order(const struct psi_exchange *exchange, uint64_t *positions)
+{
+	const size_t count = exchange->chunk->count;
+	unsigned char *const ids = (unsigned char *)(positions + count);
+	const uint64_t start_ns = psi_event_clock(exchange->sort);
+	uint64_t sort_ns = 0;
+	int err = receive_ids(&exchange->worker->link, ids, 4 * count, &sort_ns);
+
+	if (err)
+		return err;
+
+	const uint64_t arrival_ns = psi_event_clock(exchange->sort);
+	struct psort_event sorted =
+		psi_exchange_event(exchange, PSORT_PHASE_WORKER_SORT, 0,
+				   sort_ns < arrival_ns ? arrival_ns - sort_ns : 0);
+
+	err = psi_check_order(exchange->order, exchange->chunk, ids, positions);
+	if (!err) {
+		sorted.end_ns = arrival_ns;
+		psi_report(exchange->sort, sorted);
+		psi_report(exchange->sort,
+			   psi_exchange_event(exchange, PSORT_PHASE_RECEIVE, 4 * count, start_ns));
+	}
+	return err;
+}

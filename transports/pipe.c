@@ -1,0 +1,58 @@
+/* The pipe transport: messages travel on the worker's stdin and stdout, as ssh and srun carry them.
+ */
+#include <psort/transport.h>
+
+#include <fcntl.h>
+#include <stdatomic.h>
+
+/*
+ * A pipe that holds a whole message saves most wake-ups. But pipe sizes come from a quota that all
+ * the user's programs share, 64 MiB by default, so one process takes at most a quarter of that.
+ */
+enum { CHUNK_PIPE_BYTES = 1 << 20, REPLY_PIPE_BYTES = 1 << 17, ENLARGED_LINKS_MAX = 14 };
+
+static atomic_int enlarged_links;
+
+static int connect_link(struct psort_link *link)
+{
+	if (link->is_worker)
+		return 0;
+	link->state = &enlarged_links;
+	if (enlarged_links++ >= ENLARGED_LINKS_MAX) {
+		enlarged_links--;
+		link->state = NULL;
+		return 0;
+	}
+	/* If Linux refuses, the pipes still work. */
+	fcntl(link->output_fd, F_SETPIPE_SZ, CHUNK_PIPE_BYTES);
+	fcntl(link->input_fd, F_SETPIPE_SZ, REPLY_PIPE_BYTES);
+	return 0;
+}
+
+static int send_message(struct psort_link *link, size_t bytes)
+{
+	return psort_link_write(link, link->output_fd, link->buffer, bytes);
+}
+
+static int receive_message(struct psort_link *link, size_t *filled)
+{
+	return psort_link_read(link, link->input_fd, filled);
+}
+
+static void close_link(struct psort_link *link)
+{
+	if (link->state)
+		enlarged_links--;
+}
+
+const struct psort_transport *psort_transport_pipe(void)
+{
+	static const struct psort_transport transport = { .size = sizeof transport,
+							  .name = "pipe",
+							  .connect = connect_link,
+							  .send = send_message,
+							  .receive = receive_message,
+							  .close = close_link };
+
+	return &transport;
+}
