@@ -1,0 +1,33 @@
+subdir('bench')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+
+test_include = include_directories('.')
+support = static_library('support', 'support/records.c',
+  include_directories: [test_include, public_include],
+  dependencies: cmocka,
+  build_by_default: false,
+)
+
+# Test programs link the library's objects, so they can reach internals and wrap libc calls.
+test_dep = declare_dependency(
+  link_with: [support, core],
+  include_directories: [test_include, public_include, internal_include],
+  dependencies: [cmocka, threads],
+)
+test_env = {
+  'PSORT_WORKER': worker.full_path(),
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  'TSAN_OPTIONS': 'halt_on_error=1:die_after_fork=0',
+}
+
+subdir('unit')
+subdir('conformance')
+subdir('faults')
+subdir('fuzz')
+subdir('examples')
+subdir('cluster')
+subdir('install')
