@@ -86,12 +86,26 @@ int psi_order_check(const struct psort_order *order, const void *rows, size_t co
 	return err;
 }
 
+/* Without a branch: adding 4 carries a length over 27 into bit 5 or higher. */
+static bool lengths_fit(const unsigned char *records, size_t count, size_t stride)
+{
+	unsigned bits = 0;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		bits |= records[i * stride] + 4U;
+	return bits < 32;
+}
+
 static int vet_key(const struct psi_order *order, size_t k, const unsigned char *rows, size_t first,
 		   size_t end)
 {
 	const struct psort_key *const key = &order->keys[k];
 	struct psort_slice slice;
 
+	if (key->type == PSORT_RECORD && !order->hops &&
+	    lengths_fit(rows + first * order->row_size + key->offset, end - first, order->row_size))
+		return 0;
 	for (size_t i = first; key->type == PSORT_RECORD && i < end; i++) {
 		const unsigned length =
 			psi_key_holder(order, rows + i * order->row_size)[key->offset];

@@ -59,5 +59,10 @@ void psi_order_init(struct psi_order *order, const struct psort_order *source,
 	order->flip = order->keys->flags & PSORT_DESCENDING ? UINT64_MAX : 0;
 	order->reader = choose_reader(order);
 	if (!source->compare)
-		order->comparer.with_context = order->reader->compare;
+		order->comparer = (struct psi_comparer){
+			.with_context = psi_order_is_plain(order) ? order->reader->compare_plain :
+								    order->reader->compare,
+			.context = order,
+			.three_way = true
+		};
 }

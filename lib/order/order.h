@@ -13,6 +13,7 @@ struct psi_comparer {
 	int (*plain)(const void *a, const void *b);
 	int (*with_context)(const void *a, const void *b, void *context);
 	void *context;
+	bool three_way; /* it is ours, so a result under zero means something too */
 };
 
 /*
@@ -35,6 +36,7 @@ struct psi_proxies {
 struct psi_reader {
 	/* Compares two rows by their keys alone. The context is the order. */
 	int (*compare)(const void *a, const void *b, void *order);
+	int (*compare_plain)(const void *a, const void *b, void *order); /* for a plain order */
 	/*
 	 * Returns how many bytes the keys share, or PSI_ALL_EQUAL. They are known to agree up to
 	 * depth, and with their padding up to floor; a result under floor means that only padding
@@ -100,23 +102,43 @@ int psi_compare_keys(const struct psort_key *keys, size_t key_count, const unsig
 		     const unsigned char *b);
 
 /* Whether a sorts after b. Sorters ask nothing else, so a comparator that never gives -1 works. */
+PSI_INLINE bool psi_after_by(struct psi_comparer comparer, bool plain, const void *a, const void *b)
+{
+	return (plain ? comparer.plain(a, b) : comparer.with_context(a, b, comparer.context)) > 0;
+}
+
+/* The same, for loops that are not specialised for each kind of function. */
 static inline bool psi_after(const struct psi_comparer *comparer, const void *a, const void *b)
 {
-	if (comparer->plain)
-		return comparer->plain(a, b) > 0;
-	return comparer->with_context(a, b, comparer->context) > 0;
+	return psi_after_by(*comparer, comparer->plain, a, b);
+}
+
+/* Less than zero, zero or more, in one call if the comparer's results can be trusted for it. */
+static inline int psi_sign(const struct psi_comparer *comparer, const void *a, const void *b)
+{
+	if (comparer->three_way)
+		return comparer->with_context(a, b, comparer->context);
+	return psi_after(comparer, a, b) ? 1 : -psi_after(comparer, b, a);
+}
+
+/* Whether the rows hold their keys, and the first key ascends. */
+static inline bool psi_order_is_plain(const struct psi_order *order)
+{
+	return !order->hops && !order->flip;
+}
+
+PSI_INLINE const unsigned char *psi_follow(const unsigned char *row, unsigned hops)
+{
+	if (hops > 0)
+		row = psi_load_pointer(row);
+	return hops > 1 ? psi_load_pointer(row) : row;
 }
 
 /* The struct that a row's key offsets apply to. */
 static inline const unsigned char *psi_key_holder(const struct psi_order *order,
 						  const unsigned char *row)
 {
-	if (__builtin_expect(order->hops > 0, 0)) {
-		row = psi_load_pointer(row);
-		if (order->hops > 1)
-			row = psi_load_pointer(row);
-	}
-	return row;
+	return psi_follow(row, order->hops);
 }
 
 #endif

@@ -1,16 +1,16 @@
 /* Reads any keys, through their key bytes. */
 #include "order/key_bytes.h"
+#include "order/readers.h"
 
-PSI_INLINE int key_compare(const struct psi_order *order, const unsigned char *a,
-			   const unsigned char *b)
+PSI_INLINE int key_compare(struct psi_view view, const unsigned char *a, const unsigned char *b)
 {
-	return psi_compare_keys(order->keys, order->key_count, a, b);
+	return psi_compare_keys(view.order->keys, view.order->key_count, a, b);
 }
 
-static size_t key_common(const struct psi_order *order, const unsigned char *a,
-			 const unsigned char *b, size_t depth, size_t limit)
+static size_t key_common(struct psi_view view, const unsigned char *a, const unsigned char *b,
+			 size_t depth, size_t limit)
 {
-	struct psi_key_cursor x = psi_key_cursor(order, a), y = psi_key_cursor(order, b);
+	struct psi_key_cursor x = psi_key_cursor(view.order, a), y = psi_key_cursor(view.order, b);
 	unsigned char x_bytes[256], y_bytes[sizeof x_bytes];
 
 	(void)depth;
@@ -28,10 +28,9 @@ static size_t key_common(const struct psi_order *order, const unsigned char *a,
 	return limit;
 }
 
-PSI_INLINE uint64_t key_window(const struct psi_order *order, const unsigned char *holder,
-			       size_t depth)
+PSI_INLINE uint64_t key_window(struct psi_view view, const unsigned char *holder, size_t depth)
 {
-	struct psi_key_cursor cursor = psi_key_cursor(order, holder);
+	struct psi_key_cursor cursor = psi_key_cursor(view.order, holder);
 	unsigned char window[8] = { 0 };
 
 	psi_key_bytes(&cursor, NULL, depth);
@@ -39,15 +38,16 @@ PSI_INLINE uint64_t key_window(const struct psi_order *order, const unsigned cha
 	return be64toh(psi_load64(window));
 }
 
-PSI_INLINE const void *key_address(const struct psi_order *order, const unsigned char *holder,
-				   size_t depth)
+PSI_INLINE const void *key_address(struct psi_view view, const unsigned char *holder, size_t depth)
 {
 	(void)depth;
-	if (psi_key_is_number(order->keys))
-		return holder + order->offset;
-	return psi_text_read(order->keys, holder).bytes;
+	if (psi_key_is_number(view.order->keys))
+		return holder + view.offset;
+	return psi_text_read(view.order->keys, holder).bytes;
 }
 
-#define READER psi_general_reader
 #define KEYS_LIE_OUTSIDE true
 #include "order/reader_template.h"
+
+const struct psi_reader psi_general_reader = { compare_rows, compare_plain_rows, find_shared,
+					       load_proxies, write_windows };

@@ -122,5 +122,11 @@ TARGET PSI_INLINE size_t store_sides(vector v, vector pivot, size_t valid, unsig
 	return (size_t)__builtin_popcount(others) * 4 / width;
 }
 
+TARGET PSI_INLINE unsigned lanes_under(vector v, vector limit)
+{
+	return (unsigned)_mm256_movemask_pd(
+		_mm256_castsi256_pd(_mm256_cmpgt_epi64(limit, biased(v, 8))));
+}
+
 #include "sort/kernel_template.h"
 #endif

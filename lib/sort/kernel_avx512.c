@@ -123,5 +123,10 @@ TARGET PSI_INLINE size_t store_sides(vector v, vector pivot, size_t valid, unsig
 	return count;
 }
 
+TARGET PSI_INLINE unsigned lanes_under(vector v, vector limit)
+{
+	return _mm512_cmplt_epu64_mask(v, limit);
+}
+
 #include "sort/kernel_template.h"
 #endif

@@ -100,5 +100,12 @@ PSI_INLINE size_t store_sides(vector v, vector pivot, size_t valid, unsigned cha
 	return (size_t)__builtin_popcount(others) * 4 / width;
 }
 
+PSI_INLINE unsigned lanes_under(vector v, vector limit)
+{
+	const vector lane_bits = { 1, 0, 2, 0 };
+
+	return vaddvq_u32(~at_least(v, limit, 8) & lane_bits);
+}
+
 #include "sort/kernel_template.h"
 #endif

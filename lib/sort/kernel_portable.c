@@ -59,4 +59,9 @@ PSI_INLINE size_t store_sides(vector v, vector pivot, size_t valid, unsigned cha
 #define blend(a, b, bit, width) ((void)(bit), (a))
 #define zip(a, b, width) ((void)(a), (void)(width))
 
+PSI_INLINE unsigned lanes_under(vector v, vector limit)
+{
+	return v < limit;
+}
+
 #include "sort/kernel_template.h"

@@ -5,6 +5,7 @@
  *   TARGET                the attribute that enables the instructions, or nothing
  *   vector                a type that holds LANES(width) words, which is a macro too
  *   usable()              whether this CPU has them
+ *   lanes_under(v, limit) a bit for each 64-bit word that is under the biased limit
  *
  * and these, each of which takes the width of a word last:
  *
@@ -46,6 +47,21 @@ TARGET PSI_INLINE bool map_words(void *words, size_t count, struct psi_word_map 
 	return beyond >> 63 || narrow_beyond >> 31;
 }
 
+TARGET static uint64_t find_ties(const uint64_t *words, size_t pairs, uint64_t low_mask)
+{
+	const vector limit = biased(splat(low_mask + 1, 8), 8);
+	const unsigned char *const bytes = (const unsigned char *)words;
+	uint64_t ties = 0;
+
+	for (size_t i = 0; i < pairs; i += LANES(8)) {
+		const vector differences = load_some(bytes + 8 * i, pairs - i, 8) ^
+					   load_some(bytes + 8 * i + 8, pairs - i, 8);
+
+		ties |= (uint64_t)lanes_under(differences, limit) << i;
+	}
+	return pairs < 64 ? ties & ((UINT64_C(1) << pairs) - 1) : ties;
+}
+
 TARGET static void sort_small_narrow(void *words, size_t count)
 {
 	sort_small(words, count, 4);
@@ -81,4 +97,5 @@ const struct psi_kernel KERNEL = {
 	usable,
 	{ 4, NETWORK_VECTORS *LANES(4), sort_small_narrow, partition_narrow, map_narrow },
 	{ 8, NETWORK_VECTORS *LANES(8), sort_small_wide, partition_wide, map_wide },
+	find_ties,
 };

@@ -12,9 +12,8 @@ enum { NATURAL_MIN_ROWS = 32 };
 
 PSI_INLINE bool after(struct psi_comparer comparer, bool plain, uint64_t a, uint64_t b)
 {
-	const void *const x = (const void *)(uintptr_t)a, *const y = (const void *)(uintptr_t)b;
-
-	return (plain ? comparer.plain(x, y) : comparer.with_context(x, y, comparer.context)) > 0;
+	return psi_after_by(comparer, plain, (const void *)(uintptr_t)a,
+			    (const void *)(uintptr_t)b);
 }
 
 PSI_INLINE void merge(struct psi_comparer comparer, bool plain, const uint64_t *from, size_t count,

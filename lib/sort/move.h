@@ -4,6 +4,12 @@
 
 #include "os/base.h"
 
+/* Prefetches what lies so many bytes on, which may be past the end of the array. */
+PSI_INLINE void psi_prefetch_beyond(const void *address, size_t bytes)
+{
+	__builtin_prefetch((const void *)((uintptr_t)address + bytes), 0, 2);
+}
+
 /* Copies one row. With a size that is not constant, it still beats a call for short rows. */
 PSI_INLINE void psi_copy_row(unsigned char *to, const unsigned char *from, size_t size)
 {

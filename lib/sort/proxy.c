@@ -17,7 +17,7 @@ enum { POOR_ROUNDS_MAX = 10 };
 
 struct sorter {
 	const struct psi_order *order;
-	const struct psi_words *kernel;
+	const struct psi_kernel *kernel;
 	const unsigned char *rows;
 	uint64_t *spare;
 	uint64_t index_mask;
@@ -69,16 +69,6 @@ static inline void insert_run(const struct sorter *sorter, uint64_t *words, size
 	}
 }
 
-/* Bit i tells whether words i and i + 1 tie, for the first pairs (up to 64). */
-static inline uint64_t find_ties(const uint64_t *words, size_t pairs, uint64_t index_mask)
-{
-	uint64_t ties = 0;
-
-	for (size_t i = pairs; i--;)
-		ties = 2 * ties + ((words[i] ^ words[i + 1]) <= index_mask);
-	return ties;
-}
-
 /* The keys agree up to depth, and with their padding up to floor. Positions ascend. */
 static void refine(const struct sorter *sorter, uint64_t *words, size_t count, size_t depth,
 		   size_t floor, unsigned poor_rounds)
@@ -98,14 +88,14 @@ static void refine(const struct sorter *sorter, uint64_t *words, size_t count, s
 		return;
 	}
 	order->reader->load(order, &run, depth);
-	psi_sort_words(sorter->kernel, words, count);
+	psi_sort_words(&sorter->kernel->wide, words, count);
 
 	/* An edge is where a run of ties begins or ends. Finding them by bits saves branches. */
 	uint64_t tied = 0;
 
 	for (size_t base = 0, start = 0; base < count; base += 64) {
-		const uint64_t ties =
-			find_ties(words + base, psi_min(64, count - 1 - base), sorter->index_mask);
+		const uint64_t ties = sorter->kernel->find_ties(
+			words + base, psi_min(64, count - 1 - base), sorter->index_mask);
 
 		for (uint64_t edges = ties ^ (ties << 1 | tied); edges; edges &= edges - 1) {
 			const size_t at = base + (size_t)__builtin_ctzll(edges);
@@ -132,7 +122,7 @@ void psi_sort_positions(const struct psi_order *order, const void *rows, size_t 
 
 	const unsigned index_bits = psi_bit_width(row_count - 1);
 	const struct sorter sorter = { .order = order,
-				       .kernel = &psi_kernel()->wide,
+				       .kernel = psi_kernel(),
 				       .rows = rows,
 				       .spare = spare,
 				       .index_mask = (UINT64_C(1) << index_bits) - 1,

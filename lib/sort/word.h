@@ -33,6 +33,8 @@ struct psi_kernel {
 	bool (*usable)(void);
 	struct psi_words narrow; /* 32 bits */
 	struct psi_words wide;	 /* 64 bits */
+	/* Bit i says that words i and i + 1 differ only under low_mask, for up to 64 pairs. */
+	uint64_t (*find_ties)(const uint64_t *words, size_t pairs, uint64_t low_mask);
 };
 
 extern const struct psi_kernel psi_kernel_portable, psi_kernel_avx2, psi_kernel_avx512,

@@ -1,63 +1,60 @@
 /* Finds each row's bucket. Several rows search at once, without branches, to hide the latency. */
+#include "sort/move.h"
 #include "split/splitter.h"
 
 enum { GROUP = 8 };
 
-/* Turns each window into the number of its slot. count is a multiple of GROUP. */
-static void find_slots(const struct psi_splitter *splitter, uint64_t *windows, size_t count)
+#define FOR_GROUP(i) _Pragma("GCC unroll 8") for (size_t i = 0; i < GROUP; i++)
+
+/* One step down the tree. gcc takes twice the instructions for it, in the hottest loop here. */
+PSI_INLINE size_t descend(size_t node, uint64_t bound, uint64_t window)
+{
+#ifdef __x86_64__
+	__asm__("cmp %2, %1; adc %0, %0" : "+r"(node) : "r"(bound), "rm"(window) : "cc");
+	return node;
+#else
+	return 2 * node + (bound < window);
+#endif
+}
+
+/*
+ * Turns each window into the number of its slot, in whole groups. The search leaves the memory bus
+ * idle, so meanwhile it fetches the rows that come next.
+ */
+static void find_slots(const struct psi_splitter *splitter, uint64_t *windows, size_t count,
+		       const unsigned char *next_rows)
 {
 	const uint64_t *const tree = splitter->tree;
 	const unsigned levels = splitter->levels;
+	const size_t size = splitter->order->row_size;
+	size_t ahead = splitter->order->hops ? 0 : splitter->order->offset;
 
 	for (uint64_t *group = windows; group < windows + count; group += GROUP) {
 		size_t nodes[GROUP] = { 1, 1, 1, 1, 1, 1, 1, 1 };
 
+		for (const size_t end = ahead + GROUP * size; ahead < end;
+		     ahead += psi_max(size, 64))
+			psi_prefetch_beyond(next_rows, ahead);
 		for (unsigned level = 0; level < levels; level++)
-#pragma GCC unroll 8
-			for (size_t i = 0; i < GROUP; i++)
-				nodes[i] = 2 * nodes[i] + (tree[nodes[i]] < group[i]);
-#pragma GCC unroll 8
-		for (size_t i = 0; i < GROUP; i++)
+			FOR_GROUP (i)
+				nodes[i] = descend(nodes[i], tree[nodes[i]], group[i]);
+		FOR_GROUP (i)
 			group[i] = nodes[i] - ((size_t)1 << levels);
 	}
 }
 
-/* The bucket of a row that is after every pivot before this one, and not after the next. */
-static inline uint16_t settle(const struct psi_comparer *comparer, const struct psi_pivot *pivot,
-			      const unsigned char *row)
+static inline uint16_t search_slot(const struct psi_splitter *splitter, struct psi_slot slot,
+				   const unsigned char *row)
 {
-	if (pivot->frequent && !psi_after(comparer, pivot->row, row))
-		return (uint16_t)(pivot->bucket + 1 + psi_after(comparer, row, pivot->row));
-	return psi_after(comparer, row, pivot->row) ? pivot->bucket_after : pivot->bucket;
-}
+	const struct psi_comparer *const comparer = &splitter->order->comparer;
+	const struct psi_pivot *pivot = splitter->pivots + slot.first_pivot;
 
-/* Searches one slot's pivots for count consecutive rows, at most GROUP. */
-PSI_INLINE void search_pivots(const struct psi_splitter *splitter, const struct psi_slot *slot,
-			      const unsigned char *rows, size_t count, uint16_t *buckets)
-{
-	const struct psi_comparer comparer = splitter->order->comparer;
-	const size_t size = splitter->order->row_size;
-	const struct psi_pivot *found[GROUP];
+	for (size_t left = slot.pivot_count; left > 1; left -= left / 2)
+		pivot += left / 2 & -(size_t)psi_after(comparer, row, pivot[left / 2 - 1].row);
 
-	for (size_t i = 0; i < count; i++)
-		found[i] = splitter->pivots + slot->first_pivot;
-	for (size_t left = slot->pivot_count; left > 1; left -= left / 2)
-		for (size_t i = 0; i < count; i++) {
-			const size_t half = left / 2;
+	const int sign = psi_sign(comparer, row, pivot->row);
 
-			found[i] += half & -(size_t)psi_after(&comparer, rows + i * size,
-							      found[i][half - 1].row);
-		}
-	for (size_t i = 0; i < count; i++)
-		buckets[i] = settle(&comparer, found[i], rows + i * size);
-}
-
-static void classify_by_comparing(const struct psi_splitter *splitter, const unsigned char *rows,
-				  size_t count, uint16_t *buckets)
-{
-	for (size_t i = 0; i < count; i += GROUP)
-		search_pivots(splitter, splitter->slots, rows + i * splitter->order->row_size,
-			      psi_min(GROUP, count - i), buckets + i);
+	return (uint16_t)(pivot->bucket + (sign > 0) + (pivot->frequent & (sign >= 0)));
 }
 
 static void classify_by_keys(const struct psi_splitter *splitter, const unsigned char *rows,
@@ -71,20 +68,60 @@ static void classify_by_keys(const struct psi_splitter *splitter, const unsigned
 
 	order->reader->windows(order, rows, count, splitter->model, splitter->depth, windows);
 	memset(windows + count, 0, GROUP * sizeof *windows);
-	find_slots(splitter, windows, psi_divide_up(count, GROUP) * GROUP);
-	for (size_t i = 0; i < count; i++) {
-		const struct psi_slot slot = slots[windows[i]];
-
-		buckets[i] = slot.bucket;
+	find_slots(splitter, windows, count, rows + count * order->row_size);
+	for (size_t i = 0; i < count; i++)
+		buckets[i] = slots[windows[i]].bucket;
+	for (size_t i = 0; splitter->pivot_count && i < count; i++) {
 		undecided[undecided_count] = (uint16_t)i;
-		undecided_count += slot.pivot_count > 0;
+		undecided_count += slots[windows[i]].pivot_count > 0;
 	}
 	for (size_t u = 0; u < undecided_count; u++) {
 		const size_t i = undecided[u];
 
-		search_pivots(splitter, &slots[windows[i]], rows + i * order->row_size, 1,
-			      &buckets[i]);
+		buckets[i] = search_slot(splitter, slots[windows[i]], rows + i * order->row_size);
 	}
+}
+
+/* Without keys there is one slot, in which a whole group finds the first pivot not before it. */
+PSI_INLINE void search_group(const struct psi_splitter *splitter, struct psi_comparer comparer,
+			     bool plain, const unsigned char *rows, uint16_t *buckets)
+{
+	const size_t size = splitter->order->row_size;
+	const struct psi_pivot *found[GROUP];
+
+	FOR_GROUP (i)
+		found[i] = splitter->pivots;
+	for (size_t gaps = splitter->pivot_count + 1; gaps > 1; gaps -= gaps / 2) {
+		const size_t half = gaps / 2;
+
+		FOR_GROUP (i) {
+			const bool after = psi_after_by(comparer, plain, rows + i * size,
+							found[i][half - 1].row);
+
+			found[i] += half & -(size_t)after;
+		}
+	}
+	for (size_t i = 0; i < GROUP; i++)
+		buckets[i] =
+			(uint16_t)(found[i]->bucket + (found[i]->frequent &&
+						       !psi_after_by(comparer, plain, found[i]->row,
+								     rows + i * size)));
+}
+
+static void classify_by_comparing(const struct psi_splitter *splitter, const unsigned char *rows,
+				  size_t count, uint16_t *buckets)
+{
+	const struct psi_comparer comparer = splitter->order->comparer;
+	const size_t size = splitter->order->row_size;
+	size_t i = 0;
+
+	for (; i + GROUP <= count; i += GROUP)
+		if (comparer.plain)
+			search_group(splitter, comparer, true, rows + i * size, buckets + i);
+		else
+			search_group(splitter, comparer, false, rows + i * size, buckets + i);
+	for (; i < count; i++)
+		buckets[i] = search_slot(splitter, splitter->slots[0], rows + i * size);
 }
 
 void psi_classify(const struct psi_splitter *splitter, const unsigned char *rows, size_t count,

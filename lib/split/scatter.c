@@ -9,7 +9,7 @@ PSI_INLINE void scatter(unsigned char *to, const unsigned char *rows, size_t cou
 		unsigned char *const place = to + next[buckets[i]]++ * size;
 
 		psi_copy_row(place, rows + i * size, size);
-		__builtin_prefetch(place + size + 64, 1, 2);
+		psi_prefetch_beyond(place, size + 64);
 	}
 }
 

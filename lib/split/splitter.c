@@ -52,7 +52,7 @@ static void add_pivots(struct builder *builder, const struct candidate *candidat
 		pivot->bucket = (uint16_t)(splitter->bucket_count - 1);
 		if (pivot->frequent)
 			splitter->all_tied[splitter->bucket_count++] = true;
-		pivot->bucket_after = (uint16_t)splitter->bucket_count++;
+		splitter->bucket_count++;
 		slot->pivot_count++;
 	}
 }
@@ -149,6 +149,8 @@ int psi_splitter_init(struct psi_splitter *splitter, const struct psi_order *ord
 	if (!err) {
 		add_slots(&builder, candidates, wanted - 1);
 		plant_tree(&builder);
+		splitter->pivots[splitter->pivot_count].bucket =
+			(uint16_t)(splitter->bucket_count - 1);
 	}
 	free(builder.bounds);
 	free(candidates);

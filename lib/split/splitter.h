@@ -22,7 +22,6 @@ struct psi_slot {
 struct psi_pivot {
 	const unsigned char *row;
 	uint16_t bucket; /* of the rows before it; the next holds its ties if it is frequent */
-	uint16_t bucket_after;
 	bool frequent;
 };
 
@@ -34,7 +33,7 @@ struct psi_splitter {
 	unsigned levels;
 	uint64_t *tree; /* from 1 on, breadth first */
 	struct psi_slot *slots;
-	struct psi_pivot *pivots;
+	struct psi_pivot *pivots; /* and then one that has only the last bucket */
 	size_t pivot_count;
 	bool *all_tied; /* for each bucket */
 	size_t bucket_count;
