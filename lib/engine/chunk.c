@@ -36,7 +36,7 @@ static void report(const struct psi_range *range, enum psort_phase phase, uint64
 
 /* As the slot sort of struct psi_chunk_sorter. */
 static int find_order(const struct psi_range *range, const struct psi_chunk *chunk,
-		      struct psi_buffer *words)
+		      const void *next, struct psi_buffer *words)
 {
 	struct psi_sort *const sort = range->sort;
 	const struct psi_chunk_sorter *const sorter = sort->request->sorter;
@@ -51,7 +51,11 @@ static int find_order(const struct psi_range *range, const struct psi_chunk *chu
 		return err;
 	if (sorter)
 		return sorter->sort(sorter->context, sort, range->lane, chunk, words->data);
-	psi_sort_chunk(&sort->order, chunk->rows, chunk->count, words->data);
+	const struct psi_read_ahead ahead = { { psi_range_rows(range), next },
+					      next ? chunk->count * sort->order.row_size : 0,
+					      0 };
+
+	psi_sort_chunk(&sort->order, chunk->rows, chunk->count, words->data, &ahead);
 	report(range, PSORT_PHASE_SORT, start_ns);
 	return 0;
 }
@@ -74,7 +78,7 @@ static void sort_oversized(const struct psi_range *range, size_t pieces, void *s
 	report(range, PSORT_PHASE_PLACE, psi_event_clock(range->sort));
 }
 
-void psi_finish_chunk(const struct psi_range *range, bool in_order)
+void psi_finish_chunk(const struct psi_range *range, bool in_order, const void *next)
 {
 	struct psi_sort *const sort = range->sort;
 	const size_t size = sort->order.row_size;
@@ -84,7 +88,7 @@ void psi_finish_chunk(const struct psi_range *range, bool in_order)
 	const struct psi_chunk chunk = { scratch, range->count, range->first };
 	const bool wanted =
 		!in_order && range->count > 1 && order_matters(range) && !psi_stopped(sort);
-	const int outcome = wanted ? find_order(range, &chunk, words) : 0;
+	const int outcome = wanted ? find_order(range, &chunk, next, words) : 0;
 	const uint64_t start_ns = psi_event_clock(sort);
 
 	if (wanted && !outcome)

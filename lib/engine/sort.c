@@ -34,7 +34,7 @@ static void sort_tiny(const struct psi_range *range)
 
 	if (!psi_vet(range, 0, range->count))
 		return;
-	psi_sort_chunk(&sort->order, sort->rows, range->count, words);
+	psi_sort_chunk(&sort->order, sort->rows, range->count, words, NULL);
 	memcpy(copy, sort->rows, range->count * size);
 	psi_gather(sort->rows, copy, words, range->count, size);
 	psi_report_step(sort, PSORT_PHASE_SORT, 0, range->count, start_ns);

@@ -66,8 +66,11 @@ bool psi_vet(const struct psi_range *range, size_t first, size_t count);
 bool psi_look(const struct psi_range *range);
 /* Sorts a range that may be too large for a chunk, which takes at least so many pieces. */
 void psi_split_and_sort(const struct psi_range *range, size_t pieces);
-/* Sorts a range whose rows are in scratch into the array, or just copies it if it is in order. */
-void psi_finish_chunk(const struct psi_range *range, bool in_order);
+/*
+ * Sorts a range whose rows are in scratch into the array, or just copies it if it is in order.
+ * next, if not NULL, is where the lane's next chunk lies.
+ */
+void psi_finish_chunk(const struct psi_range *range, bool in_order, const void *next);
 /* Whether the rows are bare numbers, for psi_sort_numbers. */
 bool psi_are_numbers(const struct psi_sort *sort);
 void psi_sort_numbers(const struct psi_range *range);

@@ -26,6 +26,9 @@ enum { SELECTION_BUCKETS = 64 };
 /* Rows to scatter between two looks at the stop flag. */
 enum { SCATTER_BLOCK_ROWS = 4096 };
 
+/* Scratch this large would not have stayed in the cache. */
+enum { UNCACHED_MIN_BYTES = 16 << 20 };
+
 struct piece {
 	size_t first;
 	size_t count;
@@ -40,6 +43,8 @@ struct split {
 	size_t *table;	/* for each stripe and bucket: its size, and later where it goes */
 	size_t *starts; /* of each bucket, and then the end */
 	struct piece *pieces;
+	size_t piece_count;
+	atomic_size_t next_piece;
 };
 
 static size_t *table_row(const struct split *split, size_t stripe)
@@ -76,29 +81,49 @@ static void scatter_stripe(void *context, unsigned lane, size_t stripe)
 	const size_t end = psi_share(range->count, split->stripes, stripe + 1);
 	unsigned char *const scratch = range->sort->workspace->scratch.data;
 	const uint64_t start_ns = psi_event_clock(range->sort);
+	struct psi_scatter scatter = { .to = scratch + range->first * size,
+				       .row_size = size,
+				       .bucket_count = split->splitter.bucket_count,
+				       .next = table_row(split, stripe) };
 
-	for (size_t at = first; at < end; at += SCATTER_BLOCK_ROWS) {
-		if (psi_stopped(range->sort))
-			return;
-		psi_scatter(scratch + range->first * size, psi_range_rows(range) + at * size,
-			    psi_min(SCATTER_BLOCK_ROWS, end - at), size, split->buckets + at,
-			    table_row(split, stripe));
-	}
+	if (range->count * size >= UNCACHED_MIN_BYTES)
+		psi_scatter_combine(&scatter, end - first,
+				    &range->sort->workspace->lane_words[lane]);
+	for (size_t at = first; at < end && !psi_stopped(range->sort); at += SCATTER_BLOCK_ROWS)
+		psi_scatter_rows(&scatter, psi_range_rows(range) + at * size,
+				 psi_min(SCATTER_BLOCK_ROWS, end - at), split->buckets + at);
+	psi_scatter_end(&scatter);
 	psi_report_step(range->sort, PSORT_PHASE_SPLIT, lane, end - first, start_ns);
 }
 
-static void finish_piece(void *context, unsigned lane, size_t index)
+/* A lane claims one piece ahead, so that it knows what to prefetch. */
+static void finish_pieces(void *context, unsigned lane, size_t task)
 {
-	const struct split *const split = context;
-	const struct piece *const piece = &split->pieces[index];
-	const struct psi_range chunk = { .sort = split->range->sort,
-					 .first = split->range->first + piece->first,
-					 .count = piece->count,
-					 .lane = lane,
-					 .lanes = 1,
-					 .splits = split->range->splits + 1 };
+	struct split *const split = context;
+	struct psi_sort *const sort = split->range->sort;
+	const unsigned char *const scratch = sort->workspace->scratch.data;
+	const struct piece *const pieces = split->pieces;
 
-	psi_finish_chunk(&chunk, piece->in_order);
+	(void)task;
+	for (size_t i = split->next_piece++, next; i < split->piece_count; i = next) {
+		const struct psi_range chunk = { .sort = sort,
+						 .first = split->range->first + pieces[i].first,
+						 .count = pieces[i].count,
+						 .lane = lane,
+						 .lanes = 1,
+						 .splits = split->range->splits + 1 };
+		/* Near the end, a claim would keep the piece from a lane that is free sooner. */
+		const bool ahead = i + 2 * (size_t)split->range->lanes < split->piece_count;
+
+		next = ahead ? split->next_piece++ : SIZE_MAX;
+		psi_finish_chunk(&chunk, pieces[i].in_order,
+				 next < split->piece_count ?
+					 scratch + (split->range->first + pieces[next].first) *
+							   sort->order.row_size :
+					 NULL);
+		if (!ahead)
+			next = split->next_piece++;
+	}
 }
 
 /* Turns the table's sizes into places. Both passes run along its rows, so they vectorise. */
@@ -231,9 +256,12 @@ static void scatter_and_finish(struct split *split, size_t chunk_rows)
 				     sizeof *split->pieces);
 	if (psi_stop_on(range->sort, split->pieces ? 0 : -ENOMEM) || !reserve_scratch(range))
 		return;
+
 	psi_range_run(range, split->stripes, scatter_stripe, split);
-	if (!psi_stopped(range->sort))
-		psi_range_run(range, list_pieces(split, chunk_rows), finish_piece, split);
+	if (psi_stopped(range->sort))
+		return;
+	split->piece_count = list_pieces(split, chunk_rows);
+	psi_range_run(range, range->lanes, finish_pieces, split);
 }
 
 static void sort_as_one_chunk(const struct psi_range *range)
@@ -243,7 +271,7 @@ static void sort_as_one_chunk(const struct psi_range *range)
 	if (psi_vet(range, 0, range->count) && reserve_scratch(range)) {
 		memcpy(range->sort->workspace->scratch.data, range->sort->rows,
 		       range->count * size);
-		psi_finish_chunk(range, false);
+		psi_finish_chunk(range, false, NULL);
 	}
 }
 

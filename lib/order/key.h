@@ -20,7 +20,8 @@ static inline struct psi_number psi_number_of(const struct psort_key *key, size_
 	number.ones = UINT64_MAX << (64 - 8 * key->length);
 	number.flip = (key->type == PSORT_UINT ? 0 : PSI_TOP_BIT) ^
 		      (key->flags & PSORT_DESCENDING ? number.ones : 0);
-	if (key->type == PSORT_FLOAT)
+	number.is_float = key->type == PSORT_FLOAT;
+	if (number.is_float)
 		number.infinity = key->length == 4 ? UINT64_C(0xff) << 55 : UINT64_C(0x7ff) << 52;
 	return number;
 }
@@ -43,7 +44,7 @@ static inline uint64_t psi_number_read(const struct psi_number *number, const un
 	} else {
 		value = (uint64_t)*member << 56;
 	}
-	if (number->infinity) {
+	if (number->is_float) {
 		if ((value & ~PSI_TOP_BIT) > number->infinity)
 			return number->ones;
 		value ^= -(value >> 63) >> 1 & number->ones;

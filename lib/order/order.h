@@ -29,6 +29,8 @@ struct psi_proxies {
 
 #define PSI_ALL_EQUAL SIZE_MAX
 
+enum { PSI_WINDOWS_MAX_ROWS = 256 };
+
 /*
  * Reads keys as strings of bytes that end in endless padding. A window is 8 of those bytes as a
  * big-endian number: among keys that agree before it, a lesser window means a lesser key.
@@ -48,8 +50,8 @@ struct psi_reader {
 	void (*load)(const struct psi_order *order, const struct psi_proxies *proxies,
 		     size_t depth);
 	/*
-	 * Writes the windows at depth of count consecutive rows. A key that leaves the model row's
-	 * before depth gets 0 or UINT64_MAX, for the side that it is on.
+	 * Writes the windows at depth of up to PSI_WINDOWS_MAX_ROWS consecutive rows. A key that
+	 * leaves the model row's before depth gets 0 or UINT64_MAX, for the side that it is on.
 	 */
 	void (*windows)(const struct psi_order *order, const unsigned char *rows, size_t count,
 			const unsigned char *model, size_t depth, uint64_t *windows);
@@ -65,6 +67,7 @@ struct psi_number {
 	uint64_t ones;
 	uint64_t flip;
 	uint64_t infinity; /* 0 for an integer */
+	bool is_float;
 };
 
 /* Points into itself, so it is not copied. It borrows the keys. */

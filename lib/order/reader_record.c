@@ -54,16 +54,22 @@ PSI_INLINE uint64_t key_window(struct psi_view view, const unsigned char *holder
 {
 	/* From byte 32 - n on, this holds n bytes of ones and then zeros. */
 	static const union {
-		uint64_t words[9];
-		unsigned char bytes[72];
+		uint64_t words[8];
+		unsigned char bytes[64];
 	} keep = { { UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX } };
 	const unsigned char *const record = holder + view.offset;
-	const size_t from = psi_min(depth, LAST_WINDOW);
-	const size_t keep_at = depth < PSORT_RECORD_KEY_MAX ? 32 + from : 64;
-	const uint64_t bytes =
-		psi_load64(record + KEY_AT + from) & psi_load64(keep.bytes + keep_at - *record);
+	const unsigned char *const mask = keep.bytes + 32 - *record;
 
-	return be64toh(bytes) << (8 * (depth - from) & 63) ^ view.flip;
+	if (__builtin_expect(depth <= LAST_WINDOW, 1))
+		return be64toh(psi_load64(record + KEY_AT + depth) & psi_load64(mask + depth)) ^
+		       view.flip;
+	if (depth >= PSORT_RECORD_KEY_MAX)
+		return view.flip;
+
+	const uint64_t last =
+		psi_load64(record + KEY_AT + LAST_WINDOW) & psi_load64(mask + LAST_WINDOW);
+
+	return be64toh(last) << 8 * (depth - LAST_WINDOW) ^ view.flip;
 }
 
 PSI_INLINE const void *key_address(struct psi_view view, const unsigned char *holder, size_t depth)
@@ -74,6 +80,8 @@ PSI_INLINE const void *key_address(struct psi_view view, const unsigned char *ho
 
 #define KEYS_LIE_OUTSIDE false
 #include "order/reader_template.h"
+
+enum { FEW_ROWS = 6 };
 
 /* Gathers where any record differs from the first, which is cheaper than comparing each. */
 PSI_INLINE size_t scan_in(struct psi_view view, struct psi_proxies proxies)
@@ -106,8 +114,13 @@ PSI_INLINE size_t scan_in(struct psi_view view, struct psi_proxies proxies)
 static size_t scan_shared(const struct psi_order *order, const struct psi_proxies *proxies,
 			  size_t depth, size_t floor)
 {
+	struct psi_proxies few = *proxies;
+
 	(void)depth;
-	(void)floor;
+	/* Keys that part right at the floor usually show it in the first few rows. */
+	few.count = FEW_ROWS;
+	if (proxies->count > 2 * FEW_ROWS && PSI_WITH_VIEW(order, scan_in, few) == floor)
+		return floor;
 	return PSI_WITH_VIEW(order, scan_in, *proxies);
 }
 

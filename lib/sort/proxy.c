@@ -7,10 +7,11 @@
 #include "sort/proxy.h"
 
 #include "sort/merge.h"
+#include "sort/move.h"
 #include "sort/word.h"
 
 /* Up to here, comparing rows is cheaper than another round of proxies. */
-enum { INSERTION_MAX_ROWS = 3 };
+enum { INSERTION_MAX_ROWS = 4 };
 
 /* How many rounds may keep more than three quarters of a run. */
 enum { POOR_ROUNDS_MAX = 10 };
@@ -22,6 +23,7 @@ struct sorter {
 	uint64_t *spare;
 	uint64_t index_mask;
 	size_t window_bytes; /* the whole key bytes in a proxy */
+	struct psi_read_ahead ahead;
 };
 
 static inline const unsigned char *row_of(const struct sorter *sorter, uint64_t word)
@@ -53,82 +55,133 @@ static void merge_run(const struct sorter *sorter, const struct psi_comparer *co
 		words[i] = ((words[i] - (uintptr_t)sorter->rows) >> twos) * inverse;
 }
 
-static inline void insert_run(const struct sorter *sorter, uint64_t *words, size_t count)
+/* Moves a word back to its place among those before it, which are in order. */
+static inline void sink(const struct sorter *sorter, uint64_t *words, size_t at)
 {
 	const struct psi_comparer *const comparer = &sorter->order->comparer;
+	const uint64_t word = words[at];
 
-	for (size_t i = 1; i < count; i++) {
-		const uint64_t word = words[i];
-		size_t at = i;
-
-		for (;
-		     at && psi_after(comparer, row_of(sorter, words[at - 1]), row_of(sorter, word));
-		     at--)
-			words[at] = words[at - 1];
-		words[at] = word;
-	}
+	for (; at && psi_after(comparer, row_of(sorter, words[at - 1]), row_of(sorter, word)); at--)
+		words[at] = words[at - 1];
+	words[at] = word;
 }
 
-/* The keys agree up to depth, and with their padding up to floor. Positions ascend. */
-static void refine(const struct sorter *sorter, uint64_t *words, size_t count, size_t depth,
-		   size_t floor, unsigned poor_rounds)
+/* A few lines at a time, or the prefetches would themselves have to wait. */
+static inline void read_ahead(struct psi_read_ahead *ahead, size_t lines)
 {
-	const struct psi_order *const order = sorter->order;
-	const struct psi_proxies run = { sorter->rows, words, count, sorter->index_mask };
+	const size_t end = psi_min(ahead->done + 64 * lines, ahead->bytes);
 
-	depth = order->reader ? order->reader->shared(order, &run, depth, floor) : PSI_ALL_EQUAL;
-	if (depth == PSI_ALL_EQUAL) {
-		if (order->caller.plain || order->caller.with_context)
-			merge_run(sorter, order->by_reference ? &order->comparer : &order->caller,
-				  words, count);
-		return;
+	for (size_t at = ahead->done; at < end; at += 64) {
+		psi_prefetch_beyond(ahead->places[0], at);
+		psi_prefetch_beyond(ahead->places[1], at);
 	}
-	if (depth < floor || poor_rounds > POOR_ROUNDS_MAX) {
-		merge_run(sorter, &order->comparer, words, count);
-		return;
+	ahead->done = end;
+}
+
+static inline uint64_t find_ties(const struct sorter *sorter, const uint64_t *words, size_t at,
+				 size_t count)
+{
+	return sorter->kernel->find_ties(words + at, psi_min(64, count - 1 - at),
+					 sorter->index_mask);
+}
+
+/* The end of the run that starts at bit of the block at base, whose ties are given. */
+static inline size_t run_end(const struct sorter *sorter, const uint64_t *words, size_t count,
+			     size_t base, unsigned bit, uint64_t ties)
+{
+	uint64_t breaks = ~ties >> bit << bit;
+
+	while (!breaks) {
+		base += 64;
+		breaks = ~find_ties(sorter, words, base, count);
 	}
-	order->reader->load(order, &run, depth);
-	psi_sort_words(&sorter->kernel->wide, words, count);
+	return base + (size_t)__builtin_ctzll(breaks) + 1;
+}
 
-	/* An edge is where a run of ties begins or ends. Finding them by bits saves branches. */
-	uint64_t tied = 0;
+/* What the keys of a run are known to share. */
+struct known {
+	size_t depth;
+	size_t floor; /* counting their padding */
+	unsigned poor_rounds;
+};
 
-	for (size_t base = 0, start = 0; base < count; base += 64) {
-		const uint64_t ties = sorter->kernel->find_ties(
-			words + base, psi_min(64, count - 1 - base), sorter->index_mask);
+static void sort_run(struct sorter *sorter, uint64_t *words, size_t count, struct known known);
 
-		for (uint64_t edges = ties ^ (ties << 1 | tied); edges; edges &= edges - 1) {
-			const size_t at = base + (size_t)__builtin_ctzll(edges);
-			const size_t length = at + 1 - start;
+/* Ties are found 64 at a time, as bits, because a branch for each word would often be mispredicted.
+ */
+static void refine_ties(struct sorter *sorter, uint64_t *words, size_t count, struct known known)
+{
+	for (size_t base = 0, next; base + 1 < count; base = next) {
+		uint64_t ties = find_ties(sorter, words, base, count);
 
-			tied = !tied;
-			if (tied)
-				start = at;
-			else if (length <= INSERTION_MAX_ROWS)
-				insert_run(sorter, words + start, length);
-			else
-				refine(sorter, words + start, length, depth,
-				       depth + sorter->window_bytes,
-				       poor_rounds + (length > count - count / 4));
+		for (next = base + 64; ties;) {
+			const unsigned bit = (unsigned)__builtin_ctzll(ties);
+			const size_t at = base + bit;
+
+			if (at + INSERTION_MAX_ROWS >= count ||
+			    (words[at] ^ words[at + INSERTION_MAX_ROWS]) > sorter->index_mask) {
+				read_ahead(&sorter->ahead, 1);
+				sink(sorter, words, at + 1);
+				ties &= ties - 1;
+				continue;
+			}
+
+			const size_t end = run_end(sorter, words, count, base, bit, ties);
+			struct known run = known;
+
+			run.poor_rounds += end - at > count - count / 4;
+			sort_run(sorter, words + at, end - at, run);
+			ties &= end < next ? UINT64_MAX << (end - base) : 0;
+			next = psi_max(next, end);
 		}
 	}
 }
 
+/* The positions ascend. */
+static void sort_run(struct sorter *sorter, uint64_t *words, size_t count, struct known known)
+{
+	const struct psi_order *const order = sorter->order;
+	const struct psi_proxies run = { sorter->rows, words, count, sorter->index_mask };
+	const size_t depth = order->reader ?
+				     order->reader->shared(order, &run, known.depth, known.floor) :
+				     PSI_ALL_EQUAL;
+
+	if (depth == PSI_ALL_EQUAL) {
+		if (order->caller.plain || order->caller.with_context)
+			merge_run(sorter, order->by_reference ? &order->comparer : &order->caller,
+				  words, count);
+	} else if (depth < known.floor || known.poor_rounds > POOR_ROUNDS_MAX) {
+		merge_run(sorter, &order->comparer, words, count);
+	} else {
+
+		order->reader->load(order, &run, depth);
+		read_ahead(&sorter->ahead, 4);
+		psi_sort_words(&sorter->kernel->wide, words, count);
+		read_ahead(&sorter->ahead, 4);
+		refine_ties(
+			sorter, words, count,
+			(struct known){ depth, depth + sorter->window_bytes, known.poor_rounds });
+	}
+}
+
 void psi_sort_positions(const struct psi_order *order, const void *rows, size_t row_count,
-			uint64_t *words, size_t count, uint64_t *spare)
+			uint64_t *words, size_t count, uint64_t *spare,
+			const struct psi_read_ahead *ahead)
 {
 	if (count < 2)
 		return;
 
 	const unsigned index_bits = psi_bit_width(row_count - 1);
-	const struct sorter sorter = { .order = order,
-				       .kernel = psi_kernel(),
-				       .rows = rows,
-				       .spare = spare,
-				       .index_mask = (UINT64_C(1) << index_bits) - 1,
-				       .window_bytes = (64 - index_bits) / 8 };
+	struct sorter sorter = { .order = order,
+				 .kernel = psi_kernel(),
+				 .rows = rows,
+				 .spare = spare,
+				 .index_mask = (UINT64_C(1) << index_bits) - 1,
+				 .window_bytes = (64 - index_bits) / 8 };
 
-	refine(&sorter, words, count, 0, 0, 0);
+	if (ahead)
+		sorter.ahead = *ahead;
+	sort_run(&sorter, words, count, (struct known){ 0 });
 	for (size_t i = 0; i < count; i++)
 		words[i] &= sorter.index_mask;
 }

@@ -4,20 +4,28 @@
 
 #include "order/order.h"
 
+/* Sorting leaves the memory bus idle, so it can fetch two places that will be needed next. */
+struct psi_read_ahead {
+	const void *places[2];
+	size_t bytes; /* of each */
+	size_t done;
+};
+
 /*
  * words names count rows by ascending positions under row_count. Afterwards it names them in
- * sorted order. spare has room for count more words.
+ * sorted order. spare has room for count more words. ahead may be NULL.
  */
 void psi_sort_positions(const struct psi_order *order, const void *rows, size_t row_count,
-			uint64_t *words, size_t count, uint64_t *spare);
+			uint64_t *words, size_t count, uint64_t *spare,
+			const struct psi_read_ahead *ahead);
 
 /* The same for all the rows. words has room for 2 * count. */
 static inline void psi_sort_chunk(const struct psi_order *order, const void *rows, size_t count,
-				  uint64_t *words)
+				  uint64_t *words, const struct psi_read_ahead *ahead)
 {
 	for (size_t i = 0; i < count; i++)
 		words[i] = i;
-	psi_sort_positions(order, rows, count, words, count, words + count);
+	psi_sort_positions(order, rows, count, words, count, words + count, ahead);
 }
 
 #endif

@@ -82,30 +82,28 @@ static void classify_by_keys(const struct psi_splitter *splitter, const unsigned
 	}
 }
 
-/* Without keys there is one slot, in which a whole group finds the first pivot not before it. */
+/* Without keys, the tree holds the pivots themselves, and finds the first that a row is not after.
+ */
 PSI_INLINE void search_group(const struct psi_splitter *splitter, struct psi_comparer comparer,
 			     bool plain, const unsigned char *rows, uint16_t *buckets)
 {
-	const size_t size = splitter->order->row_size;
-	const struct psi_pivot *found[GROUP];
+	const uint64_t *const tree = splitter->tree;
+	const size_t size = splitter->order->row_size, leaves = (size_t)1 << splitter->levels;
+	size_t nodes[GROUP] = { 1, 1, 1, 1, 1, 1, 1, 1 };
 
-	FOR_GROUP (i)
-		found[i] = splitter->pivots;
-	for (size_t gaps = splitter->pivot_count + 1; gaps > 1; gaps -= gaps / 2) {
-		const size_t half = gaps / 2;
+	for (unsigned level = splitter->levels; level; level--)
+		FOR_GROUP (i)
+			nodes[i] = 2 * nodes[i] +
+				   psi_after_by(comparer, plain, rows + i * size,
+						(const void *)(uintptr_t)tree[nodes[i]]);
+	FOR_GROUP (i) {
+		const struct psi_pivot *const pivot =
+			splitter->pivots + psi_min(nodes[i] - leaves, splitter->pivot_count);
 
-		FOR_GROUP (i) {
-			const bool after = psi_after_by(comparer, plain, rows + i * size,
-							found[i][half - 1].row);
-
-			found[i] += half & -(size_t)after;
-		}
+		buckets[i] = pivot->bucket;
+		if (pivot->frequent && !psi_after_by(comparer, plain, pivot->row, rows + i * size))
+			buckets[i]++;
 	}
-	for (size_t i = 0; i < GROUP; i++)
-		buckets[i] =
-			(uint16_t)(found[i]->bucket + (found[i]->frequent &&
-						       !psi_after_by(comparer, plain, found[i]->row,
-								     rows + i * size)));
 }
 
 static void classify_by_comparing(const struct psi_splitter *splitter, const unsigned char *rows,

@@ -10,7 +10,7 @@
 /* Samples for each bucket: the largest of thousands is then about three times the mean. */
 enum { OVERSAMPLING = 8 };
 
-/* A key that fills a bucket's worth of the sample would be chosen as a bound twice. */
+/* A quantile of the sample. A window or a key that is frequent shows as two that are equal. */
 struct candidate {
 	const unsigned char *row;
 	uint64_t window;
@@ -59,34 +59,46 @@ static void add_pivots(struct builder *builder, const struct candidate *candidat
 
 static void add_slots(struct builder *builder, const struct candidate *candidates, size_t count)
 {
-	const bool keyless = !builder->splitter->order->reader;
 
 	for (size_t i = 0, end; i < count; i = end) {
 		const uint64_t window = candidates[i].window;
 
 		for (end = i + 1; end < count && candidates[end].window == window;)
 			end++;
-		if (end - i > 1 || keyless) {
+		if (end - i > 1) {
 			if (window)
 				end_slot(builder, window - 1);
 			add_pivots(builder, candidates + i, end - i);
 		}
-		if (!keyless)
-			end_slot(builder, window);
+		end_slot(builder, window);
 	}
+}
+
+/* Without keys there is one slot, and the bounds are the addresses of its pivots. */
+static void add_only_pivots(struct builder *builder, const struct candidate *candidates,
+			    size_t count)
+{
+	const struct psi_splitter *const splitter = builder->splitter;
+
+	add_pivots(builder, candidates, count);
+	for (; builder->bound_count < splitter->pivot_count; builder->bound_count++)
+		builder->bounds[builder->bound_count] =
+			(uintptr_t)splitter->pivots[builder->bound_count].row;
 }
 
 static void plant_tree(const struct builder *builder)
 {
 	struct psi_splitter *const splitter = builder->splitter;
 
+	const uint64_t filler =
+		splitter->order->reader ? UINT64_MAX : builder->bounds[builder->bound_count - 1];
+
 	splitter->levels = psi_bit_width(builder->bound_count);
 	for (size_t node = 1; node >> splitter->levels == 0; node++) {
 		const unsigned below = splitter->levels - psi_bit_width(node);
 		const size_t rank = ((2 * node + 1) << below) - ((size_t)1 << splitter->levels) - 1;
 
-		splitter->tree[node] =
-			rank < builder->bound_count ? builder->bounds[rank] : UINT64_MAX;
+		splitter->tree[node] = rank < builder->bound_count ? builder->bounds[rank] : filler;
 	}
 }
 
@@ -108,7 +120,7 @@ static int choose_candidates(struct psi_splitter *splitter, const unsigned char 
 		err = psi_order_vet(order, rows, (size_t)words[i], 1);
 	if (err)
 		goto out;
-	psi_sort_positions(order, rows, count, words, samples, words + samples);
+	psi_sort_positions(order, rows, count, words, samples, words + samples, NULL);
 	splitter->model = rows + words[0] * order->row_size;
 	if (order->reader) {
 		uint64_t ends[2] = { words[0], words[samples - 1] };
@@ -147,7 +159,7 @@ int psi_splitter_init(struct psi_splitter *splitter, const struct psi_order *ord
 	    splitter->all_tied)
 		err = choose_candidates(splitter, rows, count, wanted, candidates);
 	if (!err) {
-		add_slots(&builder, candidates, wanted - 1);
+		(order->reader ? add_slots : add_only_pivots)(&builder, candidates, wanted - 1);
 		plant_tree(&builder);
 		splitter->pivots[splitter->pivot_count].bucket =
 			(uint16_t)(splitter->bucket_count - 1);

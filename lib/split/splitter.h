@@ -9,6 +9,7 @@
 #define PSI_SPLIT_SPLITTER_H
 
 #include "order/order.h"
+#include "os/memory.h"
 
 /* Buckets are numbered in 16 bits. Frequent keys can make up to three for each one asked for. */
 enum { PSI_BUCKETS_WANTED_MAX = 4096 };
@@ -44,14 +45,27 @@ int psi_splitter_init(struct psi_splitter *splitter, const struct psi_order *ord
 		      const unsigned char *rows, size_t count, size_t wanted);
 void psi_splitter_free(struct psi_splitter *splitter);
 
-enum { PSI_CLASSIFY_MAX_ROWS = 256 };
+enum { PSI_CLASSIFY_MAX_ROWS = PSI_WINDOWS_MAX_ROWS };
 
 /* Writes each row's bucket, and counts it in sizes. */
 void psi_classify(const struct psi_splitter *splitter, const unsigned char *rows, size_t count,
 		  uint16_t *buckets, size_t *sizes);
 
-/* Copies each row to the position next[its bucket] of to, and advances that. */
-void psi_scatter(unsigned char *to, const unsigned char *rows, size_t count, size_t row_size,
-		 const uint16_t *buckets, size_t *next);
+/* Copies one stripe of rows to their buckets: each to position next[its bucket] of to. */
+struct psi_scatter {
+	unsigned char *to;
+	size_t row_size;
+	size_t bucket_count;
+	size_t *next;
+	/* Set by psi_scatter_combine. */
+	unsigned char *buffers;
+	const size_t *first;
+};
+
+/* Has a stripe of so many rows write past the cache, through memory, if that pays and works. */
+void psi_scatter_combine(struct psi_scatter *scatter, size_t rows, struct psi_buffer *memory);
+void psi_scatter_rows(const struct psi_scatter *scatter, const unsigned char *rows, size_t count,
+		      const uint16_t *buckets);
+void psi_scatter_end(const struct psi_scatter *scatter);
 
 #endif

@@ -19,7 +19,7 @@ static int sort_by(struct psort_key key, const void *rows, size_t count, size_t 
 	const int err = psi_order_vet(&order, rows, 0, count);
 
 	if (!err)
-		psi_sort_chunk(&order, rows, count, words);
+		psi_sort_chunk(&order, rows, count, words, NULL);
 	return err;
 }
 
