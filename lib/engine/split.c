@@ -20,9 +20,6 @@ enum { CHUNK_BYTES = 192 << 10, CHUNK_MIN_ROWS = 16, CHUNK_ROWS = 6144 };
 /* Chunks for each lane, so that the lanes end together. */
 enum { CHUNKS_PER_LANE = 8 };
 
-/* A small limit needs no fine buckets: the rows that it keeps are split again. */
-enum { SELECTION_BUCKETS = 64 };
-
 /* Rows to scatter between two looks at the stop flag. */
 enum { SCATTER_BLOCK_ROWS = 4096 };
 
@@ -176,6 +173,18 @@ static size_t list_pieces(const struct split *split, size_t chunk_rows)
 	return count;
 }
 
+enum { SKIP_ROWS = 32 };
+
+/* Written so that it vectorises. */
+static bool all_after(const uint16_t *buckets, uint16_t last)
+{
+	uint16_t found = 0;
+
+	for (size_t i = 0; i < SKIP_ROWS; i++)
+		found |= buckets[i] <= last;
+	return !found;
+}
+
 /*
  * If the limit leaves few rows that matter, swaps them to the front, in their order, and returns
  * their number. Otherwise returns 0.
@@ -198,6 +207,9 @@ static size_t select_front(const struct split *split)
 	if (kept > range->count / 4)
 		return 0;
 	for (size_t i = 0, front = 0; front < kept; i++) {
+		while (i % SKIP_ROWS == 0 && i + SKIP_ROWS < range->count &&
+		       all_after(split->buckets + i, (uint16_t)last))
+			i += SKIP_ROWS;
 		if (split->buckets[i] > last || (split->buckets[i] == last && !left_in_last))
 			continue;
 		left_in_last -= split->buckets[i] == last;
@@ -223,9 +235,14 @@ static bool classify(struct split *split, size_t wanted)
 	const struct psi_range *const range = split->range;
 	struct psi_sort *const sort = range->sort;
 	const uint64_t start_ns = psi_event_clock(sort);
+	/* Rows well past the limit need no buckets. If the sample misleads, they are split again.
+	 */
+	const size_t needed =
+		range->splits ? wanted : 2 * (sort->limit / (range->count / wanted)) + 3;
 
-	if (psi_stop_on(sort, psi_splitter_init(&split->splitter, &sort->order,
-						psi_range_rows(range), range->count, wanted)))
+	if (psi_stop_on(sort,
+			psi_splitter_init(&split->splitter, &sort->order, psi_range_rows(range),
+					  range->count, wanted, psi_min(needed, wanted - 1))))
 		return false;
 	split->stripes = psi_stripe_count(range);
 	split->table = psi_allocate(split->stripes * split->splitter.bucket_count, sizeof(size_t));
@@ -290,8 +307,7 @@ void psi_split_and_sort(const struct psi_range *range, size_t pieces)
 	pieces = psi_max(pieces, psi_divide_up(range->count, chunk_rows_for(sort)));
 	/* A power of two fills the search tree. */
 	pieces = psi_min((size_t)1 << psi_bit_width(pieces - 1), PSI_BUCKETS_WANTED_MAX);
-	if (!range->splits && sort->limit <= range->count / 16)
-		pieces = SELECTION_BUCKETS;
+
 	pieces = psi_max(2, psi_min(pieces, range->count));
 	if (!range->splits &&
 	    psi_stop_on(sort, psi_buffer_reserve(buckets, range->count, sizeof(uint16_t))))

@@ -17,69 +17,90 @@ PSI_INLINE size_t descend(size_t node, uint64_t bound, uint64_t window)
 #endif
 }
 
-/*
- * Turns each window into the number of its slot, in whole groups. The search leaves the memory bus
- * idle, so meanwhile it fetches the rows that come next.
- */
-static void find_slots(const struct psi_splitter *splitter, uint64_t *windows, size_t count,
-		       const unsigned char *next_rows)
+/* Finds the slots of a whole group of windows. */
+PSI_INLINE void find_slots(const uint64_t *tree, unsigned levels, const uint64_t *windows,
+			   size_t *slots)
 {
-	const uint64_t *const tree = splitter->tree;
-	const unsigned levels = splitter->levels;
-	const size_t size = splitter->order->row_size;
-	size_t ahead = splitter->order->hops ? 0 : splitter->order->offset;
-
-	for (uint64_t *group = windows; group < windows + count; group += GROUP) {
-		size_t nodes[GROUP] = { 1, 1, 1, 1, 1, 1, 1, 1 };
-
-		for (const size_t end = ahead + GROUP * size; ahead < end;
-		     ahead += psi_max(size, 64))
-			psi_prefetch_beyond(next_rows, ahead);
-		for (unsigned level = 0; level < levels; level++)
-			FOR_GROUP (i)
-				nodes[i] = descend(nodes[i], tree[nodes[i]], group[i]);
+	FOR_GROUP (i)
+		slots[i] = 1;
+	for (unsigned level = 0; level < levels; level++)
 		FOR_GROUP (i)
-			group[i] = nodes[i] - ((size_t)1 << levels);
-	}
+			slots[i] = descend(slots[i], tree[slots[i]], windows[i]);
+	FOR_GROUP (i)
+		slots[i] -= (size_t)1 << levels;
 }
 
-static inline uint16_t search_slot(const struct psi_splitter *splitter, struct psi_slot slot,
-				   const unsigned char *row)
+static uint16_t search_slot(const struct psi_splitter *splitter, const struct psi_slot *slot,
+			    const unsigned char *row)
 {
-	const struct psi_comparer *const comparer = &splitter->order->comparer;
-	const struct psi_pivot *pivot = splitter->pivots + slot.first_pivot;
+	const struct psi_comparer comparer = splitter->order->comparer;
+	const struct psi_pivot *pivot = splitter->pivots + slot->first_pivot;
 
-	for (size_t left = slot.pivot_count; left > 1; left -= left / 2)
-		pivot += left / 2 & -(size_t)psi_after(comparer, row, pivot[left / 2 - 1].row);
+	for (size_t left = slot->pivot_count; left > 1; left -= left / 2)
+		pivot += left / 2 & -(size_t)psi_after(&comparer, row, pivot[left / 2 - 1].row);
 
-	const int sign = psi_sign(comparer, row, pivot->row);
+	const int sign = psi_sign(&comparer, row, pivot->row);
 
-	return (uint16_t)(pivot->bucket + (sign > 0) + (pivot->frequent & (sign >= 0)));
+	return (uint16_t)(pivot->bucket + (sign >= !pivot->frequent) +
+			  (pivot->frequent & (sign > 0)));
 }
 
+/* Each step has a loop of its own, so that no row waits for the one before. */
+static void settle_slots(const struct psi_splitter *splitter, const unsigned char *rows,
+			 size_t count, const uint16_t *numbers, uint16_t *buckets, size_t *sizes)
+{
+	const struct psi_comparer comparer = splitter->order->comparer;
+	const struct psi_slot *const slots = splitter->slots;
+	const size_t size = splitter->order->row_size;
+	uint16_t undecided[PSI_CLASSIFY_MAX_ROWS], *end = undecided;
+
+	for (size_t i = 0; i < count; i++) {
+		buckets[i] = slots[numbers[i]].bucket;
+		*end = (uint16_t)i;
+		end += slots[numbers[i]].pivot_count > 0;
+	}
+	for (const uint16_t *i = undecided; i < end; i++) {
+		const struct psi_slot *const slot = &slots[numbers[*i]];
+		const unsigned char *const row = rows + *i * size;
+
+		if (__builtin_expect(
+			    slot->likely_tie &&
+				    !comparer.with_context(row, slot->likely_tie, comparer.context),
+			    1))
+			buckets[*i]++;
+		else
+			buckets[*i] = search_slot(splitter, slot, row);
+	}
+	for (size_t i = 0; i < count; i++)
+		sizes[buckets[i]]++;
+}
+
+/* The search leaves the memory bus idle, so meanwhile it fetches the rows that come next. */
 static void classify_by_keys(const struct psi_splitter *splitter, const unsigned char *rows,
-			     size_t count, uint16_t *buckets)
+			     size_t count, uint16_t *buckets, size_t *sizes)
 {
 	const struct psi_order *const order = splitter->order;
-	const struct psi_slot *const slots = splitter->slots;
+
+	const size_t size = order->row_size;
+	size_t ahead = count * size + (order->hops ? 0 : order->offset);
 	uint64_t windows[PSI_CLASSIFY_MAX_ROWS + GROUP];
-	uint16_t undecided[PSI_CLASSIFY_MAX_ROWS];
-	size_t undecided_count = 0;
+	uint16_t numbers[PSI_CLASSIFY_MAX_ROWS + GROUP];
 
 	order->reader->windows(order, rows, count, splitter->model, splitter->depth, windows);
 	memset(windows + count, 0, GROUP * sizeof *windows);
-	find_slots(splitter, windows, count, rows + count * order->row_size);
-	for (size_t i = 0; i < count; i++)
-		buckets[i] = slots[windows[i]].bucket;
-	for (size_t i = 0; splitter->pivot_count && i < count; i++) {
-		undecided[undecided_count] = (uint16_t)i;
-		undecided_count += slots[windows[i]].pivot_count > 0;
+	for (size_t at = 0, found[GROUP]; at < count; at += GROUP) {
+		for (const size_t end = ahead + GROUP * size; ahead < end;
+		     ahead += psi_max(size, 64))
+			psi_prefetch_beyond(rows, ahead);
+		find_slots(splitter->tree, splitter->levels, windows + at, found);
+		FOR_GROUP (i)
+			numbers[at + i] = (uint16_t)found[i];
 	}
-	for (size_t u = 0; u < undecided_count; u++) {
-		const size_t i = undecided[u];
-
-		buckets[i] = search_slot(splitter, slots[windows[i]], rows + i * order->row_size);
-	}
+	/* Without pivots, each slot is the bucket of the same number. */
+	for (size_t i = 0; !splitter->pivot_count && i < count; i++)
+		sizes[buckets[i] = numbers[i]]++;
+	if (splitter->pivot_count)
+		settle_slots(splitter, rows, count, numbers, buckets, sizes);
 }
 
 /* Without keys, the tree holds the pivots themselves, and finds the first that a row is not after.
@@ -107,7 +128,7 @@ PSI_INLINE void search_group(const struct psi_splitter *splitter, struct psi_com
 }
 
 static void classify_by_comparing(const struct psi_splitter *splitter, const unsigned char *rows,
-				  size_t count, uint16_t *buckets)
+				  size_t count, uint16_t *buckets, size_t *sizes)
 {
 	const struct psi_comparer comparer = splitter->order->comparer;
 	const size_t size = splitter->order->row_size;
@@ -119,16 +140,14 @@ static void classify_by_comparing(const struct psi_splitter *splitter, const uns
 		else
 			search_group(splitter, comparer, false, rows + i * size, buckets + i);
 	for (; i < count; i++)
-		buckets[i] = search_slot(splitter, splitter->slots[0], rows + i * size);
+		buckets[i] = search_slot(splitter, splitter->slots, rows + i * size);
+	for (i = 0; i < count; i++)
+		sizes[buckets[i]]++;
 }
 
 void psi_classify(const struct psi_splitter *splitter, const unsigned char *rows, size_t count,
 		  uint16_t *buckets, size_t *sizes)
 {
-	if (splitter->order->reader)
-		classify_by_keys(splitter, rows, count, buckets);
-	else
-		classify_by_comparing(splitter, rows, count, buckets);
-	for (size_t i = 0; i < count; i++)
-		sizes[buckets[i]]++;
+	(splitter->order->reader ? classify_by_keys : classify_by_comparing)(splitter, rows, count,
+									     buckets, sizes);
 }

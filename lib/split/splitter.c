@@ -55,6 +55,8 @@ static void add_pivots(struct builder *builder, const struct candidate *candidat
 		splitter->bucket_count++;
 		slot->pivot_count++;
 	}
+	if (slot->pivot_count == 1 && count > 1 && splitter->order->comparer.three_way)
+		slot->likely_tie = candidates->row;
 }
 
 static void add_slots(struct builder *builder, const struct candidate *candidates, size_t count)
@@ -141,7 +143,7 @@ out:
 }
 
 int psi_splitter_init(struct psi_splitter *splitter, const struct psi_order *order,
-		      const unsigned char *rows, size_t count, size_t wanted)
+		      const unsigned char *rows, size_t count, size_t wanted, size_t kept)
 {
 	struct candidate *const candidates = psi_allocate(wanted, sizeof *candidates);
 	struct builder builder = { splitter, psi_allocate(wanted, sizeof(uint64_t)), 0 };
@@ -159,7 +161,7 @@ int psi_splitter_init(struct psi_splitter *splitter, const struct psi_order *ord
 	    splitter->all_tied)
 		err = choose_candidates(splitter, rows, count, wanted, candidates);
 	if (!err) {
-		(order->reader ? add_slots : add_only_pivots)(&builder, candidates, wanted - 1);
+		(order->reader ? add_slots : add_only_pivots)(&builder, candidates, kept);
 		plant_tree(&builder);
 		splitter->pivots[splitter->pivot_count].bucket =
 			(uint16_t)(splitter->bucket_count - 1);

@@ -15,7 +15,8 @@
 enum { PSI_BUCKETS_WANTED_MAX = 4096 };
 
 struct psi_slot {
-	uint16_t bucket; /* its first */
+	const unsigned char *likely_tie; /* its only pivot, if one call tells a tie with it */
+	uint16_t bucket;		 /* its first */
 	uint16_t first_pivot;
 	uint16_t pivot_count;
 };
@@ -40,9 +41,12 @@ struct psi_splitter {
 	size_t bucket_count;
 };
 
-/* Aims at wanted buckets, 2 to count, of the same size. Fails only for memory or an invalid row. */
+/*
+ * Aims at wanted buckets, 2 to count, of the same size, but leaves all that follow the first kept
+ * (1 to wanted - 1) as one. Fails only for memory or an invalid row.
+ */
 int psi_splitter_init(struct psi_splitter *splitter, const struct psi_order *order,
-		      const unsigned char *rows, size_t count, size_t wanted);
+		      const unsigned char *rows, size_t count, size_t wanted, size_t kept);
 void psi_splitter_free(struct psi_splitter *splitter);
 
 enum { PSI_CLASSIFY_MAX_ROWS = PSI_WINDOWS_MAX_ROWS };
