@@ -31,7 +31,7 @@ struct psort_codec {
 	/* Writes one item if it fits. Returns its size, 0 if it does not fit, or -errno. */
 	ptrdiff_t (*encode)(const struct psort_item *item, unsigned char *out, size_t capacity);
 	/*
-	 * Writes valid records that lie stride bytes apart, numbering them from first_id, and
+	 * Writes valid records that lie stride bytes apart, numbering them from first_id >= 0, and
 	 * returns their size. out has room for bound(PSORT_RECORD_KEY_MAX) bytes each.
 	 */
 	size_t (*encode_records)(const unsigned char *records, size_t stride, size_t count,

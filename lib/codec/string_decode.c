@@ -140,6 +140,32 @@ static struct psort_item complete_item(struct psort_decoder *decoder)
 				      decoder->held_bytes } };
 }
 
+/* Reads 1 to 7 digits and a '|' from 8 bytes, all at once. Returns the number of digits, or 0. */
+static inline size_t read_short_id(const unsigned char *line, uint64_t *id)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t value = le64toh(psi_load64(line)) ^ '0' * ones;
+	/* A carry can spoil only the bytes after the first that is no digit. */
+	const uint64_t others = ((value + (0x80 - 10) * ones) | value) & 0x80 * ones;
+	const size_t digits = (size_t)__builtin_ctzll(others | UINT64_C(1) << 63) / 8;
+
+	value <<= (64 - 8 * digits) & 63;
+	value = (value * 10 + (value >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+	value = (value * 100 + (value >> 16)) & UINT64_C(0x0000ffff0000ffff);
+	*id = (value * 10000 + (value >> 32)) & UINT32_MAX;
+	return line[digits] == '|' ? digits : 0;
+}
+
+/* The same for up to 10 digits. The line has an end, which is no digit. */
+static size_t read_id(const unsigned char *line, uint64_t *id)
+{
+	size_t digits = 0;
+
+	for (*id = 0; digits < 10 && line[digits] >= '0' && line[digits] <= '9'; digits++)
+		*id = 10 * *id + line[digits] - '0';
+	return line[digits] == '|' && *id <= INT32_MAX ? digits : 0;
+}
+
 /* Takes lines that end within the input, have no escape and no sign. Returns how many. */
 static size_t take_plain_lines(const struct psort_decoder *decoder, struct psort_slice *input,
 			       struct psort_item *items, size_t capacity)
@@ -148,17 +174,18 @@ static size_t take_plain_lines(const struct psort_decoder *decoder, struct psort
 	const size_t key_max = decoder->key_max;
 	size_t count = 0;
 
-	for (; count < capacity; count++) {
+	for (; count < capacity && end - line >= 8; count++) {
 		const unsigned char *const stop = psi_find_special(line, end);
-		const unsigned char *bar = line;
-		uint64_t id = 0;
+		uint64_t id;
 
 		if (end - stop < 2 || (*stop != '\n' && (*stop != '\r' || stop[1] != '\n')))
 			break;
-		for (unsigned digit; (digit = *bar - (unsigned)'0') < 10; bar++)
-			id = 10 * id + digit;
-		if (*bar != '|' || bar == line || bar - line > 10 || id > INT32_MAX ||
-		    (size_t)(stop - bar - 1) > key_max)
+
+		const unsigned char *bar = line + read_short_id(line, &id);
+
+		if (bar == line)
+			bar += read_id(line, &id);
+		if (bar == line || (size_t)(stop - bar - 1) > key_max)
 			break;
 		items[count] =
 			(struct psort_item){ (int32_t)id, { bar + 1, (size_t)(stop - bar - 1) } };

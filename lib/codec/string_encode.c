@@ -86,12 +86,20 @@ static ptrdiff_t encode(const struct psort_item *item, unsigned char *out, size_
 static size_t encode_records(const unsigned char *records, size_t stride, size_t count,
 			     int32_t first_id, unsigned char *out)
 {
-	unsigned char *at = out;
+	unsigned char *at = out, id[16] = { 0 };
+	size_t id_bytes = 0;
 
 	for (size_t i = 0; i < count; i++, records += stride) {
 		const unsigned length = *records;
 
-		at = put_id(at, first_id + (int32_t)i);
+		const int32_t number = first_id + (int32_t)i;
+
+		/* Nine times in ten, only the last digit changes. */
+		if (!i || number % 10 == 0)
+			id_bytes = (size_t)(put_id(id, number) - id);
+		memcpy(at, id, sizeof id);
+		at += id_bytes;
+		at[-2] = (unsigned char)('0' + (uint32_t)number % 10);
 		if (psi_low_bytes(records) >> KEY_AT & ((1U << length) - 1)) {
 			at = put_key(at, at + 2 * (size_t)length + 1, records + KEY_AT, length);
 		} else {

@@ -18,7 +18,9 @@ static const struct psi_reader *choose_reader(struct psi_order *order)
 		return &psi_general_reader;
 	if (keys->type == PSORT_RECORD)
 		return &psi_record_reader;
-	return keys->type == PSORT_CHAR_POINTER ? &psi_string_reader : &psi_text_reader;
+	if (keys->type == PSORT_SLICE)
+		return &psi_slice_reader;
+	return keys->type == PSORT_CHAR_POINTER ? &psi_string_reader : &psi_array_reader;
 }
 
 static int compare_keys_then_caller(const void *a, const void *b, void *context)

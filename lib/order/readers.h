@@ -8,7 +8,8 @@ extern const struct psi_reader psi_general_reader;
 extern const struct psi_reader psi_number_reader; /* up to PSI_NUMBER_KEYS_MAX numbers */
 extern const struct psi_reader psi_record_reader; /* one record */
 extern const struct psi_reader psi_string_reader; /* one char pointer */
-extern const struct psi_reader psi_text_reader;	  /* one slice, char array or run of bytes */
+extern const struct psi_reader psi_slice_reader;  /* one slice */
+extern const struct psi_reader psi_array_reader;  /* one char array or run of bytes */
 
 /* What a reader's loops need of an order, in registers. */
 struct psi_view {

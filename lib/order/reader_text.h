@@ -1,15 +1,9 @@
-/* Reads one slice, char array or run of bytes. */
+/*
+ * What reader_template.h needs for one key of known length. Before including this, define
+ * struct psi_text text_of(view, holder).
+ */
 #include "order/key.h"
 #include "order/readers.h"
-
-PSI_INLINE struct psi_text text_of(struct psi_view view, const unsigned char *holder)
-{
-	struct psi_text text = psi_text_read(view.order->keys, holder);
-
-	if (text.ends_at_nul)
-		text.length = strnlen((const char *)text.bytes, text.length);
-	return text;
-}
 
 PSI_INLINE int key_compare(struct psi_view view, const unsigned char *a, const unsigned char *b)
 {
@@ -36,16 +30,3 @@ PSI_INLINE uint64_t key_window(struct psi_view view, const unsigned char *holder
 
 	return psi_window(text.bytes, text.length, depth) ^ view.flip;
 }
-
-PSI_INLINE const void *key_address(struct psi_view view, const unsigned char *holder, size_t depth)
-{
-	const struct psi_text text = psi_text_read(view.order->keys, holder);
-
-	return text.bytes + psi_min(depth, text.length);
-}
-
-#define KEYS_LIE_OUTSIDE true
-#include "order/reader_template.h"
-
-const struct psi_reader psi_text_reader = { compare_rows, compare_plain_rows, find_shared,
-					    load_proxies, write_windows };
