@@ -1,2 +1,5 @@
+# The benchmarks sort the same names.
+names_dep = declare_dependency(sources: files('names.c'), include_directories: '.')
+
 subdir('mpi')
 subdir('mqueue')
