@@ -1,0 +1,38 @@
+cluster_test = {'protocol': 'tap', 'env': test_env, 'suite': 'cluster', 'timeout': 180}
+with_hosts = find_program('with-hosts.sh')
+with_mpi = find_program('with-mpi.sh')
+
+over_ssh = {}
+foreach name : ['ssh', 'lost_host']
+  over_ssh += {name: executable(name, name + '.c', 'cluster.c',
+    dependencies: test_dep,
+    build_by_default: false,
+  )}
+endforeach
+
+test('ssh', with_hosts, args: over_ssh['ssh'], depends: worker, kwargs: cluster_test)
+foreach route : ['pipe', 'tcp']
+  test('lost-host-' + route, with_hosts,
+    args: [over_ssh['lost_host'], route],
+    depends: worker,
+    kwargs: cluster_test,
+  )
+endforeach
+
+if not mpi.found()
+  test('mpi', with_mpi, kwargs: cluster_test)
+  subdir_done()
+endif
+
+# Pieces so small that they end inside rows.
+mpi_sort = executable('mpi_sort', 'mpi_sort.c', 'mpi_spy.c', sample_sort_sources,
+  c_args: '-DEXCHANGE_PIECE_BYTES=4099',
+  link_args: '-Wl,--wrap=calloc',
+  include_directories: [test_include, sample_sort_include],
+  dependencies: [psort_dep, mpi, cmocka],
+  build_by_default: false,
+)
+foreach ranks : ['1', '3', '4']
+  test('mpi-sort-' + ranks, with_mpi, args: ['mpirun', '-n', ranks, mpi_sort], kwargs: cluster_test)
+endforeach
+test('psort-mpi', with_mpi, args: [files('psort-mpi.sh'), psort_mpi], kwargs: cluster_test)

@@ -1,0 +1,41 @@
+# shellcheck shell=sh
+# Sourced by the scripts here: reports in TAP.
+checks=0
+
+# leave_out WHAT WHY: ends a test that cannot run here. With PSORT_TEST_ALL=1 that is a failure.
+leave_out() {
+	echo 1..1
+	if [ "${PSORT_TEST_ALL:-}" = 1 ]; then
+		echo "not ok 1 - $1: $2, and PSORT_TEST_ALL is set"
+		exit 1
+	fi
+	echo "ok 1 - $1 # SKIP $2"
+	exit 0
+}
+
+# check WHAT COMMAND...
+check() {
+	checks=$((checks + 1))
+	what=$1
+	shift
+	if "$@" >&2; then
+		echo "ok $checks - $what"
+	else
+		echo "not ok $checks - $what"
+	fi
+}
+
+# refuses TEXT COMMAND...: the command fails, and says TEXT once.
+refuses() {
+	text=$1
+	shift
+	if said=$("$@" 2>&1); then
+		return 1
+	fi
+	printf '%s\n' "$said"
+	[ "$(printf '%s\n' "$said" | grep -cF -e "$text")" = 1 ]
+}
+
+finish() {
+	echo "1..$checks"
+}
