@@ -7,7 +7,7 @@
 int psi_check_order(const struct psi_order *order, const struct psi_chunk *chunk,
 		    const unsigned char *ids, uint64_t *positions)
 {
-	int (*const compare)(const void *, const void *, void *) = order->reader->compare;
+	int (*const compare)(const void *, const void *, void *) = order->comparer.with_context;
 	void *const context = order->comparer.context;
 	const size_t size = order->row_size;
 
