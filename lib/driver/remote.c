@@ -65,11 +65,11 @@ static bool is_local(int err)
 	       err == -EMFILE || err == -ENFILE || err == -ECANCELED;
 }
 
-/* Tries each host once. The last attempt begins elsewhere, in case the host is what fails. */
-static int restart(struct psi_worker *worker, bool last_attempt)
+/* Tries each host once, beginning with the worker's own or else with the next. */
+static int restart(struct psi_worker *worker, bool elsewhere)
 {
 	const size_t hosts = psi_max(1, worker->crew->config->host_count);
-	const size_t home = worker->host + last_attempt;
+	const size_t home = worker->host + elsewhere;
 	int err = 0;
 
 	for (size_t i = 0; i < hosts; i++) {
@@ -81,11 +81,11 @@ static int restart(struct psi_worker *worker, bool last_attempt)
 	return err;
 }
 
-static int attempt(const struct psi_exchange *exchange, uint64_t *positions, bool last)
+static int attempt(const struct psi_exchange *exchange, uint64_t *positions, bool elsewhere)
 {
 	struct psi_worker *const worker = exchange->worker;
 	struct psi_crew *const crew = worker->crew;
-	int err = worker->process.pid ? 0 : restart(worker, last);
+	int err = worker->process.pid ? 0 : restart(worker, elsewhere);
 
 	if (err)
 		return err;
@@ -112,6 +112,7 @@ static int sort_chunk(void *context, struct psi_sort *sort, unsigned lane,
 					 .chunk = chunk,
 					 .codec = crew->config->codec };
 	const size_t key_bytes = measure(&exchange);
+	bool elsewhere = false;
 
 	if (key_bytes > CHUNK_KEY_BYTES && chunk->count > 2)
 		return (int)psi_min(4 * (key_bytes / CHUNK_KEY_BYTES), INT_MAX);
@@ -121,7 +122,7 @@ static int sort_chunk(void *context, struct psi_sort *sort, unsigned lane,
 					 psort_codec_string();
 	for (int tries = 1;; tries++) {
 		const uint64_t start_ns = psi_event_clock(sort);
-		const int err = attempt(&exchange, positions, tries == ATTEMPTS);
+		const int err = attempt(&exchange, positions, elsewhere);
 
 		if (err && crew->cancelled && *crew->cancelled)
 			return psi_fail(-ECANCELED, "the job was cancelled");
@@ -138,6 +139,8 @@ static int sort_chunk(void *context, struct psi_sort *sort, unsigned lane,
 		psi_result_save(&failure, err);
 		event.reason = failure.message;
 		psi_report(sort, event);
+		/* The host may be what fails, and a silent one would cost a second timeout. */
+		elsewhere = err == -ETIMEDOUT || tries + 1 == ATTEMPTS;
 	}
 }
 
