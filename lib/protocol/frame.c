@@ -1,5 +1,4 @@
-/* Writes and checks frames. The peer may still be writing to the buffer, so a header is read once.
- */
+/* Writes and checks frames. The peer may still write to the buffer, so a header is read once. */
 #include "protocol/frame.h"
 
 #include "os/error.h"

@@ -26,6 +26,7 @@ struct psi_link {
 	uint64_t progress_ns;	      /* when the timeout began to run */
 	bool overdue;		      /* it has run out once */
 	const atomic_bool *cancelled; /* may be NULL */
+	uint64_t cancel_seen_ns;      /* when a wait first found it set, or 0 */
 	/* The worker's stderr, which is drained while waiting. Its last words explain failures. */
 	int stderr_fd;
 	char said[320];

@@ -21,6 +21,11 @@ static int peer_ended(const struct psort_link *link)
 	return psi_fail(-EPIPE, "%s", link->is_worker ? "the driver is gone" : "it ended");
 }
 
+static bool is_cancelled(const struct psi_link *link)
+{
+	return link->cancelled && *link->cancelled;
+}
+
 void psi_link_restart_timeout(struct psi_link *link)
 {
 	link->progress_ns = link->timeout_ms == PSI_NEVER ? 0 : psi_now_ns();
@@ -52,7 +57,7 @@ const char *psi_link_last_words(struct psi_link *link, bool wait)
 {
 	const uint64_t deadline = psi_now_ns() + LAST_WORDS_MS * UINT64_C(1000000);
 
-	while (link->stderr_fd >= 0 && psi_now_ns() < deadline) {
+	while (link->stderr_fd >= 0 && !is_cancelled(link) && psi_now_ns() < deadline) {
 		poll(&(struct pollfd){ .fd = link->stderr_fd, .events = POLLIN }, 1,
 		     wait ? SLICE_MS : 0);
 		if (!drain_stderr(link) && !wait)
@@ -62,6 +67,18 @@ const char *psi_link_last_words(struct psi_link *link, bool wait)
 		link->said_bytes--;
 	link->said[link->said_bytes] = '\0';
 	return link->said;
+}
+
+/* A peer that is ready may finish its message, but a slow one only for one slice. */
+static bool must_cancel(struct psi_link *link, bool ready)
+{
+	if (!is_cancelled(link)) {
+		link->cancel_seen_ns = 0;
+		return false;
+	}
+	if (!link->cancel_seen_ns)
+		link->cancel_seen_ns = psi_now_ns();
+	return !ready || (psi_now_ns() - link->cancel_seen_ns) / 1000000 >= SLICE_MS;
 }
 
 int psort_link_wait(struct psort_link *base, int fd, short events)
@@ -80,7 +97,7 @@ int psort_link_wait(struct psort_link *base, int fd, short events)
 		drain_stderr(link);
 	if (!fds[0].revents && fds[1].revents)
 		return peer_ended(base);
-	if (!fds[0].revents && link->cancelled && *link->cancelled)
+	if (must_cancel(link, fds[0].revents))
 		return psi_fail(-ECANCELED, "the job was cancelled");
 	if (timed && (psi_now_ns() - link->progress_ns) / 1000000 >= link->timeout_ms) {
 		/* It may be we who were stopped, so what is ready by now gets its chance. */
