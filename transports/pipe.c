@@ -1,5 +1,4 @@
-/* The pipe transport: messages travel on the worker's stdin and stdout, as ssh and srun carry them.
- */
+/* The pipe transport: messages use the worker's stdin and stdout, which ssh and srun carry. */
 #include <psort/transport.h>
 
 #include <fcntl.h>

@@ -35,8 +35,8 @@ struct listener {
 	int fd;
 	char host[HOST_SIZE];
 	char port[sizeof "65535"];
-	const char
-		*loopback; /* if it listens on every interface, the way there from this machine */
+	/* If it listens on every interface, the way there from this machine. */
+	const char *loopback;
 	pthread_mutex_t lock;
 	struct invitation *invitations;
 	struct caller callers[CALLERS_MAX]; /* the oldest first */
@@ -224,7 +224,8 @@ static int hear_everyone(struct listener *listener)
 		struct caller caller = { .fd = psort_link_adopt_fd(
 						 accept4(listener->fd, NULL, NULL,
 							 SOCK_CLOEXEC | SOCK_NONBLOCK)) };
-		const bool starved = caller.fd < 0 && (errno == EMFILE || errno == ENFILE);
+		const bool starved = caller.fd < 0 && (errno == EMFILE || errno == ENFILE ||
+						       errno == ENOMEM || errno == ENOBUFS);
 
 		if (starved && !listener->caller_count)
 			return psort_link_fail(-errno, "cannot accept the worker's connection");

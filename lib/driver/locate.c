@@ -1,5 +1,4 @@
-/* Finds psort-worker: by PSORT_WORKER, then from the shared library, then where it was installed.
- */
+/* Finds psort-worker: by PSORT_WORKER, from the shared library, or where it was installed. */
 #include "driver/config.h"
 #include "os/base.h"
 #include "os/error.h"

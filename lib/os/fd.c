@@ -12,6 +12,8 @@ int psi_fd_raise(int fd, int lowest)
 
 	const int raised = fcntl(fd, F_DUPFD_CLOEXEC, lowest);
 
+	if (raised < 0 && errno == EINVAL) /* the limit on descriptors is under lowest */
+		errno = EMFILE;
 	psi_fd_close(&fd);
 	return raised;
 }

@@ -1,5 +1,4 @@
-/* Sorts one encoded chunk, with the sorter that lanes use. The only order here is unsigned bytes.
- */
+/* Sorts one encoded chunk by unsigned bytes, with the sorter that lanes use. */
 #include "os/error.h"
 #include "protocol/frame.h"
 #include "sort/proxy.h"
