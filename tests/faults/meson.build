@@ -1,0 +1,54 @@
+wrapped = [
+  'malloc', 'calloc', 'aligned_alloc', 'strdup', 'realpath', 'free', 'munmap', 'madvise',
+  'pthread_create', 'sched_getaffinity', 'posix_spawn', 'posix_spawnp',
+  'posix_spawn_file_actions_adddup2', 'posix_spawn_file_actions_addclose', 'syscall', 'waitid',
+  'access', 'fdopen', 'pipe2', 'eventfd', 'memfd_create', 'poll', 'read', 'write', 'socketpair',
+  'socket', 'setsockopt', 'bind', 'listen', 'getsockname', 'accept4', 'connect', 'getaddrinfo',
+  'getentropy', 'gethostname',
+]
+foreach name : ['mmap', 'open', 'fcntl', 'fallocate', 'fstat', 'pread', 'pwrite']
+  wrapped += [name, name + '64']
+endforeach
+
+harness = declare_dependency(
+  link_whole: static_library('harness', 'harness.c', 'inject.c', 'sample.c',
+    dependencies: test_dep.partial_dependency(includes: true, compile_args: true),
+    build_by_default: false,
+  ),
+  compile_args: '-DSANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1),
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
+  dependencies: test_dep,
+)
+
+bad_worker = executable('bad-worker', 'bad_worker.c',
+  dependencies: test_dep,
+  build_by_default: false,
+)
+
+programs = {
+  'quota': declare_dependency(
+    link_args: '-Wl,--wrap=psi_open_text,--wrap=sched_getaffinity',
+    dependencies: test_dep,
+  ),
+}
+foreach name : ['torture', 'soak', 'workers', 'host', 'events', 'jobs', 'limits', 'start', 'tcp', 'wire']
+  programs += {name: harness}
+endforeach
+
+foreach name, dependency : programs
+  test('faults-' + name,
+    executable(name, name + '.c', dependencies: dependency, build_by_default: false),
+    protocol: 'tap',
+    env: test_env + {'BAD_WORKER': bad_worker.full_path()},
+    depends: [worker, bad_worker],
+    suite: 'faults',
+    timeout: 600,
+  )
+endforeach
+
+benchmark('cancel-delay',
+  executable('cancel-delay', 'cancel_delay.c', dependencies: test_dep, build_by_default: false),
+  args: ['100000000', '8'],
+  suite: 'faults',
+  timeout: 600,
+)

@@ -1,0 +1,87 @@
+/* CPU quotas in every layout of cgroups, from files that are made up, on a machine of 8 CPUs. */
+#include "os/cpu.h"
+#include "os/fd.h"
+#include "support/test.h"
+
+#include <sched.h>
+#include <string.h>
+
+#define GROUPS "/proc/self/cgroup"
+#define V2 "/sys/fs/cgroup"
+#define V1 V2 "/cpu"
+
+/* A path, its text, the next path, and so on. */
+static const char *const *files;
+
+__typeof__(psi_open_text) __wrap_psi_open_text;
+__typeof__(sched_getaffinity) __wrap_sched_getaffinity;
+
+FILE *__wrap_psi_open_text(const char *path)
+{
+	for (const char *const *file = files; *file; file += 2)
+		if (strcmp(path, file[0]) == 0)
+			return fmemopen((void *)(uintptr_t)file[1], strlen(file[1]), "r");
+	return NULL;
+}
+
+int __wrap_sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
+{
+	(void)pid;
+	CPU_ZERO_S(size, set);
+	for (size_t i = 0; i < 8; i++)
+		CPU_SET_S(300 * i, size, set);
+	return 0;
+}
+
+#define CPUS_WITH(...) (files = (const char *const[]){ __VA_ARGS__, NULL }, psi_cpu_count())
+
+static void version_2(void **state)
+{
+	(void)state;
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2 "/a/cpu.max", "250000 100000\n"), 3);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2 "/a/cpu.max", "1000 100000\n"), 1);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2 "/a/cpu.max", "max 100000\n"), 8);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2 "/a/cpu.max", "9900000 100000\n"), 8);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a:b/c\n", V2 "/a:b/c/cpu.max", "400 100\n",
+				   V2 "/a:b/cpu.max", "200 100\n"),
+			 2);
+}
+
+static void version_1(void **state)
+{
+	(void)state;
+	assert_int_equal(CPUS_WITH(GROUPS, "3:cpuset:/\n2:cpuacct,cpu:/a\n0::/\n",
+				   V1 "/a/cpu.cfs_quota_us", "200000\n", V1 "/a/cpu.cfs_period_us",
+				   "50000\n"),
+			 4);
+	assert_int_equal(CPUS_WITH(GROUPS, "1:cpu:/\n", V1 "/cpu.cfs_quota_us", "-1\n",
+				   V1 "/cpu.cfs_period_us", "100000\n"),
+			 8);
+}
+
+static void a_container_sees_its_group_as_the_root(void **state)
+{
+	(void)state;
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", V2 "/cpu.max", "200 100\n"), 2);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/unseen/path\n", V2 "/cpu.max", "200 100\n"), 2);
+}
+
+static void missing_or_odd_files_set_no_limit(void **state)
+{
+	(void)state;
+	assert_int_equal(CPUS_WITH("/another", "file"), 8);
+	assert_int_equal(CPUS_WITH(GROUPS, "nonsense\n"), 8);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", V2 "/cpu.max", "200 0\n"), 8);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(version_2),
+		cmocka_unit_test(version_1),
+		cmocka_unit_test(a_container_sees_its_group_as_the_root),
+		cmocka_unit_test(missing_or_odd_files_set_no_limit),
+	};
+
+	return RUN_TESTS(tests);
+}
