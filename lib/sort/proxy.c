@@ -20,6 +20,7 @@ struct sorter {
 	const struct psi_order *order;
 	const struct psi_kernel *kernel;
 	const unsigned char *rows;
+	size_t row_size;
 	uint64_t *spare;
 	uint64_t index_mask;
 	size_t window_bytes; /* the whole key bytes in a proxy */
@@ -28,7 +29,7 @@ struct sorter {
 
 static inline const unsigned char *row_of(const struct sorter *sorter, uint64_t word)
 {
-	return sorter->rows + (word & sorter->index_mask) * sorter->order->row_size;
+	return sorter->rows + (word & sorter->index_mask) * sorter->row_size;
 }
 
 /* An odd number's inverse modulo 2^64, by Newton's method. */
@@ -59,23 +60,28 @@ static void merge_run(const struct sorter *sorter, const struct psi_comparer *co
 static inline void sink(const struct sorter *sorter, uint64_t *words, size_t at)
 {
 	const struct psi_comparer *const comparer = &sorter->order->comparer;
-	const uint64_t word = words[at];
 
-	for (; at && psi_after(comparer, row_of(sorter, words[at - 1]), row_of(sorter, word)); at--)
+	/* An order with keys never has a plain comparer. */
+	for (; at && psi_after_by(*comparer, false, row_of(sorter, words[at - 1]),
+				  row_of(sorter, words[at]));
+	     at--) {
+		const uint64_t word = words[at];
+
 		words[at] = words[at - 1];
-	words[at] = word;
+		words[at - 1] = word;
+	}
 }
 
 /* A few lines at a time, or the prefetches would themselves have to wait. */
-static inline void read_ahead(struct psi_read_ahead *ahead, size_t lines)
+PSI_INLINE void read_ahead(struct psi_read_ahead *ahead, size_t lines)
 {
-	const size_t end = psi_min(ahead->done + 64 * lines, ahead->bytes);
-
-	for (size_t at = ahead->done; at < end; at += 64) {
-		psi_prefetch_beyond(ahead->places[0], at);
-		psi_prefetch_beyond(ahead->places[1], at);
+	if (ahead->done >= ahead->bytes)
+		return;
+	for (size_t i = 0; i < lines; i++) {
+		psi_prefetch_beyond(ahead->places[0], ahead->done + 64 * i);
+		psi_prefetch_beyond(ahead->places[1], ahead->done + 64 * i);
 	}
-	ahead->done = end;
+	ahead->done += 64 * lines;
 }
 
 static inline uint64_t find_ties(const struct sorter *sorter, const uint64_t *words, size_t at,
@@ -175,6 +181,7 @@ void psi_sort_positions(const struct psi_order *order, const void *rows, size_t 
 	struct sorter sorter = { .order = order,
 				 .kernel = psi_kernel(),
 				 .rows = rows,
+				 .row_size = order->row_size,
 				 .spare = spare,
 				 .index_mask = (UINT64_C(1) << index_bits) - 1,
 				 .window_bytes = (64 - index_bits) / 8 };
