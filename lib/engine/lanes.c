@@ -12,7 +12,7 @@ enum { LANE_MIN_ROWS = 1 << 13 };
 enum { ROW_COST_BYTES = 128 };
 
 /* Enough that a lane which wakes late, or is slowed, holds the others up only briefly. */
-enum { STRIPES_PER_LANE = 8 };
+enum { STRIPES_PER_LANE = 4 };
 
 int psi_workspace_start(struct psi_workspace *workspace, unsigned lanes)
 {
