@@ -36,7 +36,7 @@ static void report(const struct psi_range *range, enum psort_phase phase, uint64
 
 /* As the slot sort of struct psi_chunk_sorter. */
 static int find_order(const struct psi_range *range, const struct psi_chunk *chunk,
-		      const void *next, struct psi_buffer *words)
+		      struct psi_chunk next, struct psi_buffer *words)
 {
 	struct psi_sort *const sort = range->sort;
 	const struct psi_chunk_sorter *const sorter = sort->request->sorter;
@@ -51,8 +51,9 @@ static int find_order(const struct psi_range *range, const struct psi_chunk *chu
 		return err;
 	if (sorter)
 		return sorter->sort(sorter->context, sort, range->lane, chunk, words->data);
-	const struct psi_read_ahead ahead = { { psi_range_rows(range), next },
-					      next ? chunk->count * sort->order.row_size : 0,
+	const size_t size = sort->order.row_size;
+	const struct psi_read_ahead ahead = { { psi_range_rows(range), next.rows },
+					      { chunk->count * size, next.count * size },
 					      0 };
 
 	psi_sort_chunk(&sort->order, chunk->rows, chunk->count, words->data, &ahead);
@@ -78,7 +79,7 @@ static void sort_oversized(const struct psi_range *range, size_t pieces, void *s
 	report(range, PSORT_PHASE_PLACE, psi_event_clock(range->sort));
 }
 
-void psi_finish_chunk(const struct psi_range *range, bool in_order, const void *next)
+void psi_finish_chunk(const struct psi_range *range, bool in_order, struct psi_chunk next)
 {
 	struct psi_sort *const sort = range->sort;
 	const size_t size = sort->order.row_size;

@@ -68,9 +68,9 @@ bool psi_look(const struct psi_range *range);
 void psi_split_and_sort(const struct psi_range *range, size_t pieces);
 /*
  * Sorts a range whose rows are in scratch into the array, or just copies it if it is in order.
- * next, if not NULL, is where the lane's next chunk lies.
+ * next is the lane's next chunk, or empty.
  */
-void psi_finish_chunk(const struct psi_range *range, bool in_order, const void *next);
+void psi_finish_chunk(const struct psi_range *range, bool in_order, struct psi_chunk next);
 /* Whether the rows are bare numbers, for psi_sort_numbers. */
 bool psi_are_numbers(const struct psi_sort *sort);
 void psi_sort_numbers(const struct psi_range *range);

@@ -93,12 +93,25 @@ static void scatter_stripe(void *context, unsigned lane, size_t stripe)
 	psi_report_step(range->sort, PSORT_PHASE_SPLIT, lane, end - first, start_ns);
 }
 
+/* Empty past the last piece. */
+static struct psi_chunk chunk_of(const struct split *split, size_t piece)
+{
+	if (piece >= split->piece_count)
+		return (struct psi_chunk){ 0 };
+
+	const struct psi_sort *const sort = split->range->sort;
+	const unsigned char *const scratch = sort->workspace->scratch.data;
+	const size_t first = split->range->first + split->pieces[piece].first;
+
+	return (struct psi_chunk){ scratch + first * sort->order.row_size,
+				   split->pieces[piece].count, first };
+}
+
 /* A lane claims one piece ahead, so that it knows what to prefetch. */
 static void finish_pieces(void *context, unsigned lane, size_t task)
 {
 	struct split *const split = context;
 	struct psi_sort *const sort = split->range->sort;
-	const unsigned char *const scratch = sort->workspace->scratch.data;
 	const struct piece *const pieces = split->pieces;
 
 	(void)task;
@@ -113,11 +126,7 @@ static void finish_pieces(void *context, unsigned lane, size_t task)
 		const bool ahead = i + 2 * (size_t)split->range->lanes < split->piece_count;
 
 		next = ahead ? split->next_piece++ : SIZE_MAX;
-		psi_finish_chunk(&chunk, pieces[i].in_order,
-				 next < split->piece_count ?
-					 scratch + (split->range->first + pieces[next].first) *
-							   sort->order.row_size :
-					 NULL);
+		psi_finish_chunk(&chunk, pieces[i].in_order, chunk_of(split, next));
 		if (!ahead)
 			next = split->next_piece++;
 	}
@@ -288,7 +297,7 @@ static void sort_as_one_chunk(const struct psi_range *range)
 	if (psi_vet(range, 0, range->count) && reserve_scratch(range)) {
 		memcpy(range->sort->workspace->scratch.data, range->sort->rows,
 		       range->count * size);
-		psi_finish_chunk(range, false, NULL);
+		psi_finish_chunk(range, false, (struct psi_chunk){ 0 });
 	}
 }
 

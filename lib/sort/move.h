@@ -10,6 +10,25 @@ PSI_INLINE void psi_prefetch_beyond(const void *address, size_t bytes)
 	__builtin_prefetch((const void *)((uintptr_t)address + bytes), 0, 2);
 }
 
+/* Sorting leaves the memory bus idle, so it can fetch two places that will be needed next. */
+struct psi_read_ahead {
+	const void *places[2];
+	size_t bytes[2];
+	size_t done;
+};
+
+/* A few lines at a time, or the prefetches would themselves have to wait. ahead may be NULL. */
+PSI_INLINE void psi_read_ahead(struct psi_read_ahead *ahead, size_t lines)
+{
+	if (!ahead)
+		return;
+	for (size_t place = 0; place < 2; place++)
+		if (ahead->done < ahead->bytes[place])
+			for (size_t i = 0; i < lines; i++)
+				psi_prefetch_beyond(ahead->places[place], ahead->done + 64 * i);
+	ahead->done += 64 * lines;
+}
+
 /* Copies one row. With a size that is not constant, it still beats a call for short rows. */
 PSI_INLINE void psi_copy_row(unsigned char *to, const unsigned char *from, size_t size)
 {

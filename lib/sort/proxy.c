@@ -72,18 +72,6 @@ static inline void sink(const struct sorter *sorter, uint64_t *words, size_t at)
 	}
 }
 
-/* A few lines at a time, or the prefetches would themselves have to wait. */
-PSI_INLINE void read_ahead(struct psi_read_ahead *ahead, size_t lines)
-{
-	if (ahead->done >= ahead->bytes)
-		return;
-	for (size_t i = 0; i < lines; i++) {
-		psi_prefetch_beyond(ahead->places[0], ahead->done + 64 * i);
-		psi_prefetch_beyond(ahead->places[1], ahead->done + 64 * i);
-	}
-	ahead->done += 64 * lines;
-}
-
 static inline uint64_t find_ties(const struct sorter *sorter, const uint64_t *words, size_t at,
 				 size_t count)
 {
@@ -126,7 +114,7 @@ static void refine_ties(struct sorter *sorter, uint64_t *words, size_t count, st
 
 			if (at + INSERTION_MAX_ROWS >= count ||
 			    (words[at] ^ words[at + INSERTION_MAX_ROWS]) > sorter->index_mask) {
-				read_ahead(&sorter->ahead, 1);
+				psi_read_ahead(&sorter->ahead, 1);
 				sink(sorter, words, at + 1);
 				ties &= ties - 1;
 				continue;
@@ -161,9 +149,7 @@ static void sort_run(struct sorter *sorter, uint64_t *words, size_t count, struc
 	} else {
 
 		order->reader->load(order, &run, depth);
-		read_ahead(&sorter->ahead, 4);
-		psi_sort_words(&sorter->kernel->wide, words, count);
-		read_ahead(&sorter->ahead, 4);
+		psi_sort_words_reading(&sorter->kernel->wide, words, count, &sorter->ahead);
 		refine_ties(
 			sorter, words, count,
 			(struct known){ depth, depth + sorter->window_bytes, known.poor_rounds });

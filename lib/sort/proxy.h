@@ -3,13 +3,7 @@
 #define PSI_SORT_PROXY_H
 
 #include "order/order.h"
-
-/* Sorting leaves the memory bus idle, so it can fetch two places that will be needed next. */
-struct psi_read_ahead {
-	const void *places[2];
-	size_t bytes; /* of each */
-	size_t done;
-};
+#include "sort/move.h"
 
 /*
  * words names count rows by ascending positions under row_count. Afterwards it names them in

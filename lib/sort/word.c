@@ -7,12 +7,14 @@
  */
 #include "sort/word.h"
 
+#include "sort/move.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 
 /* From here on, a better pivot repays sorting a sample for it. */
 enum { SAMPLED_PIVOT_MIN_WORDS = 2048, PIVOT_SAMPLES_MAX = 32 };
-enum { LOPSIDED_MAX = 12 };
+enum { LOPSIDED_MAX = 12, READ_AHEAD_LINES = 6 };
 
 const struct psi_kernel *const psi_kernels[] = {
 #if defined(__x86_64__)
@@ -86,7 +88,8 @@ struct range {
 	unsigned lopsided;
 };
 
-PSI_INLINE void quicksort(const struct psi_words *kernel, struct range range, size_t width)
+PSI_INLINE void quicksort(const struct psi_words *kernel, struct range range,
+			  struct psi_read_ahead *ahead, size_t width)
 {
 	struct range stack[64]; /* only the larger side waits here */
 	size_t waiting = 0;
@@ -109,25 +112,29 @@ PSI_INLINE void quicksort(const struct psi_words *kernel, struct range range, si
 				{ range.words + less * width, rest, pivot, range.high, lopsided },
 			};
 
+			psi_read_ahead(ahead, READ_AHEAD_LINES);
 			stack[waiting++] = sides[less < rest];
 			range = sides[less >= rest];
 		}
 		if (range.count > 1 && range.low < range.high)
 			kernel->sort_small(range.words, range.count);
+		psi_read_ahead(ahead, READ_AHEAD_LINES);
 		if (!waiting)
 			return;
 		range = stack[--waiting];
 	}
 }
 
-void psi_sort_words(const struct psi_words *kernel, void *words, size_t count)
+void psi_sort_words_reading(const struct psi_words *kernel, void *words, size_t count,
+			    struct psi_read_ahead *ahead)
 {
+	psi_read_ahead(ahead, READ_AHEAD_LINES);
 	if (count <= kernel->small_max) {
 		if (count > 1)
 			kernel->sort_small(words, count);
 	} else if (kernel->width == 4) {
-		quicksort(kernel, (struct range){ words, count, 0, UINT32_MAX, 0 }, 4);
+		quicksort(kernel, (struct range){ words, count, 0, UINT32_MAX, 0 }, ahead, 4);
 	} else {
-		quicksort(kernel, (struct range){ words, count, 0, UINT64_MAX, 0 }, 8);
+		quicksort(kernel, (struct range){ words, count, 0, UINT64_MAX, 0 }, ahead, 8);
 	}
 }

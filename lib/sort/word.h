@@ -46,7 +46,16 @@ extern const struct psi_kernel *const psi_kernels[];
 /* The best usable kernel, or the usable one that the variable PSORT_KERNEL names. */
 const struct psi_kernel *psi_kernel(void);
 
-void psi_sort_words(const struct psi_words *kernel, void *words, size_t count);
+struct psi_read_ahead;
+
+/* ahead may be NULL. */
+void psi_sort_words_reading(const struct psi_words *kernel, void *words, size_t count,
+			    struct psi_read_ahead *ahead);
+
+static inline void psi_sort_words(const struct psi_words *kernel, void *words, size_t count)
+{
+	psi_sort_words_reading(kernel, words, count, NULL);
+}
 
 /* The words may be a caller's floats. */
 PSI_INLINE uint64_t psi_word_get(const void *words, size_t i, size_t width)
