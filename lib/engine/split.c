@@ -23,6 +23,8 @@ enum { CHUNKS_PER_LANE = 8 };
 /* Rows to scatter between two looks at the stop flag. */
 enum { SCATTER_BLOCK_ROWS = 4096 };
 
+enum { TASK_COLUMNS = 64 };
+
 /* Scratch this large would not have stayed in the cache. */
 enum { UNCACHED_MIN_BYTES = 16 << 20 };
 
@@ -83,6 +85,8 @@ static void scatter_stripe(void *context, unsigned lane, size_t stripe)
 				       .bucket_count = split->splitter.bucket_count,
 				       .next = table_row(split, stripe) };
 
+	for (size_t b = 0; b < scatter.bucket_count; b++)
+		scatter.next[b] += split->starts[b];
 	if (range->count * size >= UNCACHED_MIN_BYTES)
 		psi_scatter_combine(&scatter, end - first,
 				    &range->sort->workspace->lane_words[lane]);
@@ -132,30 +136,33 @@ static void finish_pieces(void *context, unsigned lane, size_t task)
 	}
 }
 
-/* Turns the table's sizes into places. Both passes run along its rows, so they vectorise. */
-static void lay_out(const struct split *split)
+/* Tasks take columns of the table, so that its size holds no lane back. */
+static void add_up_columns(void *context, unsigned lane, size_t task)
 {
-	const size_t buckets = split->splitter.bucket_count;
-	size_t *const starts = split->starts;
+	const struct split *const split = context;
+	const size_t end = psi_min((task + 1) * TASK_COLUMNS, split->splitter.bucket_count);
 
+	(void)lane;
 	for (size_t stripe = 0; stripe < split->stripes; stripe++) {
 		size_t *const row = table_row(split, stripe);
 
-		for (size_t b = 0; b < buckets; b++) {
+		for (size_t b = task * TASK_COLUMNS; b < end; b++) {
 			const size_t size = row[b];
 
-			row[b] = starts[b + 1];
-			starts[b + 1] += size;
+			row[b] = split->starts[b + 1];
+			split->starts[b + 1] += size;
 		}
 	}
-	for (size_t b = 0; b < buckets; b++)
-		starts[b + 1] += starts[b];
-	for (size_t stripe = 0; stripe < split->stripes; stripe++) {
-		size_t *const row = table_row(split, stripe);
+}
 
-		for (size_t b = 0; b < buckets; b++)
-			row[b] += starts[b];
-	}
+/* Turns the table's sizes into places within each bucket, and finds where the buckets start. */
+static void lay_out(struct split *split)
+{
+	const size_t buckets = split->splitter.bucket_count;
+
+	psi_range_run(split->range, psi_divide_up(buckets, TASK_COLUMNS), add_up_columns, split);
+	for (size_t b = 0; b < buckets; b++)
+		split->starts[b + 1] += split->starts[b];
 }
 
 /* Joins small buckets, and cuts those that are only copied, to about chunk_rows. */

@@ -7,8 +7,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* Samples for each bucket: the largest of thousands is then about three times the mean. */
-enum { OVERSAMPLING = 8 };
+/*
+ * Samples for each bucket: the largest bucket is then about three times the mean. Sampling is the
+ * one serial step of a sort, so very many buckets, which even each other out, get half as many.
+ */
+enum { OVERSAMPLING = 8, MANY_BUCKETS = 512 };
 
 /* A quantile of the sample. A window or a key that is frequent shows as two that are equal. */
 struct candidate {
@@ -110,7 +113,9 @@ static int choose_candidates(struct psi_splitter *splitter, const unsigned char 
 			     size_t wanted, struct candidate *candidates)
 {
 	const struct psi_order *const order = splitter->order;
-	const size_t step = psi_min(OVERSAMPLING, count / wanted), samples = step * wanted;
+	const size_t step =
+		psi_min(wanted > MANY_BUCKETS ? OVERSAMPLING / 2 : OVERSAMPLING, count / wanted);
+	const size_t samples = step * wanted;
 	uint64_t *const words = psi_allocate(2 * samples, sizeof *words);
 	int err = words ? 0 : -ENOMEM;
 
