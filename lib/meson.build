@@ -2,7 +2,7 @@ library_sources = transport_sources + files(
   'os/cpu.c', 'os/error.c', 'os/fd.c', 'os/memory.c', 'os/pool.c', 'os/process.c',
   'os/version.c',
   'order/check.c', 'order/compare.c', 'order/key_bytes.c', 'order/order.c',
-  'order/reader_general.c', 'order/reader_number.c', 'order/reader_record.c',
+  'order/reader_folded.c', 'order/reader_number.c', 'order/reader_record.c',
   'order/reader_string.c', 'order/reader_slice.c',
   'order/reader_array.c', 'order/record.c',
   'sort/kernel_avx2.c', 'sort/kernel_avx512.c', 'sort/kernel_neon.c', 'sort/kernel_portable.c',

@@ -144,7 +144,8 @@ int psi_send_chunk(const struct psi_exchange *exchange)
 			   .value = exchange->chunk->count },
 		.start_ns = psi_event_clock(exchange->sort),
 	};
-	int err = order->reader == &psi_record_reader && !order->flip && !order->hops ?
+	int err = order->key_count == 1 && order->reader == &psi_record_reader &&
+				  psi_order_is_plain(order) ?
 			  encode_records(&sender) :
 			  encode_rows(&sender);
 

@@ -115,7 +115,7 @@ static void sort_without_fail(void *rows, size_t count, size_t row_size,
 					   .compare = comparer.with_context,
 					   .context = comparer.context };
 
-	if ((!comparer.plain && !comparer.with_context) || psi_array_check(rows, count, row_size))
+	if (!psi_comparer_is_set(&comparer) || psi_array_check(rows, count, row_size))
 		return;
 	if (psi_sort(&(struct psi_request){ .rows = rows,
 					    .count = count,

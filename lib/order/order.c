@@ -1,8 +1,19 @@
-/* Prepares an order for sorting: picks its reader and its comparer. */
+/* Prepares an order for sorting: picks the reader for its leading keys, and its comparer. */
 #include "order/key.h"
 #include "order/readers.h"
 
-static const struct psi_reader *choose_reader(struct psi_order *order)
+static const struct psi_reader *text_reader(const struct psort_key *key)
+{
+	if (key->flags & PSORT_FOLD_CASE)
+		return &psi_folded_reader;
+	if (key->type == PSORT_RECORD)
+		return &psi_record_reader;
+	if (key->type == PSORT_SLICE)
+		return &psi_slice_reader;
+	return key->type == PSORT_CHAR_POINTER ? &psi_string_reader : &psi_array_reader;
+}
+
+static void choose_reader(struct psi_order *order)
 {
 	const struct psort_key *const keys = order->keys;
 	size_t numbers = 0, start = 0;
@@ -12,27 +23,45 @@ static const struct psi_reader *choose_reader(struct psi_order *order)
 		order->numbers[numbers] = psi_number_of(&keys[numbers], start);
 		start += keys[numbers++].length;
 	}
-	if (numbers == order->key_count)
-		return &psi_number_reader;
-	if (order->key_count > 1 || keys->flags & PSORT_FOLD_CASE)
-		return &psi_general_reader;
-	if (keys->type == PSORT_RECORD)
-		return &psi_record_reader;
-	if (keys->type == PSORT_SLICE)
-		return &psi_slice_reader;
-	return keys->type == PSORT_CHAR_POINTER ? &psi_string_reader : &psi_array_reader;
+	order->reader = numbers ? &psi_number_reader : text_reader(keys);
+	order->lead_count = psi_max(numbers, 1);
+	order->offset = keys->offset;
+	order->flip = keys->flags & PSORT_DESCENDING ? UINT64_MAX : 0;
 }
 
-static int compare_keys_then_caller(const void *a, const void *b, void *context)
+static int compare_whole(const void *a, const void *b, void *context)
 {
 	const struct psi_order *const order = context;
-	const int by_keys = order->reader ? order->reader->compare(a, b, context) : 0;
+	int sign = order->reader ? order->reader->compare(a, b, context) : 0;
 
-	if (by_keys)
-		return by_keys;
-	if (order->by_reference)
-		return psi_after(&order->caller, psi_load_pointer(a), psi_load_pointer(b));
-	return psi_after(&order->caller, a, b);
+	if (!sign && order->lead_count < order->key_count)
+		sign = psi_compare_keys(order->keys + order->lead_count,
+					order->key_count - order->lead_count,
+					psi_key_holder(order, a), psi_key_holder(order, b));
+	if (sign || !psi_comparer_is_set(&order->caller))
+		return sign;
+	return psi_after(&order->caller, psi_follow(a, order->by_reference),
+			 psi_follow(b, order->by_reference));
+}
+
+/* Fills in what follows from the keys. */
+static void take_keys(struct psi_order *order, const struct psort_key *keys, size_t key_count)
+{
+	const bool keys_only = !psi_comparer_is_set(&order->caller);
+
+	order->keys = keys;
+	order->key_count = key_count;
+	order->lead_count = 0;
+	order->reader = NULL;
+	order->comparer = (struct psi_comparer){ NULL, compare_whole, order, keys_only };
+	if (key_count)
+		choose_reader(order);
+	if (!key_count && !order->by_reference)
+		order->comparer = order->caller;
+	else if (key_count && keys_only && order->lead_count == key_count)
+		order->comparer.with_context = psi_order_is_plain(order) ?
+						       order->reader->compare_plain :
+						       order->reader->compare;
 }
 
 void psi_order_init(struct psi_order *order, const struct psort_order *source,
@@ -41,30 +70,26 @@ void psi_order_init(struct psi_order *order, const struct psort_order *source,
 	const bool pointers = source->flags & PSORT_ROWS_ARE_POINTERS;
 
 	order->row_size = by_reference ? sizeof(void *) : source->row_size;
-	order->keys = source->keys;
-	order->key_count = source->key_count;
 	order->by_reference = by_reference;
 	order->hops = (unsigned)by_reference + pointers;
-	order->caller = (struct psi_comparer){ plain, source->compare, source->context };
-	order->comparer = (struct psi_comparer){ NULL, compare_keys_then_caller, order };
+	order->caller = (struct psi_comparer){ plain, source->compare, source->context, false };
 	order->needs_vetting = false;
-	order->reader = NULL;
-	if (!order->key_count) {
-		if (!by_reference)
-			order->comparer = order->caller;
-		return;
-	}
-	for (const struct psort_key *key = order->keys; key < order->keys + order->key_count; key++)
-		if (pointers || key->type == PSORT_RECORD || key->type == PSORT_SLICE)
+	for (size_t i = 0; i < source->key_count; i++)
+		if (pointers || source->keys[i].type == PSORT_RECORD ||
+		    source->keys[i].type == PSORT_SLICE)
 			order->needs_vetting = true;
-	order->offset = order->keys->offset;
-	order->flip = order->keys->flags & PSORT_DESCENDING ? UINT64_MAX : 0;
-	order->reader = choose_reader(order);
-	if (!source->compare)
-		order->comparer = (struct psi_comparer){
-			.with_context = psi_order_is_plain(order) ? order->reader->compare_plain :
-								    order->reader->compare,
-			.context = order,
-			.three_way = true
-		};
+	take_keys(order, source->keys, source->key_count);
+}
+
+bool psi_order_rest(const struct psi_order *order, struct psi_order *rest)
+{
+	const struct psort_key *const keys = order->keys + order->lead_count;
+	const size_t key_count = order->key_count - order->lead_count;
+
+	if (!key_count && !psi_comparer_is_set(&order->caller))
+		return false;
+	if (rest != order)
+		memcpy(rest, order, offsetof(struct psi_order, numbers));
+	take_keys(rest, keys, key_count);
+	return true;
 }

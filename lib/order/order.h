@@ -32,11 +32,12 @@ struct psi_proxies {
 enum { PSI_WINDOWS_MAX_ROWS = 256 };
 
 /*
- * Reads keys as strings of bytes that end in endless padding. A window is 8 of those bytes as a
- * big-endian number: among keys that agree before it, a lesser window means a lesser key.
+ * Reads an order's leading keys as a string of bytes that ends in endless padding. A window is 8 of
+ * those bytes as a big-endian number: among keys that agree before it, a lesser window means a
+ * lesser key.
  */
 struct psi_reader {
-	/* Compares two rows by their keys alone. The context is the order. */
+	/* Compares two rows by those keys alone. The context is the order. */
 	int (*compare)(const void *a, const void *b, void *order);
 	int (*compare_plain)(const void *a, const void *b, void *order); /* for a plain order */
 	/*
@@ -81,6 +82,7 @@ struct psi_order {
 	struct psi_comparer caller;	 /* the caller's comparator, if any */
 	struct psi_comparer comparer;	 /* the whole order */
 	const struct psi_reader *reader; /* NULL without keys */
+	size_t lead_count;		 /* of the keys that it reads: one text, or a few numbers */
 	/* For the readers. */
 	size_t offset; /* of the first key */
 	uint64_t flip; /* all ones if the first key descends */
@@ -94,6 +96,11 @@ int psi_array_check(const void *rows, size_t count, size_t row_size);
 void psi_order_init(struct psi_order *order, const struct psort_order *source,
 		    int (*plain)(const void *, const void *), bool by_reference);
 /*
+ * Makes the order of rows that tie on the leading keys, unless nothing is left to tell them apart.
+ * rest may be order itself.
+ */
+bool psi_order_rest(const struct psi_order *order, struct psi_order *rest);
+/*
  * Refuses rows first to first + count if one holds what no key can be. Until then rows may be
  * neither read nor compared.
  */
@@ -103,6 +110,11 @@ int psi_order_vet(const struct psi_order *order, const unsigned char *rows, size
 /* Compares the keys of two structs. */
 int psi_compare_keys(const struct psort_key *keys, size_t key_count, const unsigned char *a,
 		     const unsigned char *b);
+
+static inline bool psi_comparer_is_set(const struct psi_comparer *comparer)
+{
+	return comparer->plain || comparer->with_context;
+}
 
 /* Whether a sorts after b. Sorters ask nothing else, so a comparator that never gives -1 works. */
 PSI_INLINE bool psi_after_by(struct psi_comparer comparer, bool plain, const void *a, const void *b)

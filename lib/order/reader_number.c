@@ -9,7 +9,7 @@ enum { BLOCK_ROWS = PSI_WINDOWS_MAX_ROWS, PREFETCH_ROWS = 16 };
 
 PSI_INLINE int compare_in(struct psi_view view, const void *a, const void *b)
 {
-	for (size_t k = 0; k < view.order->key_count; k++) {
+	for (size_t k = 0; k < view.order->lead_count; k++) {
 		const uint64_t x =
 			psi_number_read(&view.order->numbers[k], psi_view_row(view, a, 0));
 		const uint64_t y =
@@ -77,7 +77,7 @@ static size_t find_shared(const struct psi_order *order, const struct psi_proxie
 
 	(void)depth;
 	for (const struct psi_number *number = order->numbers;
-	     number < order->numbers + order->key_count; number++) {
+	     number < order->numbers + order->lead_count; number++) {
 		const uint64_t model = psi_number_read(number, first);
 		const size_t known = psi_max(floor, number->start) - number->start;
 		uint64_t differences = 0;
@@ -124,7 +124,7 @@ static void load_proxies(const struct psi_order *order, const struct psi_proxies
 
 		for (size_t i = 0; i < block.count; i++)
 			block.words[i] &= block.index_mask;
-		for (size_t k = 0; k < order->key_count; k++) {
+		for (size_t k = 0; k < order->lead_count; k++) {
 			if (!in_window(&order->numbers[k], depth))
 				continue;
 			read_column(order, &block, &order->numbers[k], values);
@@ -140,7 +140,7 @@ static void mark_if_stray(const struct psi_order *order, const unsigned char *ro
 	uint64_t x = 0, y = 0;
 	size_t k = 0;
 
-	for (; k < order->key_count && x == y; k++) {
+	for (; k < order->lead_count && x == y; k++) {
 		x = psi_number_read(&order->numbers[k], psi_key_holder(order, row));
 		y = psi_number_read(&order->numbers[k], psi_key_holder(order, model));
 	}
@@ -159,7 +159,7 @@ static void write_windows(const struct psi_order *order, const unsigned char *ro
 		windows[i] = 0;
 	}
 	for (const struct psi_number *number = order->numbers;
-	     number < order->numbers + order->key_count && number->start < depth + 8; number++) {
+	     number < order->numbers + order->lead_count && number->start < depth + 8; number++) {
 		const uint64_t model_value = psi_number_read(number, psi_key_holder(order, model));
 		const size_t prefix = psi_max(depth, number->start) - number->start;
 		uint64_t differences = 0;

@@ -1,8 +1,9 @@
 /*
  * A proxy is a word that holds the next bytes of a row's key above the row's position, so sorting
  * proxies as plain words is stable for free. Each run of proxies that tie is then refined with the
- * bytes that follow, after skipping all that its keys share. A run that refinement barely shrinks
- * goes to the merge sort, which bounds both the time and the depth of recursion.
+ * bytes that follow, after skipping all that its keys share, and then with the next key. A run that
+ * refinement barely shrinks goes to the merge sort, which bounds both the time and the depth of
+ * recursion.
  */
 #include "sort/proxy.h"
 
@@ -17,7 +18,6 @@ enum { INSERTION_MAX_ROWS = 4 };
 enum { POOR_ROUNDS_MAX = 10 };
 
 struct sorter {
-	const struct psi_order *order;
 	const struct psi_kernel *kernel;
 	const unsigned char *rows;
 	size_t row_size;
@@ -46,8 +46,8 @@ static uint64_t inverse_of(uint64_t odd)
 static void merge_run(const struct sorter *sorter, const struct psi_comparer *comparer,
 		      uint64_t *words, size_t count)
 {
-	const int twos = __builtin_ctzll(sorter->order->row_size);
-	const uint64_t inverse = inverse_of(sorter->order->row_size >> twos);
+	const int twos = __builtin_ctzll(sorter->row_size);
+	const uint64_t inverse = inverse_of(sorter->row_size >> twos);
 
 	for (size_t i = 0; i < count; i++)
 		words[i] = (uintptr_t)row_of(sorter, words[i]);
@@ -57,9 +57,9 @@ static void merge_run(const struct sorter *sorter, const struct psi_comparer *co
 }
 
 /* Moves a word back to its place among those before it, which are in order. */
-static inline void sink(const struct sorter *sorter, uint64_t *words, size_t at)
+static inline void sink(const struct sorter *sorter, const struct psi_comparer *comparer,
+			uint64_t *words, size_t at)
 {
-	const struct psi_comparer *const comparer = &sorter->order->comparer;
 
 	/* An order with keys never has a plain comparer. */
 	for (; at && psi_after_by(*comparer, false, row_of(sorter, words[at - 1]),
@@ -94,12 +94,14 @@ static inline size_t run_end(const struct sorter *sorter, const uint64_t *words,
 
 /* What the keys of a run are known to share. */
 struct known {
+	const struct psi_order *order; /* without the keys on which they all tie */
 	size_t depth;
 	size_t floor; /* counting their padding */
 	unsigned poor_rounds;
 };
 
-static void sort_run(struct sorter *sorter, uint64_t *words, size_t count, struct known known);
+static void sort_run(struct sorter *sorter, uint64_t *words, size_t count,
+		     const struct known *known);
 
 /* Ties are found 64 at a time, as bits, because a branch for each word would often be mispredicted.
  */
@@ -115,7 +117,7 @@ static void refine_ties(struct sorter *sorter, uint64_t *words, size_t count, st
 			if (at + INSERTION_MAX_ROWS >= count ||
 			    (words[at] ^ words[at + INSERTION_MAX_ROWS]) > sorter->index_mask) {
 				psi_read_ahead(&sorter->ahead, 1);
-				sink(sorter, words, at + 1);
+				sink(sorter, &known.order->comparer, words, at + 1);
 				ties &= ties - 1;
 				continue;
 			}
@@ -124,7 +126,7 @@ static void refine_ties(struct sorter *sorter, uint64_t *words, size_t count, st
 			struct known run = known;
 
 			run.poor_rounds += end - at > count - count / 4;
-			sort_run(sorter, words + at, end - at, run);
+			sort_run(sorter, words + at, end - at, &run);
 			ties &= end < next ? UINT64_MAX << (end - base) : 0;
 			next = psi_max(next, end);
 		}
@@ -132,28 +134,30 @@ static void refine_ties(struct sorter *sorter, uint64_t *words, size_t count, st
 }
 
 /* The positions ascend. */
-static void sort_run(struct sorter *sorter, uint64_t *words, size_t count, struct known known)
+static void sort_run(struct sorter *sorter, uint64_t *words, size_t count,
+		     const struct known *known)
 {
-	const struct psi_order *const order = sorter->order;
 	const struct psi_proxies run = { sorter->rows, words, count, sorter->index_mask };
-	const size_t depth = order->reader ?
-				     order->reader->shared(order, &run, known.depth, known.floor) :
-				     PSI_ALL_EQUAL;
+	const struct psi_order *order = known->order;
+	size_t depth = known->depth, floor = known->floor;
+	struct psi_order rest;
 
-	if (depth == PSI_ALL_EQUAL) {
-		if (order->caller.plain || order->caller.with_context)
-			merge_run(sorter, order->by_reference ? &order->comparer : &order->caller,
-				  words, count);
-	} else if (depth < known.floor || known.poor_rounds > POOR_ROUNDS_MAX) {
-		merge_run(sorter, &order->comparer, words, count);
-	} else {
-
-		order->reader->load(order, &run, depth);
-		psi_sort_words_reading(&sorter->kernel->wide, words, count, &sorter->ahead);
-		refine_ties(
-			sorter, words, count,
-			(struct known){ depth, depth + sorter->window_bytes, known.poor_rounds });
+	while (order->reader &&
+	       (depth = order->reader->shared(order, &run, depth, floor)) == PSI_ALL_EQUAL) {
+		if (!psi_order_rest(order, &rest))
+			return;
+		order = &rest;
+		depth = floor = 0;
 	}
+	if (!order->reader || depth < floor || known->poor_rounds > POOR_ROUNDS_MAX) {
+		merge_run(sorter, &order->comparer, words, count);
+		return;
+	}
+	order->reader->load(order, &run, depth);
+	psi_sort_words_reading(&sorter->kernel->wide, words, count, &sorter->ahead);
+	refine_ties(
+		sorter, words, count,
+		(struct known){ order, depth, depth + sorter->window_bytes, known->poor_rounds });
 }
 
 void psi_sort_positions(const struct psi_order *order, const void *rows, size_t row_count,
@@ -164,8 +168,7 @@ void psi_sort_positions(const struct psi_order *order, const void *rows, size_t 
 		return;
 
 	const unsigned index_bits = psi_bit_width(row_count - 1);
-	struct sorter sorter = { .order = order,
-				 .kernel = psi_kernel(),
+	struct sorter sorter = { .kernel = psi_kernel(),
 				 .rows = rows,
 				 .row_size = order->row_size,
 				 .spare = spare,
@@ -174,7 +177,7 @@ void psi_sort_positions(const struct psi_order *order, const void *rows, size_t 
 
 	if (ahead)
 		sorter.ahead = *ahead;
-	sort_run(&sorter, words, count, (struct known){ 0 });
+	sort_run(&sorter, words, count, &(struct known){ .order = order });
 	for (size_t i = 0; i < count; i++)
 		words[i] &= sorter.index_mask;
 }
