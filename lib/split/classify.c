@@ -30,19 +30,39 @@ PSI_INLINE void find_slots(const uint64_t *tree, unsigned levels, const uint64_t
 		slots[i] -= (size_t)1 << levels;
 }
 
-static uint16_t search_slot(const struct psi_splitter *splitter, const struct psi_slot *slot,
-			    const unsigned char *row)
+/* sign says where a row is from a pivot that it is next to. */
+static inline uint16_t bucket_beside(const struct psi_pivot *pivot, int sign)
+{
+	return (uint16_t)(pivot->bucket + (sign >= !pivot->frequent) +
+			  (pivot->frequent & (sign > 0)));
+}
+
+static uint16_t search_by_comparing(const struct psi_splitter *splitter,
+				    const struct psi_slot *slot, const unsigned char *row)
 {
 	const struct psi_comparer comparer = splitter->order->comparer;
 	const struct psi_pivot *pivot = splitter->pivots + slot->first_pivot;
 
 	for (size_t left = slot->pivot_count; left > 1; left -= left / 2)
 		pivot += left / 2 & -(size_t)psi_after(&comparer, row, pivot[left / 2 - 1].row);
+	return bucket_beside(pivot, psi_sign(&comparer, row, pivot->row));
+}
 
-	const int sign = psi_sign(&comparer, row, pivot->row);
+/* A second window, from where the slot's pivots part, decides for most rows. */
+static inline uint16_t search_slot(const struct psi_splitter *splitter, const struct psi_slot *slot,
+				   const unsigned char *row)
+{
+	const struct psi_pivot *pivot = splitter->pivots + slot->first_pivot;
+	uint64_t window;
 
-	return (uint16_t)(pivot->bucket + (sign >= !pivot->frequent) +
-			  (pivot->frequent & (sign > 0)));
+	if (slot->depth == PSI_ALL_EQUAL)
+		return search_by_comparing(splitter, slot, row);
+	splitter->order->reader->windows(splitter->order, row, 1, pivot->row, slot->depth, &window);
+	for (size_t left = slot->pivot_count; left > 1; left -= left / 2)
+		pivot += left / 2 & -(size_t)(pivot[left / 2 - 1].window < window);
+	if (window == pivot->window)
+		return search_by_comparing(splitter, slot, row);
+	return bucket_beside(pivot, 2 * (window > pivot->window) - 1);
 }
 
 /* Each step has a loop of its own, so that no row waits for the one before. */
@@ -140,7 +160,7 @@ static void classify_by_comparing(const struct psi_splitter *splitter, const uns
 		else
 			search_group(splitter, comparer, false, rows + i * size, buckets + i);
 	for (; i < count; i++)
-		buckets[i] = search_slot(splitter, splitter->slots, rows + i * size);
+		buckets[i] = search_by_comparing(splitter, splitter->slots, rows + i * size);
 	for (i = 0; i < count; i++)
 		sizes[buckets[i]]++;
 }

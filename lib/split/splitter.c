@@ -62,6 +62,29 @@ static void add_pivots(struct builder *builder, const struct candidate *candidat
 		slot->likely_tie = candidates->row;
 }
 
+/* The key bytes that two rows share, and so all the rows that sort between them. */
+static size_t shared_by(const struct psi_order *order, const unsigned char *a,
+			const unsigned char *b)
+{
+	const unsigned char *const low = a < b ? a : b, *const high = a < b ? b : a;
+	uint64_t ends[2] = { 0, (size_t)(high - low) / order->row_size };
+
+	return order->reader->shared(order, &(struct psi_proxies){ low, ends, 2, UINT64_MAX }, 0,
+				     0);
+}
+
+static void read_pivots(const struct builder *builder)
+{
+	const struct psi_order *const order = builder->splitter->order;
+	struct psi_slot *const slot = &builder->splitter->slots[builder->bound_count];
+	struct psi_pivot *const pivots = builder->splitter->pivots + slot->first_pivot;
+
+	slot->depth = shared_by(order, pivots->row, pivots[slot->pivot_count - 1].row);
+	for (size_t i = 0; i < slot->pivot_count && slot->depth != PSI_ALL_EQUAL; i++)
+		order->reader->windows(order, pivots[i].row, 1, pivots->row, slot->depth,
+				       &pivots[i].window);
+}
+
 static void add_slots(struct builder *builder, const struct candidate *candidates, size_t count)
 {
 
@@ -74,6 +97,7 @@ static void add_slots(struct builder *builder, const struct candidate *candidate
 			if (window)
 				end_slot(builder, window - 1);
 			add_pivots(builder, candidates + i, end - i);
+			read_pivots(builder);
 		}
 		end_slot(builder, window);
 	}
@@ -130,9 +154,8 @@ static int choose_candidates(struct psi_splitter *splitter, const unsigned char 
 	psi_sort_positions(order, rows, count, words, samples, words + samples, NULL);
 	splitter->model = rows + words[0] * order->row_size;
 	if (order->reader) {
-		uint64_t ends[2] = { words[0], words[samples - 1] };
-		const size_t shared = order->reader->shared(
-			order, &(struct psi_proxies){ rows, ends, 2, UINT64_MAX }, 0, 0);
+		const size_t shared = shared_by(order, splitter->model,
+						rows + words[samples - 1] * order->row_size);
 
 		splitter->depth = shared == PSI_ALL_EQUAL ? 0 : shared;
 	}

@@ -16,6 +16,7 @@ enum { PSI_BUCKETS_WANTED_MAX = 4096 };
 
 struct psi_slot {
 	const unsigned char *likely_tie; /* its only pivot, if one call tells a tie with it */
+	size_t depth;			 /* the key bytes that its pivots share, or PSI_ALL_EQUAL */
 	uint16_t bucket;		 /* its first */
 	uint16_t first_pivot;
 	uint16_t pivot_count;
@@ -23,6 +24,7 @@ struct psi_slot {
 
 struct psi_pivot {
 	const unsigned char *row;
+	uint64_t window; /* at its slot's depth */
 	uint16_t bucket; /* of the rows before it; the next holds its ties if it is frequent */
 	bool frequent;
 };
