@@ -1,0 +1,22 @@
+/* Where the result goes. A failure in any of these calls ends the process. */
+#ifndef COMMAND_OUTPUT_H
+#define COMMAND_OUTPUT_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct output {
+	const char *name; /* for messages */
+	int fd;
+	bool is_file;
+	bool replaces;	       /* a file that exists */
+	char target[PATH_MAX]; /* the name with its links followed */
+};
+
+/* Takes stdout if path is NULL. A regular file stays as it is until output_commit. */
+void output_open(struct output *output, const char *path);
+void output_write(const struct output *output, const void *data, size_t bytes);
+void output_commit(const struct output *output);
+
+#endif
