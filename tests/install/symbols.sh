@@ -1,0 +1,77 @@
+#!/bin/sh
+# symbols.sh PREFIX: the installed headers, libraries and manual agree on what is public.
+set -eu
+prefix=$1
+cd "$(dirname "$0")/../.."
+# shellcheck source=tests/install/common.sh
+. tests/install/common.sh
+library=$prefix/lib/libpsort.so
+manual=$prefix/share/man
+
+# In preprocessed C, a name of ours before a parenthesis is a function's.
+for header in "$prefix"/include/psort/*.h; do
+	c11 -E -P -I"$prefix/include" "$header"
+done | grep -o '\<psort_[a-z0-9_]*(' | tr -d '(' | sort -u >"$scratch/declared"
+
+are_declared() {
+	sort | diff "$scratch/declared" - && [ -s "$scratch/declared" ]
+}
+
+script_matches() {
+	sed -n 's/^\t\([a-z].*\);$/\1/p' lib/psort.map | are_declared
+}
+
+# A symbol without a version stays as it is, and so differs.
+exports_match() {
+	nm --dynamic --defined-only "$library" |
+		awk '$2 != "A" { if (!sub(/@@PSORT_.*/, "", $3)) $3 = $3 " has no version"; print $3 }' |
+		are_declared
+}
+
+archive_hides_the_rest() {
+	readelf --wide --syms "$prefix/lib/libpsort.a" |
+		awk '$5 == "GLOBAL" && $6 == "DEFAULT" && $7 != "UND" { print $8 }' | are_declared
+}
+
+archive_has_only_our_names() {
+	names=$(nm --extern-only --defined-only "$prefix/lib/libpsort.a") &&
+		! echo "$names" | awk 'NF == 3 { print $3 }' | grep -v -e ^psort_ -e ^psi_
+}
+
+# dynamic FILE TAG VALUE. The loader is a part of libc.
+dynamic() {
+	[ "$(objdump -p "$1" | awk -v tag="$2" '$1 == tag && $2 !~ /^ld-/ { print $2 }')" = "$3" ]
+}
+
+synopsis() {
+	mandoc -Tascii "$1" | sed 's/.\x08//g' |
+		awk '/^[A-Z]/ { inside = $1 == "SYNOPSIS"; next } inside && !/PSORT_KEY/'
+}
+
+pages_cover_functions() {
+	while read -r name; do
+		synopsis "$manual/man3/$name.3" | grep -o "\<$name(" | tr -d '('
+	done <"$scratch/declared" | are_declared
+}
+
+# A prototype that differs from its header's does not compile after it.
+prototypes_match() {
+	for page in docs/man/*.3; do
+		synopsis "$page" | sed '/#include/a #undef psort_sort_strings' | compiles c11 || return
+	done
+}
+
+check "the version script lists the headers' functions" script_matches
+check "the shared library exports them and nothing else" exports_match
+check "the static library hides all other names" archive_hides_the_rest
+check "the static library takes no name of the program's" archive_has_only_our_names
+check "the soname is libpsort.so.0" dynamic "$library" SONAME libpsort.so.0
+check "the library needs only libc" dynamic "$library" NEEDED libc.so.6
+check "the worker needs only libc" dynamic "$prefix/libexec/psort/psort-worker" NEEDED libc.so.6
+check "every header is installed" diff -r include/psort "$prefix/include/psort"
+check "every function has a page under its name" pages_cover_functions
+check "the pages' prototypes are the headers'" prototypes_match
+check "the command and the overview have pages" test -f "$manual/man1/psort.1" -a -f "$manual/man7/psort.7"
+makewhatis "$manual"
+check "the pages are clean under mandoc -Tlint" env MANPATH="$manual:" mandoc -Tlint docs/man/*
+finish
