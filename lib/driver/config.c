@@ -23,18 +23,18 @@ static size_t list_length(const char *const *list)
 /* The strings follow the pointers in one allocation. */
 static int copy_list(char ***to, size_t *count, const char *const *from)
 {
-	size_t bytes = sizeof *from;
+	size_t bytes = sizeof *from, length = 0;
 
-	*count = list_length(from);
-	for (size_t i = 0; i < *count; i++)
-		bytes += sizeof *from + strlen(from[i]) + 1;
+	for (; from && from[length]; length++)
+		bytes += sizeof *from + strlen(from[length]) + 1;
+	*count = length;
 	*to = psi_allocate(bytes, 1);
 	if (!*to)
 		return -ENOMEM;
 
-	char *text = (char *)(*to + *count + 1);
+	char *text = (char *)(*to + length + 1);
 
-	for (size_t i = 0; i < *count; i++) {
+	for (size_t i = 0; i < length; i++) {
 		(*to)[i] = text;
 		text = stpcpy(text, from[i]) + 1;
 	}

@@ -8,7 +8,7 @@
 int psi_driver_check(const struct psort_driver *driver)
 {
 	if (!driver)
-		return psi_fail(-EINVAL, "the driver or the job is NULL");
+		return psi_fail(-EINVAL, "the driver is NULL");
 	if (driver->pid != getpid())
 		return psi_fail(-ECHILD,
 				"the driver belongs to the parent process; make a new one");

@@ -30,6 +30,11 @@ static int prepare(struct psort_job *job, struct psort_driver *driver,
 	return 0;
 }
 
+static int check_job(const struct psort_job *job)
+{
+	return job ? psi_driver_check(job->driver) : psi_fail(-EINVAL, "the job is NULL");
+}
+
 static int would_deadlock(void)
 {
 	return psi_fail(-EDEADLK, "a driver's callback cannot wait for that driver");
@@ -123,7 +128,7 @@ int psort_driver_submit(struct psort_driver *driver, const struct psort_request 
 
 int psort_job_fd(struct psort_job *job)
 {
-	int result = psi_driver_check(job ? job->driver : NULL);
+	int result = check_job(job);
 
 	if (result)
 		return result;
@@ -142,7 +147,7 @@ int psort_job_fd(struct psort_job *job)
 
 int psort_job_wait(struct psort_job *job)
 {
-	int err = psi_driver_check(job ? job->driver : NULL);
+	int err = check_job(job);
 
 	if (err)
 		return err;
