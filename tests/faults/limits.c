@@ -11,8 +11,15 @@
 
 enum { NOBODY = 65534 };
 
+static const char *variable(const char *name)
+{
+	const char *const value = getenv(name);
+
+	return value ? value : "";
+}
+
 /* Returns the limit that was in force. */
-static rlim_t set_limit(int resource, rlim_t value)
+static rlim_t set_limit(__typeof__(RLIMIT_NOFILE) resource, rlim_t value)
 {
 	struct rlimit limit;
 
@@ -93,7 +100,7 @@ static void no_descriptor_above_2(void)
 static bool mount_temporary_directory(unsigned long flags)
 {
 	if (unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 &&
-	    mount("tmpfs", getenv("TMPDIR"), "tmpfs", flags, "size=16k") == 0)
+	    mount("tmpfs", variable("TMPDIR"), "tmpfs", flags, "size=16k") == 0)
 		return true;
 	left_out("this user may not mount; a wrapped call stands in for the file system");
 	return false;
@@ -102,7 +109,15 @@ static bool mount_temporary_directory(unsigned long flags)
 static void a_full_temporary_directory(void)
 {
 	const bool real = mount_temporary_directory(0);
-	struct psort_driver *const driver = start_driver(options_for(2));
+	struct psort_options options = options_for(2);
+	char directory[PATH_MAX];
+
+	/* Otherwise TSan would fill it, with a file of its own for each worker. */
+	snprintf(directory, sizeof directory, "%s", variable("TMPDIR"));
+	unsetenv("TMPDIR");
+	options.address = directory;
+
+	struct psort_driver *const driver = start_driver(options);
 
 	inject((struct plan){ .at = !real, .lasting = true, .only = "pwrite" });
 	assert_job_fails(driver, -ENOSPC, "cannot write the temporary file in /");
@@ -135,8 +150,8 @@ static void a_file_system_without_o_tmpfile(void)
 	inject_switch(false);
 	assert_non_null(injected());
 	assert_sorts(driver, MANY_ROWS);
-	assert_int_equal(rmdir(getenv("TMPDIR")), 0);
-	assert_int_equal(mkdir(getenv("TMPDIR"), 0700), 0);
+	assert_int_equal(rmdir(variable("TMPDIR")), 0);
+	assert_int_equal(mkdir(variable("TMPDIR"), 0700), 0);
 	psort_driver_free(driver);
 }
 
@@ -231,13 +246,13 @@ static void a_user_who_is_not_root(void)
 {
 	const uid_t user = getuid();
 	/* The build directory may be closed to that user. */
-	const int program = open(getenv("PSORT_WORKER"), O_RDONLY | O_CLOEXEC);
+	const int program = open(variable("PSORT_WORKER"), O_RDONLY | O_CLOEXEC);
 	const int high = fcntl(program, F_DUPFD_CLOEXEC, 10);
 	char path[32];
 
 	snprintf(path, sizeof path, "/proc/self/fd/%d", high);
 	setenv("PSORT_WORKER", path, 1);
-	if (!user && (chmod(getenv("TMPDIR"), 0777) < 0 || setresuid(NOBODY, NOBODY, 0) < 0))
+	if (!user && (chmod(variable("TMPDIR"), 0777) < 0 || setresuid(NOBODY, NOBODY, 0) < 0))
 		left_out("there is no other user to become");
 	prctl(PR_SET_DUMPABLE, 1);
 

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #define GROUPS "/proc/self/cgroup"
-#define V2 "/sys/fs/cgroup"
-#define V1 V2 "/cpu"
+#define V2(path) ("/sys/fs/cgroup" path)
+#define V1(path) ("/sys/fs/cgroup/cpu" path)
 
 /* A path, its text, the next path, and so on. */
 static const char *const *files;
@@ -38,12 +38,12 @@ int __wrap_sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 static void version_2(void **state)
 {
 	(void)state;
-	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2 "/a/cpu.max", "250000 100000\n"), 3);
-	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2 "/a/cpu.max", "1000 100000\n"), 1);
-	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2 "/a/cpu.max", "max 100000\n"), 8);
-	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2 "/a/cpu.max", "9900000 100000\n"), 8);
-	assert_int_equal(CPUS_WITH(GROUPS, "0::/a:b/c\n", V2 "/a:b/c/cpu.max", "400 100\n",
-				   V2 "/a:b/cpu.max", "200 100\n"),
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2("/a/cpu.max"), "250000 100000\n"), 3);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2("/a/cpu.max"), "1000 100000\n"), 1);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2("/a/cpu.max"), "max 100000\n"), 8);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a\n", V2("/a/cpu.max"), "9900000 100000\n"), 8);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/a:b/c\n", V2("/a:b/c/cpu.max"), "400 100\n",
+				   V2("/a:b/cpu.max"), "200 100\n"),
 			 2);
 }
 
@@ -51,19 +51,19 @@ static void version_1(void **state)
 {
 	(void)state;
 	assert_int_equal(CPUS_WITH(GROUPS, "3:cpuset:/\n2:cpuacct,cpu:/a\n0::/\n",
-				   V1 "/a/cpu.cfs_quota_us", "200000\n", V1 "/a/cpu.cfs_period_us",
-				   "50000\n"),
+				   V1("/a/cpu.cfs_quota_us"), "200000\n",
+				   V1("/a/cpu.cfs_period_us"), "50000\n"),
 			 4);
-	assert_int_equal(CPUS_WITH(GROUPS, "1:cpu:/\n", V1 "/cpu.cfs_quota_us", "-1\n",
-				   V1 "/cpu.cfs_period_us", "100000\n"),
+	assert_int_equal(CPUS_WITH(GROUPS, "1:cpu:/\n", V1("/cpu.cfs_quota_us"), "-1\n",
+				   V1("/cpu.cfs_period_us"), "100000\n"),
 			 8);
 }
 
 static void a_container_sees_its_group_as_the_root(void **state)
 {
 	(void)state;
-	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", V2 "/cpu.max", "200 100\n"), 2);
-	assert_int_equal(CPUS_WITH(GROUPS, "0::/unseen/path\n", V2 "/cpu.max", "200 100\n"), 2);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", V2("/cpu.max"), "200 100\n"), 2);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/unseen/path\n", V2("/cpu.max"), "200 100\n"), 2);
 }
 
 static void missing_or_odd_files_set_no_limit(void **state)
@@ -71,7 +71,7 @@ static void missing_or_odd_files_set_no_limit(void **state)
 	(void)state;
 	assert_int_equal(CPUS_WITH("/another", "file"), 8);
 	assert_int_equal(CPUS_WITH(GROUPS, "nonsense\n"), 8);
-	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", V2 "/cpu.max", "200 0\n"), 8);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", V2("/cpu.max"), "200 0\n"), 8);
 }
 
 int main(void)

@@ -25,7 +25,7 @@ static bool holds(struct holdings before)
 /* Only a process's start is slow under a sanitizer, and most calls are the same read or poll. */
 static long io_step(long usual)
 {
-	return in_full() ? 0 : SANITIZED ? 8 * usual + 1 : usual;
+	return in_full() ? 0 : SANITIZED ? 6 * usual + 1 : usual;
 }
 
 static void check(int err)
@@ -142,7 +142,7 @@ static int serve(char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	inject((struct plan){ .at = strtol(argv[1], NULL, 10),
 			      .lasting = true,
-			      .io_step = io_step(3),
+			      .io_step = io_step(1),
 			      .noise = strtoul(argv[2], NULL, 10) });
 
 	const int err = psort_worker_run(
@@ -312,7 +312,7 @@ int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
 		TEST(one_lane, PROCESSES),
-		TEST(two_lanes, SANITIZED ? THREADS | PIPE : THREADS | PIPE | TCP),
+		TEST(two_lanes, SANITIZED ? THREADS | PIPE : ALL),
 		TEST(the_workers_calls, PROCESSES),
 		TEST(short_io_and_eintr_on_both_sides, PROCESSES),
 		TEST(plain_sort, THREADS),
