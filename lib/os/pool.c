@@ -15,7 +15,7 @@
 enum { STACK_MIN_BYTES = 2 << 20 };
 
 /* The gap between two phases of a sort is often shorter than a sleep and a wake-up. */
-enum { SPIN_NS = 100 * 1000 };
+enum { SPIN_NS = 50 * 1000 };
 
 struct lane {
 	struct psi_pool *pool;
@@ -27,6 +27,7 @@ struct psi_pool {
 	void (*work)(void *context, unsigned lane); /* NULL tells a thread to end */
 	void *context;
 	locale_t locale;
+	unsigned working_lanes;
 	sem_t done;
 	unsigned lane_count;
 	struct lane lanes[];
@@ -55,25 +56,33 @@ int psi_thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 	return error ? psi_fail_errno("cannot start a thread") : 0;
 }
 
+/* It does not yield: two lanes that yield to each other never sleep, and stay on one CPU. */
 static void take(sem_t *semaphore)
 {
-	for (const uint64_t start = psi_now_ns(); psi_now_ns() - start < SPIN_NS;) {
+	for (const uint64_t start = psi_now_ns(); psi_now_ns() - start < SPIN_NS;)
 		if (sem_trywait(semaphore) == 0)
 			return;
-		sched_yield();
-	}
 	while (sem_wait(semaphore) < 0)
 		continue; /* a signal */
+}
+
+/* Lanes wake as a tree, so that no one thread makes all the system calls. */
+static void wake_after(struct psi_pool *pool, unsigned lane)
+{
+	for (unsigned i = 2 * lane + 1; i <= 2 * lane + 2 && i < pool->working_lanes; i++)
+		sem_post(&pool->lanes[i].start);
 }
 
 static void *serve(void *context)
 {
 	struct lane *const lane = context;
 	struct psi_pool *const pool = lane->pool;
+	const unsigned index = (unsigned)(lane - pool->lanes);
 
 	for (take(&lane->start); pool->work; take(&lane->start)) {
+		wake_after(pool, index);
 		uselocale(pool->locale);
-		pool->work(pool->context, (unsigned)(lane - pool->lanes));
+		pool->work(pool->context, index);
 		uselocale(LC_GLOBAL_LOCALE);
 		sem_post(&pool->done);
 	}
@@ -139,9 +148,9 @@ void psi_pool_run(struct psi_pool *pool, unsigned lanes, void (*work)(void *cont
 		pool->work = work;
 		pool->context = context;
 		pool->locale = uselocale((locale_t)0);
+		pool->working_lanes = lanes;
+		wake_after(pool, 0);
 	}
-	for (unsigned i = 1; i < lanes; i++)
-		sem_post(&pool->lanes[i].start);
 	work(context, 0);
 	for (unsigned i = 1; i < lanes; i++)
 		take(&pool->done);
