@@ -18,8 +18,8 @@ static const char *variable(const char *name)
 	return value ? value : "";
 }
 
-/* Returns the limit that was in force. */
-static rlim_t set_limit(__typeof__(RLIMIT_NOFILE) resource, rlim_t value)
+/* Returns the limit that was in force. The C libraries give resource types of different signs. */
+static rlim_t set_limit(unsigned char resource, rlim_t value)
 {
 	struct rlimit limit;
 
