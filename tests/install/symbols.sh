@@ -71,7 +71,9 @@ check "the worker needs only libc" dynamic "$prefix/libexec/psort/psort-worker" 
 check "every header is installed" diff -r include/psort "$prefix/include/psort"
 check "every function has a page under its name" pages_cover_functions
 check "the pages' prototypes are the headers'" prototypes_match
-check "the command and the overview have pages" test -f "$manual/man1/psort.1" -a -f "$manual/man7/psort.7"
+check "the command and the overview have pages" \
+	test -f "$manual/man1/psort.1" -a -f "$manual/man7/psort.7"
 makewhatis "$manual"
-check "the pages are clean under mandoc -Tlint" env MANPATH="$manual:" mandoc -Tlint docs/man/*
+# Without -Wstyle, mandoc would seek the pages that these refer to in /usr/share/man alone.
+check "the pages are clean" env MANPATH="$manual:" mandoc -Tlint -Wstyle docs/man/*
 finish
