@@ -176,6 +176,8 @@ static void exchange_share(void *context, unsigned lane, size_t index)
 	size_t total = 0, left, right;
 
 	(void)lane;
+	if (segment->stripe_count < 2)
+		return;
 	for (size_t i = 0; i < segment->stripe_count; i++)
 		total += misplaced(&stripes[i], true, &left);
 

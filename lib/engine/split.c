@@ -254,7 +254,7 @@ static bool classify(struct split *split, size_t wanted)
 	/* Rows well past the limit need no buckets. If the sample misleads, they are split again.
 	 */
 	const size_t needed =
-		range->splits ? wanted : 2 * (sort->limit / (range->count / wanted)) + 3;
+		range->splits ? wanted : 2 * (sort->limit / psi_max(1, range->count / wanted)) + 3;
 
 	if (psi_stop_on(sort,
 			psi_splitter_init(&split->splitter, &sort->order, psi_range_rows(range),

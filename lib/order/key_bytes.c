@@ -26,8 +26,9 @@ static void begin_key(struct psi_key_cursor *cursor)
 	cursor->delimited = is_delimited(key, cursor->next == cursor->end);
 	cursor->fold = key->flags & PSORT_FOLD_CASE;
 	cursor->flip = key->flags & PSORT_DESCENDING ? 0xff : 0;
+	cursor->in_text = key->type != PSORT_CHAR_POINTER || cursor->text.bytes;
 	if (key->type == PSORT_CHAR_POINTER)
-		set_literal(cursor, (uint64_t)!cursor->text.bytes << 56, 1);
+		set_literal(cursor, (uint64_t)!cursor->in_text << 56, 1);
 }
 
 static size_t write_literal(struct psi_key_cursor *cursor, unsigned char *out, size_t size)
@@ -65,7 +66,7 @@ static size_t write_text(struct psi_key_cursor *cursor, unsigned char *restrict 
 		text->length--;
 		set_literal(cursor, UINT64_C(0x00ff) << 48 ^ wide_flip, 2);
 	} else if (count < most || !text->length) {
-		text->bytes = NULL;
+		cursor->in_text = false;
 		set_literal(cursor, wide_flip, cursor->delimited ? 2 : 0);
 	}
 	return count;
@@ -78,7 +79,7 @@ size_t psi_key_bytes(struct psi_key_cursor *cursor, unsigned char *out, size_t s
 	while (done < size) {
 		if (cursor->literal_count)
 			done += write_literal(cursor, out ? out + done : NULL, size - done);
-		else if (cursor->text.bytes)
+		else if (cursor->in_text)
 			done += write_text(cursor, out ? out + done : NULL, size - done);
 		else if (cursor->next < cursor->end)
 			begin_key(cursor);

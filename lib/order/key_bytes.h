@@ -17,7 +17,8 @@ struct psi_key_cursor {
 	const struct psort_key *end;
 	uint64_t literal; /* bytes to write before any text, from the top */
 	size_t literal_count;
-	struct psi_text text; /* what is left of the current key; its bytes are NULL at its end */
+	struct psi_text text; /* what is left of the current key */
+	bool in_text;
 	bool delimited;
 	bool fold;
 	unsigned char flip;

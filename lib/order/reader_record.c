@@ -119,7 +119,7 @@ static size_t scan_shared(const struct psi_order *order, const struct psi_proxie
 	(void)depth;
 	/* Keys that part right at the floor usually show it in the first few rows. */
 	few.count = FEW_ROWS;
-	if (proxies->count > 2 * FEW_ROWS && PSI_WITH_VIEW(order, scan_in, few) == floor)
+	if (proxies->count > 2 * (size_t)FEW_ROWS && PSI_WITH_VIEW(order, scan_in, few) == floor)
 		return floor;
 	return PSI_WITH_VIEW(order, scan_in, *proxies);
 }

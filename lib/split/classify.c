@@ -4,7 +4,7 @@
 
 enum { GROUP = 8 };
 
-#define FOR_GROUP(i) _Pragma("GCC unroll 8") for (size_t i = 0; i < GROUP; i++)
+#define FOR_GROUP(i) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < GROUP; (i)++)
 
 /* One step down the tree. gcc takes twice the instructions for it, in the hottest loop here. */
 PSI_INLINE size_t descend(size_t node, uint64_t bound, uint64_t window)
