@@ -6,6 +6,7 @@
 #include "tcp.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
@@ -17,6 +18,9 @@
 
 /* Callers that have yet to show a token. One more drops the oldest. */
 enum { CALLERS_MAX = 128, HOST_SIZE = 256 };
+
+/* Linux cuts this to its own limit. musl's SOMAXCONN is 128, fewer than there may be workers. */
+enum { BACKLOG = INT_MAX };
 
 struct caller {
 	int fd;
@@ -95,7 +99,7 @@ static int listen_on(struct listener *listener, const struct addrinfo *address)
 		return -errno;
 	setsockopt(listener->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
 	if (bind(listener->fd, address->ai_addr, address->ai_addrlen) == 0 &&
-	    listen(listener->fd, SOMAXCONN) == 0 && learn_address(listener) == 0)
+	    listen(listener->fd, BACKLOG) == 0 && learn_address(listener) == 0)
 		return 0;
 
 	const int err = -errno;
