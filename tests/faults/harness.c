@@ -134,7 +134,7 @@ static struct census first_census(void)
 	pid_t id;
 
 	pthread_join(start_thread(note_own_id, &id), NULL);
-	while (tgkill(getpid(), id, 0) == 0)
+	while (kill(id, 0) == 0)
 		sched_yield();
 	return take_census();
 }

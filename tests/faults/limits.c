@@ -71,7 +71,7 @@ static void every_low_limit_on_descriptors(void)
 			assert_sorts(driver, FEW_ROWS);
 		set_limit(RLIMIT_NOFILE, usual);
 		if (err) {
-			assert_message("Too many open files");
+			assert_message(strerror(EMFILE));
 			assert_int_equal(err, -EMFILE);
 			assert_census(census);
 		}

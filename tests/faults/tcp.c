@@ -74,9 +74,16 @@ static void call_wrongly(void)
 	close(strangers[--stranger_count]);
 }
 
+/* Nobody accepts yet, so they must fit the backlog, which is 128 before Linux 5.4. */
 static void call_silently(void)
 {
-	for (int i = 0; i < SILENT_CALLERS; i++)
+	FILE *const file = fopen("/proc/sys/net/core/somaxconn", "re");
+	char line[32];
+	const long backlog = file && fgets(line, sizeof line, file) ? strtol(line, NULL, 10) : 128;
+
+	if (file)
+		fclose(file);
+	for (int i = 0; i < SILENT_CALLERS && i < backlog - 1; i++)
 		call("");
 }
 
