@@ -3,7 +3,7 @@ with_hosts = find_program('with-hosts.sh')
 with_mpi = find_program('with-mpi.sh')
 
 over_ssh = {}
-foreach name : ['ssh', 'lost_host']
+foreach name : ['ssh', 'lost_host', 'cost']
   over_ssh += {name: executable(name, name + '.c', 'cluster.c',
     dependencies: test_dep,
     build_by_default: false,
@@ -18,6 +18,18 @@ foreach route : ['pipe', 'tcp']
     kwargs: cluster_test,
   )
 endforeach
+test('psort-ssh', with_hosts,
+  args: [files('psort-ssh.sh'), psort_command],
+  depends: worker,
+  kwargs: cluster_test,
+)
+benchmark('cost-over-ssh', with_hosts,
+  args: over_ssh['cost'],
+  depends: worker,
+  env: test_env,
+  suite: 'cluster',
+  timeout: 300,
+)
 
 if not mpi.found()
   test('mpi', with_mpi, kwargs: cluster_test)
