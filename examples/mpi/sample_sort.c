@@ -4,7 +4,7 @@
  * lies, and sort what arrives. Rows are told apart by (key, rank, position), which keeps the sort
  * stable and lets a run of equal keys be cut anywhere.
  *
- * Beside its input a rank holds its range, libpsort's scratch, and 4 to 8 times ranks^2 samples.
+ * Beside its input a rank holds its range, libpsort's scratch, and about 4 * ranks^2 samples.
  */
 #include "sample_sort.h"
 
