@@ -99,10 +99,12 @@ static void a_host_that_reaps(void)
 static void the_hosts_own_child_keeps_its_status(void)
 {
 	const pid_t pid = fork();
+	siginfo_t info;
 	int status;
 
 	if (!pid)
 		_exit(7);
+	assert_int_equal(waitid(P_PID, (id_t)pid, &info, WEXITED | WNOWAIT), 0);
 	work();
 	assert_int_equal(waitpid(pid, &status, 0), pid);
 	assert_int_equal(WEXITSTATUS(status), 7);

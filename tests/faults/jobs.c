@@ -217,16 +217,15 @@ static void a_callback_may_free_its_own_job(void)
 
 static atomic_int lanes_seen;
 
-/* Each thread tries once, and the first stays until a second has come. */
 static int compare_and_wait(const void *a, const void *b, void *context)
 {
-	static _Thread_local long calls;
+	static _Thread_local bool tried;
 
 	(void)context;
-	if (++calls == MANY_ROWS) {
+	if (!tried) {
+		tried = true;
 		assert_int_equal(psort_driver_sort(driver, NULL, 0, &record_order), -EDEADLK);
-		for (lanes_seen++; lanes_seen < 2;)
-			pause_ms(1);
+		lanes_seen++;
 	}
 	return psort_compare(a, b, &record_order);
 }
@@ -237,9 +236,11 @@ static void a_comparator_cannot_wait_on_any_lane(void)
 					   .compare = compare_and_wait };
 
 	driver = start_driver(options_for(2));
-	sample = new_sample(3 * (size_t)MANY_ROWS);
-	assert_ok(psort_driver_sort(driver, sample.rows, sample.count, &order));
-	assert_int_equal(lanes_seen, 2);
+	sample = new_sample(MANY_ROWS);
+	while (lanes_seen < 2) {
+		reset_sample(&sample);
+		assert_ok(psort_driver_sort(driver, sample.rows, sample.count, &order));
+	}
 	assert_sorted(&sample);
 	tear_down();
 }

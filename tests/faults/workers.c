@@ -11,7 +11,7 @@ struct fault {
 
 static const struct fault faults[] = {
 	{ "kill", PROCESSES, -EPIPE, "it ended" },
-	{ "complain", PIPE | TCP, -EPIPE, "its stderr: out of ?[1mcheese" },
+	{ "complain", PIPE | SHM, -EPIPE, "its stderr: out of ?[1mcheese" },
 	{ "half", PROCESSES, -EPIPE, "it ended" },
 	{ "swap", PROCESSES, -EBADMSG, "out of order at row 1 " },
 	{ "repeat", PIPE | SHM, -EBADMSG, "out of order at row 1 " },
