@@ -12,6 +12,10 @@ if host_machine.system() != 'linux'
   error('libpsort needs Linux')
 endif
 
+if get_option('fuzz').enabled() and get_option('tests').disabled()
+  error('the option fuzz needs -Dtests=enabled')
+endif
+
 add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', language: 'c')
 add_project_arguments(cc.get_supported_arguments(
   '-Wpedantic', '-Wconversion', '-Wshadow', '-Wcast-qual', '-Wformat=2', '-Wundef', '-Wvla',
@@ -44,5 +48,8 @@ subdir('pkgconfig')
 if not meson.is_subproject()
   subdir('examples')
   subdir('docs')
-  subdir('tests')
+  # meson 1.0 builds every test and benchmark that it knows of along with the library.
+  if get_option('tests').allowed() or get_option('race').enabled()
+    subdir('tests')
+  endif
 endif
