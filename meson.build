@@ -4,6 +4,8 @@ project('psort', 'c',
   default_options: [
     'c_std=c11', 'buildtype=release', 'warning_level=2', 'default_library=both',
     'pkgconfig.relocatable=true',
+    # On Debian without dpkg-dev, meson would pick lib64, where no tool looks.
+    'libdir=lib',
   ],
 )
 
