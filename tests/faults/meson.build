@@ -6,8 +6,10 @@ wrapped = [
   'socket', 'setsockopt', 'bind', 'listen', 'getsockname', 'accept4', 'connect', 'getaddrinfo',
   'getentropy', 'gethostname',
 ]
+# With 64-bit offsets, glibc gives these another name.
+suffix = cc.get_define('__GLIBC__', prefix: '#include <features.h>') == '' ? '' : '64'
 foreach name : ['mmap', 'open', 'fcntl', 'fallocate', 'fstat', 'pread', 'pwrite']
-  wrapped += [name, name + '64']
+  wrapped += name + suffix
 endforeach
 
 harness = declare_dependency(
