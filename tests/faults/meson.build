@@ -33,7 +33,10 @@ programs = {
     dependencies: test_dep,
   ),
 }
-foreach name : ['torture', 'soak', 'workers', 'host', 'events', 'jobs', 'limits', 'start', 'tcp', 'wire']
+foreach name : [
+  'torture', 'soak', 'workers', 'host', 'events', 'jobs', 'limits', 'refusals', 'start', 'tcp',
+  'wire',
+]
   programs += {name: harness}
 endforeach
 
