@@ -1,6 +1,12 @@
 # The benchmarks sort the same names.
 names_dep = declare_dependency(sources: files('names.c'), include_directories: '.')
 
+examples = {'demo': executable('demo', 'demo.c', dependencies: [psort_dep, names_dep])}
+foreach name : ['first', 'structs', 'columns', 'collate', 'server']
+  examples += {name: executable(name, name + '.c', dependencies: psort_dep)}
+endforeach
+
 subdir('psort')
+subdir('timeline')
 subdir('mpi')
 subdir('mqueue')

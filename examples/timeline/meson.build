@@ -1,0 +1,3 @@
+psort_timeline = executable('psort-timeline', 'main.c', 'record.c', 'svg.c', 'trace.c',
+  dependencies: [psort_dep, names_dep],
+)
