@@ -1,4 +1,4 @@
-/* Records to sort, and an independent reference to check a sort of them against. */
+/* Records to sort, and the reference checks in their terms. */
 #ifndef TESTS_RECORDS_H
 #define TESTS_RECORDS_H
 

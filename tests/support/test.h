@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -25,6 +26,14 @@
 	do {                                                                            \
 		const int result_ = (call);                                             \
 		if (result_)                                                            \
+			fail_msg("%s gave %d: %s", #call, result_, psort_last_error()); \
+	} while (0)
+
+/* As assert_ok, for a call that must fail with this error and these words in its message. */
+#define assert_fails(call, error, words)                                                \
+	do {                                                                            \
+		const int result_ = (call);                                             \
+		if (result_ != (error) || !strstr(psort_last_error(), words))           \
 			fail_msg("%s gave %d: %s", #call, result_, psort_last_error()); \
 	} while (0)
 

@@ -1,0 +1,22 @@
+programs = {}
+foreach name : [
+  'adversary', 'arguments', 'codecs', 'comparators', 'kernels', 'large', 'numbers', 'properties',
+  'strings',
+]
+  programs += {name: executable('unit-' + name, name + '.c',
+    dependencies: [test_dep, cc.find_library('m')],
+    build_by_default: false,
+  )}
+  test(name, programs[name],
+    protocol: 'tap', env: test_env, suite: 'unit', timeout: 300)
+endforeach
+
+# Above, the best kernel that this CPU has. One that it lacks stands for the best too.
+seed = 0
+foreach kernel : host_machine.cpu_family() == 'x86_64' ? ['avx2', 'portable'] : ['portable']
+  seed += 1000
+  foreach name, arguments : {'numbers': [], 'properties': [seed.to_string()]}
+    test(name + '-' + kernel, programs[name], args: arguments,
+      protocol: 'tap', env: test_env + {'PSORT_KERNEL': kernel}, suite: 'unit', timeout: 300)
+  endforeach
+endforeach

@@ -1,0 +1,187 @@
+/* The orders as order.h words them, and a textbook merge sort. */
+#include "support/reference.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SIGN(a, b) (((a) > (b)) - ((a) < (b)))
+
+void *allocate(size_t count, size_t size)
+{
+	void *const memory = calloc(count + 1, size);
+
+	if (!memory)
+		abort();
+	return memory;
+}
+
+void *copy_rows(const void *rows, size_t count, size_t row_size)
+{
+	return memcpy(allocate(count, row_size), rows, count * row_size);
+}
+
+union member {
+	uint8_t u8;
+	uint16_t u16;
+	uint32_t u32;
+	uint64_t u64;
+	float f32;
+	double f64;
+	const char *string;
+	struct psort_slice slice;
+};
+
+/* Flipping a signed integer's top bit makes its order an unsigned one's. */
+static uint64_t integer_of(const struct psort_key *key, const unsigned char *at)
+{
+	const size_t length = key->length;
+	union member m;
+
+	memcpy(&m, at, length);
+	return (length == 1 ? m.u8 :
+		length == 2 ? m.u16 :
+		length == 4 ? m.u32 :
+			      m.u64) ^
+	       (uint64_t)(key->type == PSORT_INT) << (8 * length - 1);
+}
+
+static double float_of(const struct psort_key *key, const unsigned char *at)
+{
+	union member m;
+
+	memcpy(&m, at, key->length);
+	return key->length == 4 ? (double)m.f32 : m.f64;
+}
+
+/* A NULL string has NULL data and the length SIZE_MAX. */
+static struct psort_slice text_of(const struct psort_key *key, const unsigned char *at)
+{
+	union member m;
+
+	if (key->type == PSORT_BYTES)
+		return (struct psort_slice){ at, key->length };
+	if (key->type == PSORT_CHAR_ARRAY)
+		return (struct psort_slice){ at, strnlen((const char *)at, key->length) };
+	if (key->type == PSORT_RECORD)
+		return (struct psort_slice){ at + offsetof(struct psort_record, key), *at };
+	memcpy(&m, at, key->length);
+	if (key->type == PSORT_SLICE)
+		return m.slice;
+	return (struct psort_slice){ m.string, m.string ? strlen(m.string) : SIZE_MAX };
+}
+
+static int folded(const void *text, size_t i)
+{
+	const unsigned char byte = ((const unsigned char *)text)[i];
+
+	return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
+static int compare_texts(struct psort_slice a, struct psort_slice b, bool fold)
+{
+	const size_t shorter = a.length < b.length ? a.length : b.length;
+	int difference = fold || !shorter ? 0 : memcmp(a.data, b.data, shorter);
+
+	for (size_t i = 0; fold && i < shorter && !difference; i++)
+		difference = folded(a.data, i) - folded(b.data, i);
+	return difference ? SIGN(difference, 0) : SIGN(a.length, b.length);
+}
+
+static int compare_key(const struct psort_key *key, const unsigned char *a, const unsigned char *b)
+{
+	const int direction = key->flags & PSORT_DESCENDING ? -1 : 1;
+
+	if (key->type == PSORT_UINT || key->type == PSORT_INT) {
+		const uint64_t x = integer_of(key, a), y = integer_of(key, b);
+
+		return direction * SIGN(x, y);
+	}
+	if (key->type == PSORT_FLOAT) {
+		const double x = float_of(key, a), y = float_of(key, b);
+
+		if (isnan(x) || isnan(y))
+			return !isnan(y) - !isnan(x);
+		return direction * (x != y ? SIGN(x, y) : !signbit(x) - !signbit(y));
+	}
+
+	const struct psort_slice x = text_of(key, a), y = text_of(key, b);
+
+	if (x.length == SIZE_MAX || y.length == SIZE_MAX)
+		return SIGN(x.length, y.length);
+	return direction * compare_texts(x, y, key->flags & PSORT_FOLD_CASE);
+}
+
+int reference_compare(const void *a, const void *b, const struct psort_order *order)
+{
+	const unsigned char *x = a, *y = b;
+	int sign = 0;
+
+	if (order->flags & PSORT_ROWS_ARE_POINTERS) {
+		memcpy(&x, a, sizeof x);
+		memcpy(&y, b, sizeof y);
+	}
+	for (const struct psort_key *key = order->keys;
+	     !sign && (size_t)(key - order->keys) < order->key_count; key++)
+		sign = compare_key(key, x + key->offset, y + key->offset);
+	if (!sign && order->compare)
+		sign = order->compare(a, b, order->context);
+	return SIGN(sign, 0);
+}
+
+static void merge_sort(const unsigned char *rows, const struct psort_order *order,
+		       size_t *positions, size_t count, size_t *spare)
+{
+	const size_t half = count / 2, size = order->row_size;
+
+	if (count < 2)
+		return;
+	merge_sort(rows, order, positions, half, spare);
+	merge_sort(rows, order, positions + half, count - half, spare);
+	memcpy(spare, positions, half * sizeof *spare);
+	for (size_t left = 0, right = half; left < half;) {
+		const bool take_right =
+			right < count &&
+			reference_compare(rows + spare[left] * size, rows + positions[right] * size,
+					  order) > 0;
+		const size_t to = left + right - half;
+
+		positions[to] = take_right ? positions[right++] : spare[left++];
+	}
+}
+
+size_t *reference_argsort(const void *rows, size_t count, const struct psort_order *order)
+{
+	size_t *const positions = allocate(2 * count, sizeof *positions);
+
+	for (size_t i = 0; i < count; i++)
+		positions[i] = i;
+	merge_sort(rows, order, positions, count, positions + count);
+	return positions;
+}
+
+void *reference_sort(const void *rows, size_t count, const struct psort_order *order)
+{
+	const size_t size = order->row_size;
+	size_t *const positions = reference_argsort(rows, count, order);
+	unsigned char *const sorted = allocate(count, size);
+
+	for (size_t i = 0; i < count; i++)
+		memcpy(sorted + i * size, (const unsigned char *)rows + positions[i] * size, size);
+	free(positions);
+	return sorted;
+}
+
+bool is_permutation(const void *a, const void *b, size_t count, size_t row_size)
+{
+	const struct psort_key whole = { .type = PSORT_BYTES, .length = row_size };
+	const struct psort_order order = { .row_size = row_size, .keys = &whole, .key_count = 1 };
+	void *const x = reference_sort(a, count, &order), *const y =
+								  reference_sort(b, count, &order);
+	const bool same = memcmp(x, y, count * row_size) == 0;
+
+	free(x);
+	free(y);
+	return same;
+}

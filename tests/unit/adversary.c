@@ -1,0 +1,119 @@
+/* Inputs that are built, while the sort runs, to make every pivot the worst one. */
+#include "sort/word.h"
+#include "support/reference.h"
+#include "support/test.h"
+
+#include <stdlib.h>
+
+/* Enough that five useless splits leave more than the largest chunk. */
+enum { ROWS = 140000, LOG2_ROWS = 18, UNDECIDED = INT32_MAX };
+
+/*
+ * After McIlroy's "A Killer Adversary for Quicksort": a row gets its value only when it must, and
+ * then the least that is left. So whatever a sample holds sorts before all the other rows.
+ */
+struct adversary {
+	uint32_t *values;
+	uint32_t next_value;
+	uint64_t comparisons;
+};
+
+static int compare_lazily(const void *a, const void *b, void *context)
+{
+	struct adversary *const adversary = context;
+	uint32_t *const x = &adversary->values[*(const uint32_t *)a];
+	uint32_t *const y = &adversary->values[*(const uint32_t *)b];
+
+	adversary->comparisons++;
+	if (*x == UNDECIDED && *y == UNDECIDED)
+		*y = adversary->next_value++;
+	return (*x > *y) - (*x < *y);
+}
+
+static void note_largest_sort(const struct psort_event *event, void *context)
+{
+	size_t *const largest = context;
+
+	if (event->phase == PSORT_PHASE_SORT && event->rows > *largest)
+		*largest = event->rows;
+}
+
+static void the_splitter_has_no_bad_case(void **state)
+{
+	struct adversary adversary = { .values = allocate(ROWS, sizeof(uint32_t)) };
+	const struct psort_order order = { .row_size = sizeof(uint32_t),
+					   .compare = compare_lazily,
+					   .context = &adversary };
+	size_t largest_sort = 0;
+	const struct psort_options options = { .size = sizeof options,
+					       .workers = 1,
+					       .observe = note_largest_sort,
+					       .observe_context = &largest_sort };
+	uint32_t *const input = allocate(ROWS, sizeof *input);
+	struct psort_driver *driver;
+
+	(void)state;
+	for (uint32_t i = 0; i < ROWS; i++) {
+		input[i] = i;
+		adversary.values[i] = UNDECIDED;
+	}
+
+	uint32_t *const rows = copy_rows(input, ROWS, sizeof *rows);
+
+	assert_ok(psort_driver_new(&driver, &options));
+	assert_ok(psort_driver_sort(driver, rows, ROWS, &order));
+	psort_driver_free(driver);
+	/* The adversary did win, and yet the sort stayed within 3 n log2 n. */
+	assert_in_range(largest_sort, ROWS - ROWS / 16, ROWS);
+	assert_in_range(adversary.comparisons, ROWS, 3 * ROWS * LOG2_ROWS);
+
+	void *const expected = reference_sort(input, ROWS, &order);
+
+	assert_true(memcmp(rows, expected, ROWS * sizeof *rows) == 0);
+	free(expected);
+	free(rows);
+	free(input);
+	free(adversary.values);
+}
+
+/* No input could be as bad: after each pivot, this gives all the words values on its wider side. */
+static struct {
+	uint64_t low, high;
+	unsigned passes;
+} killer;
+
+static size_t partition_badly(void *memory, size_t count, uint64_t pivot)
+{
+	uint64_t *const words = memory;
+	const bool under = pivot - 1 - killer.low > killer.high - pivot;
+
+	assert_in_range(pivot, killer.low + 1, killer.high);
+	assert_in_range(++killer.passes, 1, 80);
+	*(under ? &killer.high : &killer.low) = pivot - under;
+	for (size_t i = 0; i < count; i++)
+		words[i] = killer.low + (i == 1 && killer.low < killer.high);
+	return under ? count : 0;
+}
+
+static void the_word_sorter_has_no_bad_case(void **state)
+{
+	struct psi_words kernel = psi_kernel_portable.wide;
+	uint64_t words[3000] = { 0, 1 };
+
+	(void)state;
+	kernel.partition = partition_badly;
+	killer.high = UINT64_MAX;
+	psi_sort_words(&kernel, words, COUNT(words));
+	assert_in_range(killer.passes, 64, 80);
+	assert_int_equal(killer.low, killer.high);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_splitter_has_no_bad_case),
+		cmocka_unit_test(the_word_sorter_has_no_bad_case),
+	};
+
+	return RUN_TESTS(tests);
+}

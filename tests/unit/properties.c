@@ -1,0 +1,153 @@
+/*
+ * Every entry point against the reference, on random layouts, orders and data.
+ *
+ *	properties [FIRST_SEED [ROUNDS]]
+ */
+#include "support/reference.h"
+#include "support/table.h"
+#include "support/test.h"
+
+#include <stdlib.h>
+
+static uint64_t first_seed;
+static size_t rounds = 1;
+
+static int compare_by_order(const void *a, const void *b, void *order)
+{
+	return psort_compare(a, b, order);
+}
+
+static void try_compare(const struct table *table, uint64_t *state)
+{
+	const size_t size = table->order.row_size;
+
+	for (size_t i = 0; i < table->count && i < 200; i++) {
+		const size_t at = random_below(state, table->count);
+		const unsigned char *const a = table->expected + at * size;
+		const unsigned char *const b = i % 2 && at ? a - size : table->input + at * size;
+		const int sign = psort_compare(a, b, &table->order);
+
+		table_expect(table,
+			     (sign > 0) - (sign < 0) == reference_compare(a, b, &table->order),
+			     "psort_compare");
+	}
+}
+
+static void try_sorts(struct table *table, uint64_t *state)
+{
+	const size_t count = table->count;
+	const size_t limit = random_below(state, 2 + (random_below(state, 2) ? count : count / 64));
+
+	assert_ok(psort_sort(table_reset(table), count, &table->order));
+	table_expect_sorted(table, count, "psort_sort");
+	assert_ok(psort_partial_sort(table_reset(table), count, &table->order, limit));
+	table_expect_sorted(table, limit, "psort_partial_sort");
+	psort_qsort_r(table_reset(table), count, table->order.row_size, compare_by_order,
+		      &table->order);
+	table_expect_sorted(table, count, "psort_qsort_r");
+}
+
+static void try_argsort(const struct table *table)
+{
+	const size_t count = table->count;
+	size_t *const indices = allocate(count, sizeof *indices);
+
+	assert_ok(psort_argsort(table_reset(table), count, &table->order, indices));
+	table_expect(table, memcmp(indices, table->positions, count * sizeof *indices) == 0,
+		     "psort_argsort");
+	assert_ok(psort_permute(table->rows, count, table->order.row_size, indices));
+	table_expect_sorted(table, count, "psort_permute");
+	free(indices);
+}
+
+static void try_split(const struct table *table, uint64_t *state)
+{
+	const size_t count = table->count, size = table->order.row_size;
+	const size_t parts = 1 + random_below(state, random_below(state, 3) ? 9 : 2 * count + 1);
+	size_t *const bounds = allocate(parts + 1, sizeof *bounds);
+
+	assert_ok(psort_split(table_reset(table), count, &table->order, parts, bounds));
+	table_expect(table, bounds[0] == 0 && bounds[parts] == count, "the extent of a split");
+	for (size_t i = 0; i < parts; i++) {
+		const size_t rows = bounds[i + 1] - bounds[i];
+
+		table_expect(table, rows <= 5 * count / (4 * parts) + 1, "the balance of a split");
+
+		void *const sorted =
+			reference_sort(table->rows + bounds[i] * size, rows, &table->order);
+
+		table_expect(table,
+			     memcmp(sorted, table->expected + bounds[i] * size, rows * size) == 0,
+			     "psort_split");
+		free(sorted);
+	}
+	free(bounds);
+}
+
+/* Drivers have more lanes than this machine may have CPUs, and keep their scratch between tables.
+ */
+static void try_tables(size_t tables, size_t least, size_t most)
+{
+	static const unsigned workers[] = { 1, 3, 7 };
+	struct psort_driver *drivers[COUNT(workers)];
+
+	for (size_t i = 0; i < COUNT(workers); i++)
+		assert_ok(psort_driver_new(
+			&drivers[i], &(struct psort_options){ .size = sizeof(struct psort_options),
+							      .workers = workers[i] }));
+	for (uint64_t i = 0; i < tables * rounds; i++) {
+		const uint64_t seed = first_seed + i + 1000000 * most;
+		uint64_t state = ~seed;
+		struct table *const table =
+			table_new(seed, least + random_below(&state, most - least + 1), true);
+
+		try_compare(table, &state);
+		try_sorts(table, &state);
+		try_argsort(table);
+		try_split(table, &state);
+		table_try_driver(table, drivers[seed % COUNT(workers)]);
+		table_free(table);
+	}
+	for (size_t i = 0; i < COUNT(workers); i++)
+		psort_driver_free(drivers[i]);
+}
+
+static void tables_of_a_few_rows(void **state)
+{
+	(void)state;
+	try_tables(300, 0, 12);
+}
+
+static void tables_around_the_size_that_fits_the_stack(void **state)
+{
+	(void)state;
+	try_tables(150, 13, 200);
+}
+
+static void tables_of_one_chunk(void **state)
+{
+	(void)state;
+	try_tables(30, 201, 2000);
+}
+
+static void tables_that_are_split(void **state)
+{
+	(void)state;
+	try_tables(6, 16384, 26000);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(tables_of_a_few_rows),
+		cmocka_unit_test(tables_around_the_size_that_fits_the_stack),
+		cmocka_unit_test(tables_of_one_chunk),
+		cmocka_unit_test(tables_that_are_split),
+	};
+
+	if (argc > 1)
+		first_seed = strtoull(argv[1], NULL, 10);
+	if (argc > 2)
+		rounds = strtoul(argv[2], NULL, 10);
+	return RUN_TESTS(tests);
+}
