@@ -1,4 +1,5 @@
 man_pages = files(
+  'man/psort.1',
   'man/psort.7',
   'man/psort_codec.3',
   'man/psort_driver.3',

@@ -147,11 +147,10 @@ static void on_job_end(struct client *client)
 static void watch(const struct client *client, struct pollfd fds[2])
 {
 	static const short events[] = { [READING] = POLLIN, [SORTING] = 0, [WRITING] = POLLOUT };
+	const enum state state = client->state;
 
-	fds[0] =
-		(struct pollfd){ client->state == UNUSED ? -1 : client->fd, events[client->state] };
-	fds[1] = (struct pollfd){ client->state == SORTING ? psort_job_fd(client->job) : -1,
-				  POLLIN };
+	fds[0] = (struct pollfd){ state == UNUSED ? -1 : client->fd, events[state] };
+	fds[1] = (struct pollfd){ state == SORTING ? psort_job_fd(client->job) : -1, POLLIN };
 }
 
 /* Returns true once a signal has come, and false if poll fails. */

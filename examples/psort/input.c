@@ -37,7 +37,8 @@ static void read_piece(void *context, size_t piece, unsigned thread)
 
 	(void)thread;
 	if (got > 0)
-		report_progress("reading", pieces->bytes_read += (size_t)got, pieces->length);
+		pieces->bytes_read += (size_t)got;
+	report_progress("reading", pieces->bytes_read, pieces->length);
 }
 
 /* Returns how much of a regular file lies ahead, and 0 for anything else. */

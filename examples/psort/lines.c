@@ -85,6 +85,11 @@ static void parse(struct table *table)
 
 	if (is_utf16(input))
 		die("%s: line 1: this looks like UTF-16; save it as UTF-8", input->name);
+	/* Dropping it would not give what sort(1) gives. */
+	if (memcmp(input->data, "\xef\xbb\xbf", 3) == 0)
+		report_warning("%s: line 1: a byte-order mark sorts as part of this line; save the "
+			       "file without one",
+			       input->name);
 	if (input->length && input->data[input->length - 1] != '\n')
 		input->data[input->length++] = '\n';
 

@@ -7,8 +7,7 @@
 #include <stdio.h>
 
 struct recording {
-	struct psort_event
-		*events; /* timed from the start of the sort, and without their reasons */
+	struct psort_event *events; /* timed from the sort's start, and without reasons */
 	size_t count;
 	size_t capacity;
 	bool incomplete; /* memory ran out */

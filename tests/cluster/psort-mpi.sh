@@ -1,8 +1,8 @@
 #!/bin/sh
 # psort-mpi.sh PROGRAM: psort-mpi against LC_ALL=C sort. Runs under with-mpi.sh.
 set -eu
-# shellcheck source=tests/cluster/tap.sh
-. "$(dirname "$0")/tap.sh"
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 program=$(realpath "$1")
 cd "$TMPDIR"
 export LC_ALL=C

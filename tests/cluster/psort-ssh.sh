@@ -1,8 +1,8 @@
 #!/bin/sh
 # psort-ssh.sh PROGRAM: the psort command's options for other hosts. Runs under with-hosts.sh.
 set -eu
-# shellcheck source=tests/cluster/tap.sh
-. "$(dirname "$0")/tap.sh"
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 program=$(realpath "$1")
 cd "$CLUSTER"
 

@@ -4,8 +4,8 @@
 # no privilege and reach no network. Their users, keys and processes end with the command.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
-# shellcheck source=tests/cluster/tap.sh
-. "$here/tap.sh"
+# shellcheck source=tests/support/tap.sh
+. "$here/../support/tap.sh"
 PATH=$PATH:/usr/sbin:/sbin
 
 isolated() {

@@ -2,8 +2,8 @@
 # with-mpi.sh COMMAND...: runs a command whose mpirun stays on this machine, whatever its size.
 # With no command, reports that the MPI example was not built.
 set -eu
-# shellcheck source=tests/cluster/tap.sh
-. "$(dirname "$0")/tap.sh"
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 [ $# -gt 0 ] || leave_out "the MPI example" "it is built only with -Dmpi=enabled"
 command -v mpirun >/dev/null || leave_out "the MPI example" "mpirun is not installed"
@@ -19,8 +19,6 @@ export OMPI_MCA_odls_base_sigkill_timeout=0
 export ASAN_OPTIONS="${ASAN_OPTIONS:-}:detect_leaks=0"
 
 # Two mpiruns that start at once race to make a shared session directory.
-TMPDIR=$(mktemp -d)
-export TMPDIR
-trap 'rm -rf "$TMPDIR"' EXIT
-trap 'exit 1' HUP INT TERM
+make_scratch
+export TMPDIR="$scratch"
 "$@"

@@ -1,0 +1,22 @@
+if meson.is_cross_build()
+  subdir_done()
+endif
+
+example_test = {'protocol': 'tap', 'env': test_env, 'suite': 'examples', 'timeout': 180}
+
+test('command', find_program('command.sh'), args: psort_command, depends: worker, kwargs: example_test)
+test('programs', find_program('programs.sh'),
+  args: meson.project_build_root() / 'examples',
+  depends: [worker, psort_timeline, examples['collate'], examples['columns'], examples['demo'],
+    examples['first'], examples['mqueue'], examples['structs']],
+  kwargs: example_test,
+)
+test('server',
+  executable('server-test', 'server.c', dependencies: test_dep, build_by_default: false),
+  args: examples['server'],
+  depends: worker,
+  kwargs: example_test + {'env': test_env + {
+    'PSORT_WORKER': meson.current_source_dir() / 'noted-worker.sh',
+    'REAL_WORKER': worker.full_path(),
+  }},
+)

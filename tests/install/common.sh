@@ -1,12 +1,10 @@
 # shellcheck shell=sh
 # Sourced by the scripts here, from the top of the sources: TAP, a scratch directory, compilers.
-# shellcheck source=tests/cluster/tap.sh
-. tests/cluster/tap.sh
+# shellcheck source=tests/support/tap.sh
+. tests/support/tap.sh
 
 top=$PWD
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-trap 'exit 1' HUP INT TERM
+make_scratch
 export LC_ALL=C
 
 strict='-Wall -Wextra -Wpedantic -Werror'

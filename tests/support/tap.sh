@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Sourced by the scripts here: reports in TAP.
+# Sourced by the test scripts: reports in TAP.
 checks=0
 
 # leave_out WHAT WHY: ends a test that cannot run here. With PSORT_TEST_ALL=1 that is a failure.
@@ -11,6 +11,13 @@ leave_out() {
 	fi
 	echo "ok 1 - $1 # SKIP $2"
 	exit 0
+}
+
+# Sets scratch to a directory that ends with the script.
+make_scratch() {
+	scratch=$(mktemp -d)
+	trap 'rm -rf "$scratch"' EXIT
+	trap 'exit 1' HUP INT TERM
 }
 
 # check WHAT COMMAND...

@@ -1,0 +1,138 @@
+#!/bin/sh
+# command.sh PSORT: the psort command, against sort(1) and on bad input.
+set -eu
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+psort=$(realpath "$1")
+dictionary=/usr/share/dict/american-english
+[ -r $dictionary ] || leave_out "the psort command" "the word list of wamerican is not installed"
+make_scratch
+cd "$scratch"
+export LC_ALL=C
+
+# same EXPECTED OPTION...
+same() {
+	expected=$1
+	shift
+	"$psort" "$@" >output && cmp output "$expected"
+}
+
+# gives INPUT OUTPUT OPTION...: both are formats for printf.
+# shellcheck disable=SC2059
+gives() {
+	printf "$1" >input
+	printf "$2" >expected
+	shift 2
+	same expected "$@" <input
+}
+
+# rejects INPUT MESSAGE OPTION...: and leaves the output as it was.
+# shellcheck disable=SC2059
+rejects() {
+	printf "$1" >input
+	message=$2
+	shift 2
+	mkdir -p out
+	echo old >out/kept
+	refuses "$message" "$psort" "$@" -o out/kept input &&
+		[ "$(cat out/kept)" = old ] && [ "$(ls -A out)" = kept ]
+}
+
+like_sort() {
+	sort -s "$@" >expected && same expected "$@"
+}
+
+# Every word twice, far apart, so that the ids show stability.
+cat $dictionary $dictionary | awk '{ print NR "|" $0 }' >records
+sort -s $dictionary >words.sorted
+sort -s -t '|' -k 2 records >records.sorted
+sort -s -t '|' -k 2 -r records >records.reversed
+
+check "a word list" same words.sorted $dictionary
+for transport in pipe file socket shm; do
+	for codec in buffer string; do
+		check "a word list over $transport, $codec" \
+			same words.sorted --transport $transport --codec $codec $dictionary
+	done
+done
+check "a word list over TCP" same words.sorted --transport socket --address 127.0.0.1:0 $dictionary
+check "records" same records.sorted --format string --workers 3 records
+check "records, reversed, through workers" same records.reversed --format string -r --transport shm records
+
+from_pipe() {
+	cat $dictionary $dictionary | same "$1" -
+}
+sort $dictionary $dictionary >twice.sorted
+check "from a pipe" from_pipe twice.sorted
+
+printf 'b\r\n\n\0z\na\tb\r\na\r\n\377\n\n\4\na' >odd
+check "any bytes" like_sort odd
+check "any bytes, reversed" like_sort -r odd
+{ head -c 9000000 /dev/zero | tr '\0' m && printf '\nz\na\n'; } >long
+check "a line of megabytes" like_sort long
+check "no lines" gives '' ''
+
+warns_of_mark() {
+	printf '\357\273\277a\nb\n' >marked
+	like_sort marked 2>said && grep 'marked: line 1: a byte-order mark' said
+}
+check "a byte-order mark is kept, with a warning" warns_of_mark
+
+check "records as an editor saves them" \
+	gives '\357\273\2772|b\r\n\r\n-1|a|\020J\r\n3|' '3|\n-1|a|\020J\n2|b\n' --format string
+check "an EOT is kept" gives '2|b\n1|a\n\4\r\n' '1|a\n2|b\n\4' --format string
+zeros='\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0'
+b="\1\2\0\0\0b" a1="\1\1\0\0\0a" a3="\1\3\0\0\0a"
+check "buffer records" gives "$b$zeros${a3}this is garbage in padding$a1$zeros" \
+	"$a3$zeros$a1$zeros$b$zeros" --format buffer
+
+check "a header" rejects 'id|name\n1|a\n' 'input: line 1: it does not start' --format string
+check "an id past int32" rejects '1|a\n2147483648|b\n' 'input: line 2: the id is outside' --format string
+check "no bar" rejects '1|a\n\n2\n' "input: line 3: '|' is missing" --format string
+check "records after EOT" rejects '1|a\n\4\n2|b\n' 'input: line 3: there is more after' --format string
+for format in lines string; do
+	check "UTF-16 $format" rejects '\377\3761\0|\0a\0\n\0' 'input: line 1: this looks like UTF-16' \
+		--format $format
+done
+check "a cut-off record" rejects "$b$zeros$a1" 'input: record 2: cut off' --format buffer
+check "a length over 27" rejects "\034\0\0\0\0a$zeros" 'input: record 1: its key length is 28' --format buffer
+check "a key too long for the codec" rejects 'b\ntwenty-eight bytes, one more\na\n' \
+	'use the string codec' --transport pipe --codec buffer
+check "no worker" rejects 'b\na\n' 'no-such-worker' --transport pipe --worker-arg ./no-such-worker
+check "an unknown format" rejects '' "not 'csv'" --format csv
+check "no number" rejects '' "not '2x'" --workers 2x
+check "an idle option" rejects '' '--codec needs worker processes' --codec string
+check "no input" refuses 'cannot read missing' "$psort" missing
+check "a full disk" refuses 'No space left' "$psort" -o /dev/full odd
+
+in_place() {
+	cp $dictionary own
+	chmod 640 own
+	ln -s own link
+	"$psort" -o link link && cmp own words.sorted && [ -L link ] && [ "$(stat -c %a own)" = 640 ]
+}
+check "in place, through a link" in_place
+
+failed_write() (
+	mkdir small
+	cp $dictionary small/words
+	ulimit -f 8
+	refuses 'File too large' "$psort" -o small/words small/words &&
+		cmp small/words $dictionary && [ "$(ls -A small)" = words ]
+)
+check "a failed write changes nothing" failed_write
+
+# The input is slow, so that the work is long on any machine.
+# shellcheck disable=SC2016 # for the shell that script starts
+progress() {
+	slowly='{ sleep 1 && cat records; } | "$PSORT" -o output'
+	PSORT=$psort script -qec "$slowly" /dev/null </dev/null | grep -q 'sorting \[' &&
+		[ -z "$(PSORT=$psort sh -c "$slowly" 2>&1)" ]
+}
+check "a progress bar, on a terminal only" progress
+
+describes_itself() {
+	"$psort" --help | grep -e '--transport T' && "$psort" --version | grep '^psort [0-9]*\.[0-9]'
+}
+check "help and version" describes_itself
+finish

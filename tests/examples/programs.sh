@@ -1,0 +1,51 @@
+#!/bin/sh
+# programs.sh DIRECTORY: the short examples, the demo and the timeline, as built there.
+set -eu
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+built=$(realpath "$1")
+make_scratch
+cd "$scratch"
+
+# prints 'LINE;LINE;' COMMAND...
+prints() {
+	expected=$1
+	shift
+	"$@" >output && cat output && [ "$(tr '\n' ';' <output)" = "$expected" ]
+}
+
+check first prints '8849 Everest;5895 Kilimanjaro;3776 Fuji;' "$built/first"
+check structs prints \
+	'dairy 4.50 Brie;dairy 0.95 milk;fruit 3.00 figs;fruit 1.20 apples;fruit 1.20 Pears;' \
+	"$built/structs"
+check columns prints 'Mercury 2439.7 0;Mars 3389.5 2;Venus 6051.8 0;Earth 6371.0 1;' "$built/columns"
+check mqueue prints 'apple;fig;pear;' "$built/mqueue/mqueue" pear apple fig
+check "collate in C" prints 'Birne;Zebra;apfel;' env LC_ALL=C "$built/collate" Zebra apfel Birne
+
+in_german() {
+	localedef -i de_DE -f UTF-8 ./de_DE.UTF-8 &&
+		prints 'apfel;Äpfel;Birne;Zebra;' env LOCPATH="$PWD" LC_ALL=de_DE.UTF-8 \
+			"$built/collate" Zebra Äpfel apfel Birne
+}
+check "collate in German" in_german
+
+demo() {
+	"$built/demo" 20000 >output && [ "$(grep -c 'same bytes' output)" = 9 ]
+}
+check demo demo
+
+# timeline TEXT PHASE OPTION...: the picture has the text, and the trace places every row.
+timeline() {
+	text=$1
+	phase=$2
+	shift 2
+	"$built/timeline/psort-timeline" --rows 40000 --workers 2 --trace trace.json "$@" >picture.svg &&
+		xmllint --noout picture.svg && grep -q ">$text<" picture.svg &&
+		jq -e --arg phase "$phase" '.traceEvents | any(.name == $phase) and
+			(map(select(.name == "place" and .pid == 2).args.rows) | add == 40000)' trace.json
+}
+check "a timeline of threads" timeline 'one thread' sort
+check "a timeline of workers" timeline 'worker 0' 'worker sorts' --transport shm --codec string
+check "a timeline of no transport" refuses "cannot be '<b>'" \
+	"$built/timeline/psort-timeline" --transport '<b>'
+finish
