@@ -79,17 +79,26 @@ static bool is_utf16(const struct input *input)
 	       memchr(input->data, '\0', input->length);
 }
 
+/* These are sorted as sort(1) sorts them, which is hardly what their author meant. */
+static void warn_of_surprises(const struct input *input)
+{
+	if (memcmp(input->data, "\xef\xbb\xbf", 3) == 0)
+		report_warning("%s: line 1: a byte-order mark sorts as part of this line; save the "
+			       "file without one",
+			       input->name);
+	if (!memchr(input->data, '\n', input->length) && memchr(input->data, '\r', input->length))
+		report_warning("%s: line 1: a CR alone ends no line; save the file with LF or CRLF "
+			       "line ends",
+			       input->name);
+}
+
 static void parse(struct table *table)
 {
 	struct input *const input = &table->input;
 
 	if (is_utf16(input))
 		die("%s: line 1: this looks like UTF-16; save it as UTF-8", input->name);
-	/* Dropping it would not give what sort(1) gives. */
-	if (memcmp(input->data, "\xef\xbb\xbf", 3) == 0)
-		report_warning("%s: line 1: a byte-order mark sorts as part of this line; save the "
-			       "file without one",
-			       input->name);
+	warn_of_surprises(input);
 	if (input->length && input->data[input->length - 1] != '\n')
 		input->data[input->length++] = '\n';
 

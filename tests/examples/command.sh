@@ -72,11 +72,14 @@ check "any bytes, reversed" like_sort -r odd
 check "a line of megabytes" like_sort long
 check "no lines" gives '' ''
 
-warns_of_mark() {
-	printf '\357\273\277a\nb\n' >marked
-	like_sort marked 2>said && grep 'marked: line 1: a byte-order mark' said
+# warns INPUT MESSAGE
+# shellcheck disable=SC2059
+warns() {
+	printf "$1" >input
+	like_sort input 2>said && grep -F "$2" said
 }
-check "a byte-order mark is kept, with a warning" warns_of_mark
+check "a byte-order mark" warns '\357\273\277a\nb\n' 'input: line 1: a byte-order mark'
+check "CR alone" warns 'b\ra\r' 'input: line 1: a CR alone ends no line'
 
 check "records as an editor saves them" \
 	gives '\357\273\2772|b\r\n\r\n-1|a|\020J\r\n3|' '3|\n-1|a|\020J\n2|b\n' --format string
