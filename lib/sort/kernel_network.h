@@ -9,7 +9,17 @@
 
 enum { NETWORK_VECTORS = 16 };
 
+/* With a sanitizer's checks in them, unrolling these loops would take the compiler minutes. */
+#if defined(__SANITIZE_ADDRESS__)
+#define UNROLLED
+#elif defined(__clang__)
+#if __has_feature(address_sanitizer) || __has_feature(undefined_behavior_sanitizer)
+#define UNROLLED
+#endif
+#endif
+#ifndef UNROLLED
 #define UNROLLED _Pragma("GCC unroll 64")
+#endif
 
 /* Batcher's odd-even merge sort. Its first 1, 5 and 19 pairs sort 2, 4 and 8 inputs. */
 /* clang-format off */

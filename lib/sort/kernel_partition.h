@@ -6,7 +6,7 @@
  */
 #include "sort/word.h"
 
-enum { BLOCK_VECTORS = NETWORK_VECTORS / 2 };
+enum { BLOCK_VECTORS = NETWORK_VECTORS / 2, END_VECTORS = 2 * BLOCK_VECTORS };
 
 /* The hardware loses track of two streams that take turns at random. */
 enum { PREFETCH_BYTES = 2048 };
@@ -32,7 +32,7 @@ TARGET PSI_INLINE size_t partition(unsigned char *words, size_t count, uint64_t 
 	const vector pivot = biased(splat(pivot_word, width), width);
 	struct gaps gaps = { words, words + count * width };
 	const unsigned char *unread = words + block, *unread_end = gaps.right - block;
-	vector aside[3 * BLOCK_VECTORS], v[BLOCK_VECTORS];
+	vector aside[END_VECTORS + BLOCK_VECTORS], v[BLOCK_VECTORS];
 
 	UNROLLED
 	for (size_t i = 0; i < BLOCK_VECTORS; i++) {
@@ -68,11 +68,10 @@ TARGET PSI_INLINE size_t partition(unsigned char *words, size_t count, uint64_t 
 
 	UNROLLED
 	for (size_t i = 0; i < BLOCK_VECTORS; i++)
-		aside[2 * BLOCK_VECTORS + i] = load(unread + i * step, width);
+		aside[END_VECTORS + i] = load(unread + i * step, width);
 	if (lanes > 1)
-		distribute(&gaps, aside[2 * BLOCK_VECTORS + rest / lanes], pivot, rest % lanes,
-			   width);
-	for (size_t i = 0; i < 2 * BLOCK_VECTORS + rest / lanes; i++)
+		distribute(&gaps, aside[END_VECTORS + rest / lanes], pivot, rest % lanes, width);
+	for (size_t i = 0; i < END_VECTORS + rest / lanes; i++)
 		distribute(&gaps, aside[i], pivot, lanes, width);
 	return (size_t)(gaps.left - words) / width;
 }

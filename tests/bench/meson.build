@@ -7,12 +7,18 @@ bench_dep = declare_dependency(
 )
 bench_env = {'PSORT_WORKER': worker.full_path()}
 
-foreach name : ['transports', 'break-even', 'scaling']
-  benchmark(name,
-    executable('bench-' + name, name.underscorify() + '.c',
-      dependencies: bench_dep, build_by_default: false),
+benches = {}
+foreach name : ['transports', 'break-even', 'scaling', 'memory', 'command']
+  benches += {name: executable('bench-' + name, name.underscorify() + '.c',
+    dependencies: bench_dep, build_by_default: false)}
+  benchmark(name, benches[name], args: name == 'command' ? psort_command : [],
     env: bench_env, depends: worker, timeout: 600)
 endforeach
+
+# Unlike a time, a peak is steady enough to test. Sanitizers and emulators would add their own.
+if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  test('memory', benches['memory'], args: '1100000', env: bench_env, depends: worker, suite: 'unit')
+endif
 
 if get_option('race').enabled()
   add_languages('cpp', native: false)

@@ -194,27 +194,31 @@ static void every_key_type_and_layout(void **state)
 	}
 }
 
-/* More key bytes than one chunk may have, in keys longer than a message. */
+/* More key bytes than one chunk may have, in keys that may be longer than a message. */
 static void long_keys(void **state)
 {
-	enum { ROWS = 6, KEY_BYTES = 1100000 };
+	enum { ROWS = 24, KEY_BYTES = 200000 };
 	const struct psort_key key = { PSORT_SLICE, PSORT_DESCENDING, 0,
 				       sizeof(struct psort_slice) };
 	const struct psort_order order = { .row_size = key.length, .keys = &key, .key_count = 1 };
-	char *const text = memset(allocate(KEY_BYTES + ROWS, 1), 'x', KEY_BYTES + 2);
+	char *const text = memset(allocate(KEY_BYTES + ROWS, 1), 'x', KEY_BYTES + ROWS / 2);
 	struct psort_slice input[ROWS], rows[ROWS];
 
 	(void)state;
 	for (size_t i = 0; i < ROWS; i++)
-		input[i] = (struct psort_slice){ text + i * 5 % ROWS, i % 3 ? KEY_BYTES : 9 };
+		input[i] = (struct psort_slice){ text + i * 5 % ROWS, i % 7 ? KEY_BYTES : 9 };
 
 	void *const expected = reference_sort(input, ROWS, &order);
 
-	for (struct entrant *entrant = entrants + media_count();
-	     entrant < entrants + 2 * media_count(); entrant++) {
+	for (struct entrant *entrant = entrants; entrant < entrants + entrant_count; entrant++) {
+		if (entrant->medium == media || forces_buffer(entrant) ||
+		    entrant->setting->workers < 3)
+			continue;
+		entrant->rows_on_workers = 0;
 		memcpy(rows, input, sizeof rows);
 		assert_ok(psort_driver_sort(entrant->driver, rows, ROWS, &order));
-		check(entrant, memcmp(rows, expected, sizeof rows) == 0, "a sort of long keys");
+		check(entrant, memcmp(rows, expected, sizeof rows) == 0 && entrant->rows_on_workers,
+		      "a sort of long keys");
 	}
 	free(expected);
 	free(text);

@@ -122,9 +122,9 @@ int reference_compare(const void *a, const void *b, const struct psort_order *or
 		memcpy(&x, a, sizeof x);
 		memcpy(&y, b, sizeof y);
 	}
-	for (const struct psort_key *key = order->keys;
-	     !sign && (size_t)(key - order->keys) < order->key_count; key++)
-		sign = compare_key(key, x + key->offset, y + key->offset);
+	for (size_t k = 0; k < order->key_count && !sign; k++)
+		sign = compare_key(&order->keys[k], x + order->keys[k].offset,
+				   y + order->keys[k].offset);
 	if (!sign && order->compare)
 		sign = order->compare(a, b, order->context);
 	return SIGN(sign, 0);

@@ -12,8 +12,10 @@ foreach name : [
 endforeach
 
 # Above, the best kernel that this CPU has. One that it lacks stands for the best too.
+# No kernel knows of threads, so the thread sanitizer would learn nothing from the others.
+kernels = host_machine.cpu_family() == 'x86_64' ? ['avx2', 'portable'] : ['portable']
 seed = 0
-foreach kernel : host_machine.cpu_family() == 'x86_64' ? ['avx2', 'portable'] : ['portable']
+foreach kernel : get_option('b_sanitize') == 'thread' ? [] : kernels
   seed += 1000
   foreach name, arguments : {'numbers': [], 'properties': [seed.to_string()]}
     test(name + '-' + kernel, programs[name], args: arguments,
