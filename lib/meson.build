@@ -7,7 +7,7 @@ library_sources = transport_sources + files(
   'order/reader_array.c', 'order/record.c',
   'sort/kernel_avx2.c', 'sort/kernel_avx512.c', 'sort/kernel_neon.c', 'sort/kernel_portable.c',
   'sort/kernel_table.c', 'sort/merge.c', 'sort/merge_rows.c', 'sort/move.c', 'sort/proxy.c',
-  'sort/word.c',
+  'sort/chunk.c', 'sort/word.c',
   'split/classify.c', 'split/scatter.c', 'split/splitter.c',
   'engine/calls.c', 'engine/chunk.c', 'engine/lanes.c', 'engine/look.c', 'engine/numbers.c',
   'engine/permute.c', 'engine/sort.c', 'engine/split.c',

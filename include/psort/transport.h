@@ -39,8 +39,7 @@ struct psort_link {
 	size_t capacity; /* of the buffer; the same at both ends */
 
 	/* For the transport to set. */
-	void *buffer; /* connect may lend its own, aligned to 64 bytes; else the library's is used
-		       */
+	void *buffer; /* the library's, unless connect lends one that is aligned to 64 bytes */
 	void *state;  /* starts NULL */
 	int fd;	      /* starts -1; the library closes it after close */
 	/*
@@ -86,7 +85,9 @@ struct psort_transport {
 	 * whole.
 	 */
 	int (*receive)(struct psort_link *link, size_t *filled);
-	/* Frees state and a lent buffer. Runs once, even if prepare or connect failed. No waiting.
+	/*
+	 * Frees state and a lent buffer, and never waits. It runs once, even if prepare or connect
+	 * failed.
 	 */
 	void (*close)(struct psort_link *link);
 };

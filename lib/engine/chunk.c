@@ -1,8 +1,8 @@
 /* Takes one chunk from scratch to its final place: sorted if it has to be, and if all is well. */
+#include "sort/chunk.h"
 #include "engine/sort.h"
 #include "sort/merge.h"
 #include "sort/move.h"
-#include "sort/proxy.h"
 
 /* Honest input needs three splits only past 10^12 rows, so more than this means an adversary. */
 enum { SPLITS_MAX = 5 };

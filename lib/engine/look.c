@@ -10,9 +10,6 @@
 /* Pairs of neighbours in one block, whose ties fit a word; and blocks in one task. */
 enum { BLOCK_PAIRS = 64, TASK_BLOCKS = 256, TASK_PAIRS = BLOCK_PAIRS * TASK_BLOCKS };
 
-/* Far enough that the next block is in the cache before it is vetted. */
-enum { PREFETCH_BYTES = 4096 };
-
 struct look {
 	const struct psi_range *range;
 	bool descending;
@@ -31,15 +28,12 @@ static bool scan_block(const struct look *look, size_t first, size_t pairs)
 
 	if (!psi_vet(look->range, first, pairs + 1))
 		return false;
-	for (size_t i = 0; i < pairs && !look->descending; i++, row += size) {
-		psi_prefetch_beyond(row, PREFETCH_BYTES);
-		if (psi_after(&comparer, row, row + size))
-			return false;
-	}
-	for (size_t i = 0; i < pairs && look->descending; i++, row += size) {
+	if (!look->descending)
+		return psi_count_rising(order, row, pairs + 1) > pairs;
+	for (size_t i = 0; i < pairs; i++, row += size) {
 		const int sign = psi_sign(&comparer, row, row + size);
 
-		psi_prefetch_beyond(row, PREFETCH_BYTES);
+		psi_prefetch_beyond(row, PSI_SCAN_PREFETCH_BYTES);
 		if (sign < 0)
 			return false;
 		ties |= (uint64_t)!sign << i;

@@ -1,8 +1,8 @@
 /* One sort from start to end: picks the way for its size, and turns an argsort into a sort. */
 #include "engine/sort.h"
 
+#include "sort/chunk.h"
 #include "sort/move.h"
-#include "sort/proxy.h"
 
 #include <errno.h>
 
@@ -125,8 +125,7 @@ static void argsort_rows(struct psi_sort *sort)
 int psi_sort(const struct psi_request *request)
 {
 	struct psi_workspace own = { 0 };
-	struct psi_sort
-		sort; /* mostly room for a message, which a tiny sort has no time to clear */
+	struct psi_sort sort; /* not cleared, as it is mostly room for a message */
 	int cancel_state;
 
 	if (!request->count)

@@ -251,8 +251,7 @@ static bool classify(struct split *split, size_t wanted)
 	const struct psi_range *const range = split->range;
 	struct psi_sort *const sort = range->sort;
 	const uint64_t start_ns = psi_event_clock(sort);
-	/* Rows well past the limit need no buckets. If the sample misleads, they are split again.
-	 */
+	/* Rows well past the limit need no buckets. At worst they are split again. */
 	const size_t needed =
 		range->splits ? wanted : 2 * (sort->limit / psi_max(1, range->count / wanted)) + 3;
 

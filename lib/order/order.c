@@ -93,3 +93,16 @@ bool psi_order_rest(const struct psi_order *order, struct psi_order *rest)
 	take_keys(rest, keys, key_count);
 	return true;
 }
+
+size_t psi_count_rising(const struct psi_order *order, const unsigned char *rows, size_t count)
+{
+	const struct psi_comparer comparer = order->comparer;
+	const size_t size = order->row_size;
+	size_t i = 1;
+
+	if (order->reader && comparer.with_context != compare_whole)
+		return order->reader->rising(order, rows, count);
+	for (; i < count && !psi_after(&comparer, rows, rows + size); i++, rows += size)
+		psi_prefetch_beyond(rows, PSI_SCAN_PREFETCH_BYTES);
+	return i;
+}

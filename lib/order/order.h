@@ -31,6 +31,9 @@ struct psi_proxies {
 
 enum { PSI_WINDOWS_MAX_ROWS = 256 };
 
+/* Far enough ahead of a scan that the next rows are in the cache before they are vetted. */
+enum { PSI_SCAN_PREFETCH_BYTES = 4096 };
+
 /*
  * Reads an order's leading keys as a string of bytes that ends in endless padding. A window is 8 of
  * those bytes as a big-endian number: among keys that agree before it, a lesser window means a
@@ -40,6 +43,8 @@ struct psi_reader {
 	/* Compares two rows by those keys alone. The context is the order. */
 	int (*compare)(const void *a, const void *b, void *order);
 	int (*compare_plain)(const void *a, const void *b, void *order); /* for a plain order */
+	/* As psi_count_rising, by those keys alone. */
+	size_t (*rising)(const struct psi_order *order, const unsigned char *rows, size_t count);
 	/*
 	 * Returns how many bytes the keys share, or PSI_ALL_EQUAL. They are known to agree up to
 	 * depth, and with their padding up to floor; a result under floor means that only padding
@@ -107,6 +112,8 @@ bool psi_order_rest(const struct psi_order *order, struct psi_order *rest);
 int psi_order_vet(const struct psi_order *order, const unsigned char *rows, size_t first,
 		  size_t count);
 
+/* How many of the first rows are in order. count is at least 1, and so is the result. */
+size_t psi_count_rising(const struct psi_order *order, const unsigned char *rows, size_t count);
 /* Compares the keys of two structs. */
 int psi_compare_keys(const struct psort_key *keys, size_t key_count, const unsigned char *a,
 		     const unsigned char *b);

@@ -24,5 +24,5 @@ PSI_INLINE const void *key_address(struct psi_view view, const unsigned char *ho
 
 #include "order/reader_template.h"
 
-const struct psi_reader psi_array_reader = { compare_rows, compare_plain_rows, find_shared,
-					     load_proxies, write_windows };
+const struct psi_reader psi_array_reader = { compare_rows, compare_plain_rows, count_rising,
+					     find_shared,  load_proxies,       write_windows };

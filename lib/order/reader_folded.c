@@ -1,5 +1,4 @@
-/* Reads one text key of any type with its case folded. See reader_string.c on keys that end at NUL.
- */
+/* Reads one text key with its case folded. See reader_string.c on keys that end at NUL. */
 #include "order/key.h"
 #include "order/readers.h"
 
@@ -53,5 +52,5 @@ PSI_INLINE const void *key_address(struct psi_view view, const unsigned char *ho
 #define KEYS_LIE_OUTSIDE true
 #include "order/reader_template.h"
 
-const struct psi_reader psi_folded_reader = { compare_rows, compare_plain_rows, find_shared,
-					      load_proxies, write_windows };
+const struct psi_reader psi_folded_reader = { compare_rows, compare_plain_rows, count_rising,
+					      find_shared,  load_proxies,	write_windows };

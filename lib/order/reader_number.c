@@ -21,15 +21,7 @@ PSI_INLINE int compare_in(struct psi_view view, const void *a, const void *b)
 	return 0;
 }
 
-static int compare_rows(const void *a, const void *b, void *order)
-{
-	return compare_in(psi_view(order, false), a, b);
-}
-
-static int compare_plain_rows(const void *a, const void *b, void *order)
-{
-	return compare_in(psi_view(order, true), a, b);
-}
+#include "order/reader_compare.h"
 
 PSI_INLINE void read_as(struct psi_view view, struct psi_proxies block, struct psi_number number,
 			size_t width, bool is_float, uint64_t *restrict values)
@@ -175,5 +167,5 @@ static void write_windows(const struct psi_order *order, const unsigned char *ro
 		mark_if_stray(order, rows + i * order->row_size, model, depth, &windows[i]);
 }
 
-const struct psi_reader psi_number_reader = { compare_rows, compare_plain_rows, find_shared,
-					      load_proxies, write_windows };
+const struct psi_reader psi_number_reader = { compare_rows, compare_plain_rows, count_rising,
+					      find_shared,  load_proxies,	write_windows };

@@ -16,8 +16,8 @@ PSI_INLINE size_t first_difference(const unsigned char *a, const unsigned char *
 		_mm_cmpeq_epi8(_mm_loadu_si128((const void *)a), _mm_loadu_si128((const void *)b));
 	const __m128i high = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(a + 16)),
 					    _mm_loadu_si128((const void *)(b + 16)));
-	const uint32_t same = (uint32_t)_mm_movemask_epi8(low) | (uint32_t)_mm_movemask_epi8(high)
-									 << 16;
+	const uint32_t same_high = (uint32_t)_mm_movemask_epi8(high);
+	const uint32_t same = same_high << 16 | (uint32_t)_mm_movemask_epi8(low);
 
 	return (unsigned)__builtin_ctz(~(same >> KEY_AT));
 #else
@@ -124,5 +124,5 @@ static size_t scan_shared(const struct psi_order *order, const struct psi_proxie
 	return PSI_WITH_VIEW(order, scan_in, *proxies);
 }
 
-const struct psi_reader psi_record_reader = { compare_rows, compare_plain_rows, scan_shared,
-					      load_proxies, write_windows };
+const struct psi_reader psi_record_reader = { compare_rows, compare_plain_rows, count_rising,
+					      scan_shared,  load_proxies,	write_windows };

@@ -55,5 +55,5 @@ PSI_INLINE const void *key_address(struct psi_view view, const unsigned char *ho
 #define KEYS_LIE_OUTSIDE true
 #include "order/reader_template.h"
 
-const struct psi_reader psi_string_reader = { compare_rows, compare_plain_rows, find_shared,
-					      load_proxies, write_windows };
+const struct psi_reader psi_string_reader = { compare_rows, compare_plain_rows, count_rising,
+					      find_shared,  load_proxies,	write_windows };

@@ -37,15 +37,7 @@ PSI_INLINE int compare_in(struct psi_view view, const void *a, const void *b)
 	return key_compare(view, psi_view_row(view, a, 0), psi_view_row(view, b, 0));
 }
 
-static int compare_rows(const void *a, const void *b, void *order)
-{
-	return compare_in(psi_view(order, false), a, b);
-}
-
-static int compare_plain_rows(const void *a, const void *b, void *order)
-{
-	return compare_in(psi_view(order, true), a, b);
-}
+#include "order/reader_compare.h"
 
 PSI_INLINE size_t shared_in(struct psi_view view, struct psi_proxies proxies, size_t depth,
 			    size_t floor)

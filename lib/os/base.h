@@ -96,4 +96,10 @@ static inline uint64_t psi_now_ns(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+/* Prefetches what lies so many bytes on, which may be past the end of the array. */
+PSI_INLINE void psi_prefetch_beyond(const void *address, size_t bytes)
+{
+	__builtin_prefetch((const void *)((uintptr_t)address + bytes), 0, 2);
+}
+
 #endif

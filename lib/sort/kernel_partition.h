@@ -62,8 +62,7 @@ TARGET PSI_INLINE size_t partition(unsigned char *words, size_t count, uint64_t 
 			distribute(&gaps, v[i], pivot, lanes, width);
 	}
 
-	/* With the rest set aside too, the gaps are one. The odd words go first, while it is wide.
-	 */
+	/* With the rest set aside, the gaps are one. Odd words go first, while it is wide. */
 	const size_t rest = (size_t)(unread_end - unread) / width;
 
 	UNROLLED

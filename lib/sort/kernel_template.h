@@ -19,8 +19,8 @@
  *   zip(&a, &b)           interleaves their lanes, the lower halves into a
  *   store_sides(v, pivot, valid, left, right)
  *                         of the first valid words, stores those under the biased pivot from left
- * on and the others so that they end at right, and returns how many those are. It may write a whole
- * vector at each place.
+ *                         on and the others so that they end at right, and returns how many those
+ *                         are. It may write a whole vector at each place.
  */
 #include "sort/kernel_network.h"
 #include "sort/kernel_partition.h"
@@ -95,7 +95,7 @@ TARGET static bool map_wide(void *words, size_t count, const struct psi_word_map
 const struct psi_kernel KERNEL = {
 	KERNEL_NAME,
 	usable,
-	{ 4, NETWORK_VECTORS *LANES(4), sort_small_narrow, partition_narrow, map_narrow },
-	{ 8, NETWORK_VECTORS *LANES(8), sort_small_wide, partition_wide, map_wide },
+	{ 4, LANES(4) * NETWORK_VECTORS, sort_small_narrow, partition_narrow, map_narrow },
+	{ 8, LANES(8) * NETWORK_VECTORS, sort_small_wide, partition_wide, map_wide },
 	find_ties,
 };

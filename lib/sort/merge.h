@@ -1,5 +1,4 @@
-/* The merge sort: natural and stable. A comparator that contradicts itself spoils only the order.
- */
+/* The natural, stable merge sort. A comparator that contradicts itself spoils only the order. */
 #ifndef PSI_SORT_MERGE_H
 #define PSI_SORT_MERGE_H
 

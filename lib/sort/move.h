@@ -4,12 +4,6 @@
 
 #include "os/base.h"
 
-/* Prefetches what lies so many bytes on, which may be past the end of the array. */
-PSI_INLINE void psi_prefetch_beyond(const void *address, size_t bytes)
-{
-	__builtin_prefetch((const void *)((uintptr_t)address + bytes), 0, 2);
-}
-
 /* Sorting leaves the memory bus idle, so it can fetch two places that will be needed next. */
 struct psi_read_ahead {
 	const void *places[2];

@@ -60,7 +60,6 @@ static void merge_run(const struct sorter *sorter, const struct psi_comparer *co
 static inline void sink(const struct sorter *sorter, const struct psi_comparer *comparer,
 			uint64_t *words, size_t at)
 {
-
 	/* An order with keys never has a plain comparer. */
 	for (; at && psi_after_by(*comparer, false, row_of(sorter, words[at - 1]),
 				  row_of(sorter, words[at]));
@@ -103,8 +102,7 @@ struct known {
 static void sort_run(struct sorter *sorter, uint64_t *words, size_t count,
 		     const struct known *known);
 
-/* Ties are found 64 at a time, as bits, because a branch for each word would often be mispredicted.
- */
+/* Ties are found 64 at a time, as bits, since a branch on each would often be mispredicted. */
 static void refine_ties(struct sorter *sorter, uint64_t *words, size_t count, struct known known)
 {
 	for (size_t base = 0, next; base + 1 < count; base = next) {

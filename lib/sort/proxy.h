@@ -13,13 +13,4 @@ void psi_sort_positions(const struct psi_order *order, const void *rows, size_t 
 			uint64_t *words, size_t count, uint64_t *spare,
 			const struct psi_read_ahead *ahead);
 
-/* The same for all the rows. words has room for 2 * count. */
-static inline void psi_sort_chunk(const struct psi_order *order, const void *rows, size_t count,
-				  uint64_t *words, const struct psi_read_ahead *ahead)
-{
-	for (size_t i = 0; i < count; i++)
-		words[i] = i;
-	psi_sort_positions(order, rows, count, words, count, words + count, ahead);
-}
-
 #endif

@@ -12,8 +12,7 @@ struct psi_word_map {
 	uint64_t before;
 	uint64_t if_negative;
 	uint64_t after;
-	uint64_t infinity; /* a word whose lower bits exceed this, once XORed with before, is a NaN
-			    */
+	uint64_t infinity; /* XORed with before, a NaN's lower bits exceed this */
 };
 
 /* What one instruction set does for one width of word. Words are aligned to their width. */

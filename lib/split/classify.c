@@ -82,11 +82,10 @@ static void settle_slots(const struct psi_splitter *splitter, const unsigned cha
 	for (const uint16_t *i = undecided; i < end; i++) {
 		const struct psi_slot *const slot = &slots[numbers[*i]];
 		const unsigned char *const row = rows + *i * size;
+		const bool tied = slot->likely_tie &&
+				  !comparer.with_context(row, slot->likely_tie, comparer.context);
 
-		if (__builtin_expect(
-			    slot->likely_tie &&
-				    !comparer.with_context(row, slot->likely_tie, comparer.context),
-			    1))
+		if (__builtin_expect(tied, 1))
 			buckets[*i]++;
 		else
 			buckets[*i] = search_slot(splitter, slot, row);
@@ -100,7 +99,6 @@ static void classify_by_keys(const struct psi_splitter *splitter, const unsigned
 			     size_t count, uint16_t *buckets, size_t *sizes)
 {
 	const struct psi_order *const order = splitter->order;
-
 	const size_t size = order->row_size;
 	size_t ahead = count * size + (order->hops ? 0 : order->offset);
 	uint64_t windows[PSI_CLASSIFY_MAX_ROWS + GROUP];
@@ -123,8 +121,7 @@ static void classify_by_keys(const struct psi_splitter *splitter, const unsigned
 		settle_slots(splitter, rows, count, numbers, buckets, sizes);
 }
 
-/* Without keys, the tree holds the pivots themselves, and finds the first that a row is not after.
- */
+/* Without keys, the tree holds the pivots, and finds the first that a row is not after. */
 PSI_INLINE void search_group(const struct psi_splitter *splitter, struct psi_comparer comparer,
 			     bool plain, const unsigned char *rows, uint16_t *buckets)
 {

@@ -87,7 +87,6 @@ static void read_pivots(const struct builder *builder)
 
 static void add_slots(struct builder *builder, const struct candidate *candidates, size_t count)
 {
-
 	for (size_t i = 0, end; i < count; i = end) {
 		const uint64_t window = candidates[i].window;
 
@@ -118,7 +117,6 @@ static void add_only_pivots(struct builder *builder, const struct candidate *can
 static void plant_tree(const struct builder *builder)
 {
 	struct psi_splitter *const splitter = builder->splitter;
-
 	const uint64_t filler =
 		splitter->order->reader ? UINT64_MAX : builder->bounds[builder->bound_count - 1];
 
@@ -131,8 +129,7 @@ static void plant_tree(const struct builder *builder)
 	}
 }
 
-/* Fills candidates with the wanted - 1 quantiles of a sample, and finds the bytes that it shares.
- */
+/* Fills candidates with the wanted - 1 quantiles of a sample, and finds its shared bytes. */
 static int choose_candidates(struct psi_splitter *splitter, const unsigned char *rows, size_t count,
 			     size_t wanted, struct candidate *candidates)
 {

@@ -1,7 +1,7 @@
 /* Sorts one encoded chunk by unsigned bytes, with the sorter that lanes use. */
 #include "os/error.h"
 #include "protocol/frame.h"
-#include "sort/proxy.h"
+#include "sort/chunk.h"
 #include "worker/worker.h"
 
 #include <errno.h>

@@ -64,8 +64,7 @@ void contest(const char *title, const std::vector<T> &input, Less less, const So
 			usleep(20000); // OpenMP's threads spin for a while after their work
 			rows = input;
 			times[name].push_back(run(sorter, rows, batch));
-			// NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the same
-			// bits
+			// NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): bit for bit
 			if (name == "psort" &&
 			    memcmp(rows.data(), expected.data(), rows.size() * sizeof(T)) != 0)
 				throw std::runtime_error(std::string("wrong result for ") + title);

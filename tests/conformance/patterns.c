@@ -21,6 +21,8 @@ static size_t write_key(enum pattern pattern, size_t i, size_t count, uint64_t *
 	switch (pattern) {
 	case SORTED:
 		return write_number(key, "", i / 3);
+	case NEARLY_SORTED:
+		return write_number(key, "", (length ? i : random_below(seed, count)) / 3);
 	case REVERSED:
 		return write_number(key, "", (count - i) / 3);
 	case ALL_EQUAL:

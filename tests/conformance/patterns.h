@@ -7,6 +7,7 @@
 enum pattern {
 	RANDOM,
 	SORTED,
+	NEARLY_SORTED,
 	REVERSED,
 	ALL_EQUAL,
 	TWO_VALUES,

@@ -134,8 +134,7 @@ static void sort_pattern(enum pattern pattern, size_t count, size_t first, size_
 	free(input);
 }
 
-/* Around: the workers, insertion, a sorting network, a block of ties, the stack, a sampled pivot.
- */
+/* Around the workers, insertion, a network, a block of ties, the stack and a sampled pivot. */
 static void every_pattern_at_every_small_size(void **state)
 {
 	static const size_t sizes[] = { 0,  1,	2,  3,	 4,   5,   16,	 17,

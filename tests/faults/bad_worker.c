@@ -1,5 +1,4 @@
-/* bad-worker TRANSPORT FAULT TIMES: the library's worker, on a transport that spoils its replies.
- */
+/* bad-worker TRANSPORT FAULT TIMES: our worker, on a transport that spoils its replies. */
 #include "faults/bad_worker.h"
 
 #include "protocol/frame.h"

@@ -195,20 +195,23 @@ static void fill_struct(struct table *table, const struct column *columns, uint6
 	}
 }
 
-/* Makes the input sorted or reversed, and perhaps misplaces one row. */
+/* Makes the input sorted or reversed, and perhaps exchanges one pair of rows, or several. */
 static void presort(struct table *table, uint64_t *state)
 {
 	const size_t count = table->count, size = table->order.row_size;
 	unsigned char *const sorted = reference_sort(table->input, count, &table->order);
-	const bool reversed = random_below(state, 2);
-	const size_t a = random_below(state, count);
-	const size_t b = random_below(state, 2) ? a : random_below(state, count);
+	const bool reversed = !random_below(state, 3);
 
-	for (size_t i = 0; i < count; i++) {
-		const size_t from = i == a ? b : i == b ? a : i;
-
-		memcpy(table->input + (reversed ? count - 1 - i : i) * size, sorted + from * size,
+	for (size_t i = 0; i < count; i++)
+		memcpy(table->input + (reversed ? count - 1 - i : i) * size, sorted + i * size,
 		       size);
+	for (size_t swaps = PICK(state, 0, 1, count / 100, count / 30); swaps; swaps--) {
+		unsigned char *const a = table->input + random_below(state, count) * size;
+		unsigned char *const b = table->input + random_below(state, count) * size;
+
+		memcpy(sorted, a, size);
+		memmove(a, b, size);
+		memcpy(b, sorted, size);
 	}
 	free(sorted);
 }
@@ -240,7 +243,7 @@ struct table *table_new(uint64_t seed, size_t count, bool may_have_comparator)
 		}
 		fill_struct(table, columns, &state, holder);
 	}
-	if (count && !random_below(&state, 5))
+	if (count && !random_below(&state, 3))
 		presort(table, &state);
 	table->positions = reference_argsort(table->input, count, &table->order);
 	for (size_t i = 0; i < count; i++)

@@ -165,8 +165,7 @@ static void permute_takes_only_a_permutation(void **state)
 	assert_string_equal(rows, "cab");
 }
 
-/* A program built against older headers has a shorter struct, and one built against newer a longer.
- */
+/* Older headers give a program a shorter struct, and newer ones a longer. */
 static void sized_structs_may_be_shorter_or_longer(void **state)
 {
 	struct {

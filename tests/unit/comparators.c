@@ -145,6 +145,37 @@ static void a_bad_comparator_loses_no_row(void **state)
 	}
 }
 
+static int counting(const void *a, const void *b, void *lies)
+{
+	const uint64_t call = calls++;
+
+	return lies && call % 97 == 96 ? !never_negative(a, b) : never_negative(a, b);
+}
+
+/* Where a comparator lies now and then, the rows still look nearly sorted, and none is lost. */
+static void nearly_sorted_rows_need_few_comparisons(void **state)
+{
+	enum { ROWS = 4000 };
+	struct row *const input = make_rows(ROWS, ROWS / 2), *const rows = make_rows(ROWS, 1);
+
+	(void)state;
+	for (uint32_t i = 0; i < ROWS; i++)
+		input[i].value = i % 100 == 99 ? input[i].value : i / 2;
+
+	void *const expected = reference_sort(input, ROWS, &by_value);
+
+	calls = 0;
+	psort_qsort_r(memcpy(rows, input, ROWS * sizeof *rows), ROWS, sizeof *rows, counting, NULL);
+	assert_true(memcmp(rows, expected, ROWS * sizeof *rows) == 0);
+	assert_in_range(calls, ROWS, 2 * ROWS);
+	psort_qsort_r(memcpy(rows, input, ROWS * sizeof *rows), ROWS, sizeof *rows, counting, rows);
+	assert_true(is_permutation(rows, input, ROWS, sizeof *rows));
+	assert_false(went_wrong);
+	free(expected);
+	free(rows);
+	free(input);
+}
+
 static void rows_merge_with_and_without_a_buffer(void **state)
 {
 	const struct psi_comparer comparer = { .plain = honest };
@@ -211,6 +242,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(qsort_is_stable_if_positive_means_after),
 		cmocka_unit_test(a_bad_comparator_loses_no_row),
+		cmocka_unit_test(nearly_sorted_rows_need_few_comparisons),
 		cmocka_unit_test(rows_merge_with_and_without_a_buffer),
 		cmocka_unit_test(a_comparator_may_sort),
 		cmocka_unit_test(every_lane_has_the_callers_locale),

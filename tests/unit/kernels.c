@@ -1,5 +1,4 @@
-/* Each word kernel that this CPU can run agrees with the portable one, and that with the reference.
- */
+/* Each kernel that this CPU can run agrees with the portable one, and that with the reference. */
 #include "sort/word.h"
 #include "support/reference.h"
 #include "support/test.h"

@@ -84,8 +84,7 @@ static void try_split(const struct table *table, uint64_t *state)
 	free(bounds);
 }
 
-/* Drivers have more lanes than this machine may have CPUs, and keep their scratch between tables.
- */
+/* Drivers may have more lanes than there are CPUs, and keep their scratch between tables. */
 static void try_tables(size_t tables, size_t least, size_t most)
 {
 	static const unsigned workers[] = { 1, 3, 7 };
