@@ -1,7 +1,7 @@
 programs = {}
 foreach name : [
-  'adversary', 'arguments', 'codecs', 'comparators', 'kernels', 'large', 'numbers', 'properties',
-  'strings',
+  'adversary', 'arguments', 'codecs', 'comparators', 'kernels', 'large', 'numbers', 'outliers',
+  'properties', 'strings',
 ]
   programs += {name: executable('unit-' + name, name + '.c',
     dependencies: [test_dep, cc.find_library('m')],
