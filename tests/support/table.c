@@ -205,7 +205,7 @@ static void presort(struct table *table, uint64_t *state)
 	for (size_t i = 0; i < count; i++)
 		memcpy(table->input + (reversed ? count - 1 - i : i) * size, sorted + i * size,
 		       size);
-	for (size_t swaps = PICK(state, 0, 1, count / 100, count / 30); swaps; swaps--) {
+	for (size_t swaps = PICK(state, 0, 1, count / 100, count / 30); count && swaps; swaps--) {
 		unsigned char *const a = table->input + random_below(state, count) * size;
 		unsigned char *const b = table->input + random_below(state, count) * size;
 
@@ -243,7 +243,7 @@ struct table *table_new(uint64_t seed, size_t count, bool may_have_comparator)
 		}
 		fill_struct(table, columns, &state, holder);
 	}
-	if (count && !random_below(&state, 3))
+	if (!random_below(&state, 3))
 		presort(table, &state);
 	table->positions = reference_argsort(table->input, count, &table->order);
 	for (size_t i = 0; i < count; i++)
