@@ -5,6 +5,7 @@ public_headers = files(
   'psort/event.h',
   'psort/key_type.h',
   'psort/linkage.h',
+  'psort/merge.h',
   'psort/order.h',
   'psort/psort.h',
   'psort/record.h',

@@ -13,6 +13,7 @@
 #include <psort/driver.h>
 #include <psort/error.h>
 #include <psort/event.h>
+#include <psort/merge.h>
 #include <psort/order.h>
 #include <psort/record.h>
 #include <psort/sort.h>

@@ -15,6 +15,11 @@ PSORT_API int psort_sort(void *rows, size_t count, const struct psort_order *ord
 /* The first min(limit, count) rows become psort_sort's; the others follow in any order. */
 PSORT_API int psort_partial_sort(void *rows, size_t count, const struct psort_order *order,
 				 size_t limit);
+/*
+ * rows[rank] becomes psort_sort's. The rows that it puts earlier come before, and the others after,
+ * each in any order. rank must be under count.
+ */
+PSORT_API int psort_select(void *rows, size_t count, const struct psort_order *order, size_t rank);
 /* indices[i] becomes the position of the row that sorts i-th. */
 PSORT_API int psort_argsort(const void *rows, size_t count, const struct psort_order *order,
 			    size_t *indices);

@@ -26,19 +26,13 @@ static ptrdiff_t encode(const struct psort_item *item, unsigned char *out, size_
 	return RECORD;
 }
 
-static size_t encode_records(const unsigned char *restrict records, size_t stride, size_t count,
-			     int32_t first_id, unsigned char *restrict out)
+static size_t encode_slots(const unsigned char *restrict slots, size_t count, int32_t first_id,
+			   unsigned char *restrict out)
 {
-	/* From byte 32 - n on, this holds n bytes of ones and then zeros. */
-	static const uint64_t keep[8] = { UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX };
-
-	for (size_t i = 0; i < count; i++, records += stride, out += RECORD) {
-		const unsigned char *const mask =
-			(const unsigned char *)keep + RECORD - KEY_AT - *records;
-
-		for (size_t at = 0; at < RECORD; at += 8)
-			psi_store64(out + at, psi_load64(records + at) & psi_load64(mask + at));
+	for (size_t i = 0; i < count; i++, slots += PSI_KEY_SLOT_BYTES, out += RECORD) {
+		out[0] = slots[PSI_KEY_SLOT_BYTES - 1];
 		psi_store32(out + 1, htole32((uint32_t)first_id + (uint32_t)i));
+		psi_copy_key(out + KEY_AT, slots);
 	}
 	return count * RECORD;
 }
@@ -90,8 +84,8 @@ static int finish(struct psort_decoder *decoder, struct psort_item *item, size_t
 
 const struct psort_codec *psort_codec_buffer(void)
 {
-	static const struct psort_codec codec = { "buffer",	  bound,  encode,
-						  encode_records, decode, finish };
+	static const struct psort_codec codec = { "buffer",	bound,	encode,
+						  encode_slots, decode, finish };
 
 	return &codec;
 }

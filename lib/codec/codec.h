@@ -8,6 +8,9 @@
 
 #include <psort/codec.h>
 
+/* A slot holds a short key, then zeros, and in its last byte the key's length. */
+enum { PSI_KEY_SLOT_BYTES = 32 };
+
 /* The most bytes that any codec writes for a key that fits a record. */
 enum { PSI_ENCODED_RECORD_MAX = 13 + 2 * PSORT_RECORD_KEY_MAX };
 
@@ -31,11 +34,11 @@ struct psort_codec {
 	/* Writes one item if it fits. Returns its size, 0 if it does not fit, or -errno. */
 	ptrdiff_t (*encode)(const struct psort_item *item, unsigned char *out, size_t capacity);
 	/*
-	 * Writes valid records that lie stride bytes apart, numbering them from first_id >= 0, and
-	 * returns their size. out has room for bound(PSORT_RECORD_KEY_MAX) bytes each.
+	 * Writes the keys in slots, none longer than a record's, numbering them from first_id >= 0,
+	 * and returns their size. out has room for bound(PSORT_RECORD_KEY_MAX) bytes each.
 	 */
-	size_t (*encode_records)(const unsigned char *records, size_t stride, size_t count,
-				 int32_t first_id, unsigned char *out);
+	size_t (*encode_slots)(const unsigned char *slots, size_t count, int32_t first_id,
+			       unsigned char *out);
 	/* As psort_decode, with some input and some capacity. *count starts at 0. */
 	int (*decode)(struct psort_decoder *decoder, struct psort_slice *input,
 		      struct psort_item *items, size_t capacity, size_t *count);
@@ -45,6 +48,13 @@ struct psort_codec {
 
 /* Appends to the bytes that the decoder holds. */
 int psi_decoder_hold(struct psort_decoder *decoder, const void *bytes, size_t count);
+
+/* Copies the bytes of a record's key, in two moves. */
+static inline void psi_copy_key(unsigned char *to, const unsigned char *from)
+{
+	memcpy(to, from, 16);
+	memcpy(to + PSORT_RECORD_KEY_MAX - 16, from + PSORT_RECORD_KEY_MAX - 16, 16);
+}
 
 static inline void psi_slice_skip(struct psort_slice *slice, size_t bytes)
 {

@@ -4,7 +4,7 @@
 /* "-2147483648|" and the newline. */
 enum { FRAMING_MAX = 13 };
 
-enum { KEY_AT = offsetof(struct psort_record, key), EIGHT_DIGITS = 100000000 };
+enum { EIGHT_DIGITS = 100000000 };
 
 static size_t bound(size_t key_length)
 {
@@ -83,15 +83,14 @@ static ptrdiff_t encode(const struct psort_item *item, unsigned char *out, size_
 	return end ? end - out : 0;
 }
 
-static size_t encode_records(const unsigned char *records, size_t stride, size_t count,
-			     int32_t first_id, unsigned char *out)
+static size_t encode_slots(const unsigned char *slots, size_t count, int32_t first_id,
+			   unsigned char *out)
 {
 	unsigned char *at = out, id[16] = { 0 };
 	size_t id_bytes = 0;
 
-	for (size_t i = 0; i < count; i++, records += stride) {
-		const unsigned length = *records;
-
+	for (size_t i = 0; i < count; i++, slots += PSI_KEY_SLOT_BYTES) {
+		const unsigned length = slots[PSI_KEY_SLOT_BYTES - 1];
 		const int32_t number = first_id + (int32_t)i;
 
 		/* Nine times in ten, only the last digit changes. */
@@ -100,10 +99,10 @@ static size_t encode_records(const unsigned char *records, size_t stride, size_t
 		memcpy(at, id, sizeof id);
 		at += id_bytes;
 		at[-2] = (unsigned char)('0' + (uint32_t)number % 10);
-		if (psi_low_bytes(records) >> KEY_AT & ((1U << length) - 1)) {
-			at = put_key(at, at + 2 * (size_t)length + 1, records + KEY_AT, length);
+		if (psi_low_bytes(slots) & ((1U << length) - 1)) {
+			at = put_key(at, at + 2 * (size_t)length + 1, slots, length);
 		} else {
-			memcpy(at, records + KEY_AT, PSORT_RECORD_KEY_MAX);
+			psi_copy_key(at, slots);
 			at[length] = '\n';
 			at += length + 1;
 		}
@@ -114,7 +113,7 @@ static size_t encode_records(const unsigned char *records, size_t stride, size_t
 const struct psort_codec *psort_codec_string(void)
 {
 	static const struct psort_codec codec = {
-		"string", bound, encode, encode_records, psi_string_decode, psi_string_finish
+		"string", bound, encode, encode_slots, psi_string_decode, psi_string_finish
 	};
 
 	return &codec;

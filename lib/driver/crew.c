@@ -139,7 +139,7 @@ static void stop_lane(void *context, unsigned lane)
 		psi_process_stop(&worker->process, err ? 0 : GOODBYE_MS);
 		psi_link_close(&worker->link);
 	}
-	psi_buffer_free(&worker->keys);
+	psi_keys_free(&worker->keys);
 	psi_buffer_free(&worker->spill);
 }
 

@@ -3,7 +3,8 @@
 #define PSI_DRIVER_CREW_H
 
 #include "driver/config.h"
-#include "engine/engine.h"
+#include "driver/keys.h"
+#include "engine/state.h"
 #include "os/process.h"
 #include "protocol/link.h"
 
@@ -16,7 +17,7 @@ struct psi_worker {
 	size_t host;
 	struct psi_process process;
 	struct psi_link link;
-	struct psi_buffer keys;	 /* key bytes on their way to the codec */
+	struct psi_keys keys;
 	struct psi_buffer spill; /* a record that no longer fits the message */
 };
 
@@ -48,10 +49,9 @@ struct psi_chunk_sorter psi_crew_sorter(struct psi_crew *crew);
 struct psi_exchange {
 	struct psi_worker *worker;
 	struct psi_sort *sort;
-	const struct psi_order *order;
-	const struct psi_chunk *chunk;
+	const struct psi_chunk *chunk; /* its keys are in the worker's */
+	size_t rank;
 	const struct psort_codec *codec;
-	size_t longest_key;
 };
 
 enum { PSI_SEND_STOPPED = 1 }; /* the job stopped between two messages, and the link is sound */
@@ -61,7 +61,7 @@ int psi_send_chunk(const struct psi_exchange *exchange);
 /* Receives the reply. positions has room for twice the rows. */
 int psi_receive_order(const struct psi_exchange *exchange, uint64_t *positions);
 /* Accepts ids, 4 little-endian bytes for each row, only if they are the chunk's stable order. */
-int psi_check_order(const struct psi_order *order, const struct psi_chunk *chunk,
+int psi_check_order(const struct psi_chunk *chunk, const struct psi_keys *keys,
 		    const unsigned char *ids, uint64_t *positions);
 
 static inline struct psort_event psi_exchange_event(const struct psi_exchange *exchange,
@@ -70,7 +70,7 @@ static inline struct psort_event psi_exchange_event(const struct psi_exchange *e
 {
 	return (struct psort_event){ .phase = phase,
 				     .worker = exchange->worker->lane,
-				     .chunk = exchange->chunk->place,
+				     .chunk = exchange->rank,
 				     .rows = exchange->chunk->count,
 				     .bytes = bytes,
 				     .start_ns = start_ns };

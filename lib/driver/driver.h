@@ -2,6 +2,7 @@
 #ifndef PSI_DRIVER_DRIVER_H
 #define PSI_DRIVER_DRIVER_H
 
+#include "calls/call.h"
 #include "driver/crew.h"
 
 #include <locale.h>
@@ -12,12 +13,12 @@ struct psort_job {
 	struct psort_driver *driver;
 	struct psort_job *next;
 	enum psi_job_state state;
-	bool on_caller; /* the thread that waits for it runs it */
-	bool abandoned; /* freed from its own callback, so its end frees it */
-	atomic_bool cancelled;
+	bool on_caller;	       /* the thread that waits for it runs it */
+	bool abandoned;	       /* freed from its own callback, so its end frees it */
+	atomic_bool cancelled; /* or it has failed */
 	int fd;
 	locale_t locale;
-	struct psi_request request;
+	struct psort_request request;
 	struct psi_result result;
 	/* A submitted job's copies. */
 	struct psort_order order;

@@ -1,5 +1,6 @@
 /* The public calls on jobs. psort_driver_sort is a job on its caller's stack. */
 #include "driver/driver.h"
+#include "order/check.h"
 #include "os/fd.h"
 
 #include <errno.h>
@@ -21,12 +22,7 @@ static int prepare(struct psort_job *job, struct psort_driver *driver,
 	job->driver = driver;
 	job->fd = -1;
 	job->locale = uselocale((locale_t)0);
-	job->request = (struct psi_request){ .rows = request->rows,
-					     .count = request->count,
-					     .order = request->order,
-					     .indices = request->indices,
-					     .limit = request->limit,
-					     .observer.job_context = request->context };
+	job->request = *request;
 	return 0;
 }
 

@@ -66,25 +66,42 @@ static void end_job(struct psort_job *job, int err)
 	pthread_cond_broadcast(&driver->changed);
 }
 
+static int run_job(struct psort_job *job)
+{
+	struct psort_driver *const driver = job->driver;
+	const struct psort_request *const request = &job->request;
+	const struct psi_chunk_sorter sorter = psi_crew_sorter(&driver->crew);
+	const struct psi_setting setting = {
+		.workspace = &driver->workspace,
+		.sorter = driver->config.has_transport ? &sorter : NULL,
+		.stop = &job->cancelled,
+		.observer = { driver->config.observe, driver->config.observe_context,
+			      request->context },
+	};
+	const size_t limit = request->limit ? request->limit : request->count;
+	struct psi_order order;
+	struct psi_ranks ranks;
+
+	driver->crew.cancelled = &job->cancelled;
+	psi_order_init(&order, request->order, NULL);
+	return psi_call(&(struct psi_call){ .order = &order,
+					    .rows = request->rows,
+					    .count = request->count,
+					    .ranks = psi_first_ranks(&ranks, limit, request->count),
+					    .indices = request->indices },
+			&setting);
+}
+
 void psi_queue_run_first(struct psort_driver *driver)
 {
 	struct psort_job *const job = driver->first;
-	const struct psi_chunk_sorter sorter = psi_crew_sorter(&driver->crew);
-	struct psi_request request = job->request;
 
 	job->state = PSI_JOB_RUNNING;
 	driver->running_on = pthread_self();
 	pthread_mutex_unlock(&driver->lock);
 
 	const locale_t own_locale = uselocale(job->locale);
-
-	request.workspace = &driver->workspace;
-	request.sorter = driver->config.has_transport ? &sorter : NULL;
-	request.cancelled = driver->crew.cancelled = &job->cancelled;
-	request.observer.observe = driver->config.observe;
-	request.observer.context = driver->config.observe_context;
-
-	const int err = psi_sort(&request);
+	const int err = run_job(job);
 
 	uselocale(own_locale);
 	pthread_mutex_lock(&driver->lock);

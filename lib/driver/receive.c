@@ -1,16 +1,26 @@
 /* Receives a worker's reply into private memory, and proves it right before any row is placed. */
 #include "driver/crew.h"
+#include "kernel/bytes.h"
 #include "protocol/frame.h"
 
 #include <errno.h>
 
-int psi_check_order(const struct psi_order *order, const struct psi_chunk *chunk,
+static inline int compare(const struct psi_chunk *chunk, const struct psi_keys *keys, size_t a,
+			  size_t b)
+{
+	const unsigned char *const x = psi_key_slot(keys, a), *const y = psi_key_slot(keys, b);
+	const size_t at = psi_deciding_byte(x, y, PSI_KEY_SLOT_BYTES),
+		     size = chunk->order->row_size;
+
+	if (keys->longest == PSI_KEY_SLOT_BYTES && x[at] == PSI_KEY_SLOT_BYTES && y[at] == x[at])
+		return psi_sign(&chunk->order->comparer, chunk->rows + a * size,
+				chunk->rows + b * size);
+	return x[at] - y[at];
+}
+
+int psi_check_order(const struct psi_chunk *chunk, const struct psi_keys *keys,
 		    const unsigned char *ids, uint64_t *positions)
 {
-	int (*const compare)(const void *, const void *, void *) = order->comparer.with_context;
-	void *const context = order->comparer.context;
-	const size_t size = order->row_size;
-
 	for (size_t i = 0; i < chunk->count; i++) {
 		positions[i] = le32toh(psi_load32(ids + 4 * i));
 		if (positions[i] >= chunk->count)
@@ -18,9 +28,8 @@ int psi_check_order(const struct psi_order *order, const struct psi_chunk *chunk
 	}
 	/* Strictly increasing by key and then id: so no id repeats, and only one order passes. */
 	for (size_t i = 1; i < chunk->count; i++)
-		if (compare(chunk->rows + positions[i - 1] * size,
-			    chunk->rows + positions[i] * size,
-			    context) >= (positions[i - 1] < positions[i]))
+		if (compare(chunk, keys, positions[i - 1], positions[i]) >=
+		    (positions[i - 1] < positions[i]))
 			return psi_fail(-EBADMSG,
 					"its reply is out of order at row %zu of the chunk", i);
 	return 0;
@@ -66,7 +75,7 @@ int psi_receive_order(const struct psi_exchange *exchange, uint64_t *positions)
 		psi_exchange_event(exchange, PSORT_PHASE_WORKER_SORT, 0,
 				   sort_ns < arrival_ns ? arrival_ns - sort_ns : 0);
 
-	err = psi_check_order(exchange->order, exchange->chunk, ids, positions);
+	err = psi_check_order(exchange->chunk, &exchange->worker->keys, ids, positions);
 	if (!err) {
 		sorted.end_ns = arrival_ns;
 		psi_report(exchange->sort, sorted);

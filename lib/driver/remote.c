@@ -1,12 +1,10 @@
 /* Sorts a chunk on the lane's worker, replacing the worker when it fails. */
 #include "driver/crew.h"
-#include "order/key_bytes.h"
 #include "protocol/frame.h"
 
 #include <psort/error.h>
 
 #include <errno.h>
-#include <limits.h>
 
 enum { ATTEMPTS = 3 };
 
@@ -23,10 +21,13 @@ static int vet_rows(void *context, const struct psi_order *order, const unsigned
 	const bool buffer = crew->config->codec == psort_codec_buffer();
 	const size_t most = buffer ? PSORT_RECORD_KEY_MAX : PSI_KEY_BYTES_MAX;
 
-	if (psi_key_length_bound(order) <= most)
+	if (psi_stream_bound(order, psi_stream_start(order)) <= most)
 		return 0;
 	for (size_t i = first; i < first + count; i++) {
-		const size_t length = psi_key_length(order, rows + i * order->row_size);
+		const unsigned char *const row = rows + i * order->row_size;
+		const size_t length = psi_stream_length(order, row, true) > most ?
+					      psi_stream_length(order, row, false) :
+					      0;
 
 		if (length > most)
 			return psi_fail(-EMSGSIZE,
@@ -36,26 +37,6 @@ static int vet_rows(void *context, const struct psi_order *order, const unsigned
 						 "sort on threads");
 	}
 	return 0;
-}
-
-/* Returns the chunk's key bytes, or a bound on them, and sets the longest key's likewise. */
-static size_t measure(struct psi_exchange *exchange)
-{
-	const struct psi_chunk *const chunk = exchange->chunk;
-	size_t total = 0;
-
-	exchange->longest_key = psi_key_length_bound(exchange->order);
-	if (exchange->longest_key <= PSORT_RECORD_KEY_MAX)
-		return chunk->count * exchange->longest_key;
-	exchange->longest_key = 0;
-	for (size_t i = 0; i < chunk->count; i++) {
-		const size_t length = psi_key_length(exchange->order,
-						     chunk->rows + i * exchange->order->row_size);
-
-		exchange->longest_key = psi_max(exchange->longest_key, length);
-		total += length;
-	}
-	return total;
 }
 
 /* Whether another worker would fare no better. */
@@ -103,21 +84,21 @@ static int attempt(const struct psi_exchange *exchange, uint64_t *positions, boo
 }
 
 static int sort_chunk(void *context, struct psi_sort *sort, unsigned lane,
-		      const struct psi_chunk *chunk, uint64_t *positions)
+		      const struct psi_chunk *chunk, size_t rank, uint64_t *positions)
 {
 	struct psi_crew *const crew = context;
 	struct psi_exchange exchange = { .worker = &crew->workers[lane],
 					 .sort = sort,
-					 .order = psi_sort_order(sort),
 					 .chunk = chunk,
+					 .rank = rank,
 					 .codec = crew->config->codec };
-	const size_t key_bytes = measure(&exchange);
+	const int excess = psi_keys_read(&exchange.worker->keys, chunk, CHUNK_KEY_BYTES);
 	bool elsewhere = false;
 
-	if (key_bytes > CHUNK_KEY_BYTES && chunk->count > 2)
-		return (int)psi_min(4 * (key_bytes / CHUNK_KEY_BYTES), INT_MAX);
+	if (excess)
+		return excess < 0 ? excess : 4 * excess;
 	if (!exchange.codec)
-		exchange.codec = exchange.longest_key <= PSORT_RECORD_KEY_MAX ?
+		exchange.codec = exchange.worker->keys.longest <= PSORT_RECORD_KEY_MAX ?
 					 psort_codec_buffer() :
 					 psort_codec_string();
 	for (int tries = 1;; tries++) {

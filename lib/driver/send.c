@@ -1,8 +1,6 @@
-/* Narrows a chunk to ids and key bytes, and encodes them straight into the link's messages. */
+/* Encodes a chunk's ids and key bytes straight into the link's messages. */
 #include "codec/codec.h"
 #include "driver/crew.h"
-#include "order/key_bytes.h"
-#include "order/readers.h"
 #include "protocol/frame.h"
 
 #include <errno.h>
@@ -67,27 +65,24 @@ static int append(struct sender *sender, const unsigned char *bytes, size_t coun
 	}
 }
 
-/* An ascending record is its own key bytes. */
-static int encode_records(struct sender *sender)
+static int encode_short_keys(struct sender *sender)
 {
 	const struct psi_exchange *const exchange = sender->exchange;
 	const struct psort_codec *const codec = exchange->codec;
-	const size_t stride = exchange->order->row_size, most = codec->bound(PSORT_RECORD_KEY_MAX);
+	const size_t most = codec->bound(PSORT_RECORD_KEY_MAX);
 	int err = 0;
 
 	for (size_t i = 0, count, room; i < exchange->chunk->count && !err; i += count) {
-		const unsigned char *const records =
-			exchange->chunk->rows + i * stride + exchange->order->offset;
+		const unsigned char *const slots = psi_key_slot(&exchange->worker->keys, i);
 		unsigned char *const to = free_space(sender, &room);
 		unsigned char spill[PSI_ENCODED_RECORD_MAX];
 
 		count = psi_max(1, psi_min(room / most, exchange->chunk->count - i));
 		if (room >= most)
-			sender->frame.bytes +=
-				codec->encode_records(records, stride, count, (int32_t)i, to);
+			sender->frame.bytes += codec->encode_slots(slots, count, (int32_t)i, to);
 		else
 			err = append(sender, spill,
-				     codec->encode_records(records, stride, 1, (int32_t)i, spill));
+				     codec->encode_slots(slots, 1, (int32_t)i, spill));
 	}
 	return err;
 }
@@ -113,28 +108,21 @@ static int encode_item(struct sender *sender, const struct psort_item *item)
 	return size < 0 ? (int)size : append(sender, spill->data, (size_t)size);
 }
 
-static int encode_rows(struct sender *sender)
+static int encode_any_keys(struct sender *sender)
 {
 	const struct psi_exchange *const exchange = sender->exchange;
-	const struct psi_order *const order = exchange->order;
-	struct psi_buffer *const keys = &exchange->worker->keys;
-	int err = psi_buffer_reserve(keys, exchange->longest_key, 1);
+	int err = 0;
 
-	for (size_t i = 0; i < exchange->chunk->count && !err; i++) {
-		struct psi_key_cursor cursor = psi_key_cursor(
-			order, psi_key_holder(order, exchange->chunk->rows + i * order->row_size));
-		const size_t length = psi_key_bytes(&cursor, keys->data, keys->size);
-
-		err = encode_item(sender,
-				  &(struct psort_item){ (int32_t)i, { keys->data, length } });
-	}
+	for (size_t i = 0, cursor = 0; i < exchange->chunk->count && !err; i++)
+		err = encode_item(sender, &(struct psort_item){
+						  (int32_t)i, psi_next_key(&exchange->worker->keys,
+									   i, &cursor) });
 	return err;
 }
 
 int psi_send_chunk(const struct psi_exchange *exchange)
 {
 	static const unsigned char eot = PSORT_EOT;
-	const struct psi_order *const order = exchange->order;
 	const bool text = exchange->codec == psort_codec_string();
 	struct sender sender = {
 		.exchange = exchange,
@@ -144,10 +132,9 @@ int psi_send_chunk(const struct psi_exchange *exchange)
 			   .value = exchange->chunk->count },
 		.start_ns = psi_event_clock(exchange->sort),
 	};
-	int err = order->key_count == 1 && order->reader == &psi_record_reader &&
-				  psi_order_is_plain(order) ?
-			  encode_records(&sender) :
-			  encode_rows(&sender);
+	int err = exchange->worker->keys.longest <= PSORT_RECORD_KEY_MAX ?
+			  encode_short_keys(&sender) :
+			  encode_any_keys(&sender);
 
 	if (!err && text)
 		err = append(&sender, &eot, 1);

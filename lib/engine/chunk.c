@@ -1,103 +1,75 @@
-/* Takes one chunk from scratch to its final place: sorted if it has to be, and if all is well. */
-#include "sort/chunk.h"
-#include "engine/sort.h"
-#include "sort/merge.h"
-#include "sort/move.h"
+/* Sizes chunks, and takes each from a lane's memory to its final place. */
+#include "engine/chunk.h"
 
-/* Honest input needs three splits only past 10^12 rows, so more than this means an adversary. */
-enum { SPLITS_MAX = 5 };
+#include "kernel/move.h"
 
-/* Whether the caller would notice if the chunk stayed unsorted. */
-static bool order_matters(const struct psi_range *range)
+#include <errno.h>
+
+enum { CHUNK_MIN_ROWS = 8 };
+
+static size_t bytes_per_row(const struct psi_order *order)
 {
-	const struct psi_request *const request = range->sort->request;
-
-	if (!request->parts)
-		return range->first < range->sort->limit;
-
-	/* As psi_share cuts them, the longer parts come first. */
-	const size_t length = request->count / request->parts;
-	const size_t long_rows = request->count % request->parts * (length + 1);
-	const size_t to_next_part = range->first < long_rows ?
-					    length + 1 - range->first % (length + 1) :
-					    length - (range->first - long_rows) % length;
-
-	return to_next_part < range->count;
+	return order->row_size + psi_chunk_words(order) * sizeof(uint64_t);
 }
 
-static void report(const struct psi_range *range, enum psort_phase phase, uint64_t start_ns)
+size_t psi_chunk_max_rows(const struct psi_range *range)
 {
-	psi_report(range->sort, (struct psort_event){ .phase = phase,
-						      .worker = range->lane,
-						      .chunk = range->first,
-						      .rows = range->count,
-						      .start_ns = start_ns });
+	return psi_max(CHUNK_MIN_ROWS,
+		       psi_min(PSI_CHUNK_MAX_ROWS,
+			       range->sort->tuning->lane_bytes / bytes_per_row(range->order)));
 }
 
-/* As the slot sort of struct psi_chunk_sorter. */
-static int find_order(const struct psi_range *range, const struct psi_chunk *chunk,
-		      struct psi_chunk next, struct psi_buffer *words)
+size_t psi_chunk_rows(const struct psi_range *range)
+{
+	const struct psi_chunk_sorter *const sorter = range->sort->setting.sorter;
+	const size_t rows = sorter ? sorter->chunk_rows :
+				     range->sort->tuning->chunk_bytes / bytes_per_row(range->order);
+
+	return psi_max(CHUNK_MIN_ROWS / 2, psi_min(rows, psi_chunk_max_rows(range) / 2));
+}
+
+int psi_chunk_memory(const struct psi_range *range, unsigned lane, size_t count,
+		     struct psi_chunk_memory *memory)
+{
+	struct psi_lane *const lanes = range->sort->setting.workspace->lanes;
+	const size_t sizes[] = { count * range->order->row_size,
+				 count * psi_chunk_words(range->order) * sizeof(uint64_t) };
+	void *parts[PSI_COUNT(sizes)];
+	const int err = psi_buffer_divide(&lanes[lane].chunk, sizes, parts, PSI_COUNT(sizes));
+
+	if (!err)
+		*memory = (struct psi_chunk_memory){ parts[0], parts[1] };
+	return err;
+}
+
+size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory, bool narrow)
 {
 	struct psi_sort *const sort = range->sort;
-	const struct psi_chunk_sorter *const sorter = sort->request->sorter;
-	const uint64_t start_ns = psi_event_clock(sort);
+	const struct psi_chunk_sorter *const sorter = sort->setting.sorter;
+	const struct psi_chunk chunk = { range->order, memory.copy, range->count, range->shared };
+	const size_t size = range->order->row_size;
+	uint64_t start_ns = psi_event_clock(sort);
+	int outcome = 0;
 
-	if (chunk->count > PSI_CHUNK_MAX_ROWS)
-		return 2;
-
-	const int err = psi_buffer_reserve(words, 2 * chunk->count, sizeof(uint64_t));
-
-	if (err)
-		return err;
-	if (sorter)
-		return sorter->sort(sorter->context, sort, range->lane, chunk, words->data);
-	const size_t size = sort->order.row_size;
-	const struct psi_read_ahead ahead = { { psi_range_rows(range), next.rows },
-					      { chunk->count * size, next.count * size },
-					      0 };
-
-	psi_sort_chunk(&sort->order, chunk->rows, chunk->count, words->data, &ahead);
-	report(range, PSORT_PHASE_SORT, start_ns);
-	return 0;
-}
-
-/* The rows are back in the array. */
-static void sort_oversized(const struct psi_range *range, size_t pieces, void *scratch)
-{
-	const struct psi_order *const order = &range->sort->order;
-	const uint64_t start_ns = psi_event_clock(range->sort);
-
-	if (psi_look(range))
-		return;
-	if (range->splits < SPLITS_MAX) {
-		psi_split_and_sort(range, pieces);
-		return;
+	psi_team_touch(&range->team, range->count * (4 * size + 2 * bytes_per_row(range->order)));
+	if (narrow && psi_count_rising(chunk.order, chunk.rows, chunk.count) == chunk.count) {
+		memcpy(range->rows, chunk.rows, chunk.count * size);
+	} else if (sorter) {
+		outcome = sorter->sort(sorter->context, sort, range->team.lane, &chunk, range->rank,
+				       memory.work);
+		start_ns = psi_event_clock(sort);
+		if (outcome)
+			memcpy(range->rows, chunk.rows, chunk.count * size);
+		else
+			psi_gather(range->rows, chunk.rows, memory.work, chunk.count, size);
+	} else {
+		psi_sort_chunk(&chunk, memory.work, range->rows);
+		psi_report_chunk(range, PSORT_PHASE_SORT, start_ns);
+		start_ns = psi_event_clock(sort);
 	}
-	psi_merge_rows(&order->comparer, psi_range_rows(range), range->count, order->row_size,
-		       scratch);
-	report(range, PSORT_PHASE_SORT, start_ns);
-	report(range, PSORT_PHASE_PLACE, psi_event_clock(range->sort));
-}
-
-void psi_finish_chunk(const struct psi_range *range, bool in_order, struct psi_chunk next)
-{
-	struct psi_sort *const sort = range->sort;
-	const size_t size = sort->order.row_size;
-	unsigned char *const scratch =
-		(unsigned char *)sort->workspace->scratch.data + range->first * size;
-	struct psi_buffer *const words = &sort->workspace->lane_words[range->lane];
-	const struct psi_chunk chunk = { scratch, range->count, range->first };
-	const bool wanted =
-		!in_order && range->count > 1 && order_matters(range) && !psi_stopped(sort);
-	const int outcome = wanted ? find_order(range, &chunk, next, words) : 0;
-	const uint64_t start_ns = psi_event_clock(sort);
-
-	if (wanted && !outcome)
-		psi_gather(psi_range_rows(range), scratch, words->data, range->count, size);
-	else
-		memcpy(psi_range_rows(range), scratch, range->count * size);
 	if (outcome > 0)
-		sort_oversized(range, (size_t)outcome, scratch);
-	else if (!psi_stop_on(sort, outcome) && !psi_stopped(sort))
-		report(range, PSORT_PHASE_PLACE, start_ns);
+		return (size_t)outcome;
+	psi_stop_on(sort, outcome);
+	psi_report_chunk(range, PSORT_PHASE_PLACE, start_ns);
+	return 0;
 }

@@ -1,141 +1,201 @@
 /*
- * Finishes sorted and reversed input in a pass or two. Other input costs a few comparisons, since
- * every lane stops at the first disorder that any finds.
+ * A few probes dismiss most input. Otherwise lanes scan the neighbouring pairs of rows, in tasks.
+ * A task finds one run, or the end of one and the start of another; anything else is disorder.
+ *
+ * Memory: a bit a row, if a probe falls.
  */
-#include "engine/sort.h"
-#include "sort/move.h"
+#include "engine/look.h"
+
+#include "engine/reverse.h"
+#include "engine/vet.h"
 
 #include <stdlib.h>
 
-/* Pairs of neighbours in one block, whose ties fit a word; and blocks in one task. */
-enum { BLOCK_PAIRS = 64, TASK_BLOCKS = 256, TASK_PAIRS = BLOCK_PAIRS * TASK_BLOCKS };
+enum { PROBES = 8, PROBE_ROWS = 12 };
+
+/* A small array has smaller tasks, so that a little disorder does not hide its runs. */
+enum { TASKS_MIN = 16 };
+
+/* Rows that are all ties have both bits. */
+enum slope { DISORDER, RISING, FALLING, LEVEL };
+
+struct finding {
+	size_t turn; /* the first row of the second run, or 0 */
+	enum slope slopes[2];
+};
 
 struct look {
 	const struct psi_range *range;
-	bool descending;
-	atomic_bool disordered;
-	uint64_t *ties; /* if descending: bit i says that rows i and i + 1 tie */
+	size_t task_pairs;
+	size_t tasks;
+	struct finding *findings;
+	uint64_t *ties;	    /* bit i says that rows i and i + 1 tie, within a falling run */
+	size_t most_faults; /* tasks that may find more than one run */
+	atomic_size_t faults;
 };
 
-/* Returns whether the pairs from first on run the expected way. */
-static bool scan_block(const struct look *look, size_t first, size_t pairs)
+/* How many of the rows from first on fall or tie. ties may be NULL. */
+static size_t count_falling(const struct psi_range *range, size_t first, size_t count,
+			    uint64_t *ties)
 {
-	const struct psi_order *const order = &look->range->sort->order;
-	const struct psi_comparer comparer = order->comparer;
-	const size_t size = order->row_size;
-	const unsigned char *row = psi_range_rows(look->range) + first * size;
-	uint64_t ties = 0;
+	const struct psi_comparer comparer = range->order->comparer;
+	const size_t size = range->order->row_size;
+	const unsigned char *row = psi_range_row(range, first);
+	size_t at = first;
 
-	if (!psi_vet(look->range, first, pairs + 1))
-		return false;
-	if (!look->descending)
-		return psi_count_rising(order, row, pairs + 1) > pairs;
-	for (size_t i = 0; i < pairs; i++, row += size) {
+	for (; at + 1 < first + count; at++, row += size) {
 		const int sign = psi_sign(&comparer, row, row + size);
 
-		psi_prefetch_beyond(row, PSI_SCAN_PREFETCH_BYTES);
+		psi_prefetch_beyond(row, 2048);
 		if (sign < 0)
-			return false;
-		ties |= (uint64_t)!sign << i;
+			break;
+		if (ties)
+			ties[at / 64] |= (uint64_t)!sign << at % 64;
 	}
-	if (look->ties)
-		look->ties[first / BLOCK_PAIRS] = ties;
-	return true;
+	return at + 1 - first;
+}
+
+/* Returns how many of the rows from first on are one run. */
+static size_t find_run(const struct psi_range *range, size_t first, size_t count, uint64_t *ties,
+		       enum slope *slope)
+{
+	const unsigned char *const rows = psi_range_row(range, first);
+	const size_t rising = psi_count_rising(range->order, rows, count);
+
+	*slope = RISING;
+	if (rising > 1 &&
+	    psi_after(&range->order->comparer, psi_range_row(range, first + rising - 1), rows))
+		return rising;
+	*slope = rising == count ? LEVEL : FALLING;
+	if (rising < count)
+		return count_falling(range, first, count, ties);
+	for (size_t at = first; ties && at + 1 < first + count; at = (at | 63) + 1)
+		ties[at / 64] |= UINT64_MAX >> (64 - psi_min(64, first + count - 1 - at))
+						       << at % 64;
+	return count;
+}
+
+/* Returns whether enough probes find runs, and sets whether any of those falls. */
+static bool probe(const struct psi_range *range, size_t most_misses, bool *falls)
+{
+	const size_t count = psi_min(PROBE_ROWS, range->count);
+	size_t misses = 0;
+
+	for (size_t i = 0; i < PROBES && misses <= most_misses; i++) {
+		const size_t first = psi_share(range->count - count, PROBES - 1, i);
+		enum slope slope;
+
+		if (!psi_vet_rows(range, first, count))
+			return false;
+		if (find_run(range, first, count, NULL, &slope) < count)
+			misses++;
+		else
+			*falls |= slope & FALLING;
+	}
+	return misses <= most_misses;
 }
 
 static void scan_task(void *context, unsigned lane, size_t task)
 {
 	struct look *const look = context;
-	struct psi_sort *const sort = look->range->sort;
-	const size_t first = task * TASK_PAIRS;
-	const size_t end = psi_min(first + TASK_PAIRS, look->range->count - 1);
+	const struct psi_range *const range = look->range;
+	struct finding *const finding = &look->findings[task];
+	const size_t first = task * look->task_pairs;
+	const size_t end = psi_min(first + look->task_pairs + 1, range->count);
+	const uint64_t start_ns = psi_event_clock(range->sort);
 
-	if (look->disordered || psi_stopped(sort))
+	if (look->faults > look->most_faults || psi_stopped(range->sort) ||
+	    !psi_vet_rows(range, first, end - first))
 		return;
 
-	const uint64_t start_ns = psi_event_clock(sort);
+	size_t at = first + find_run(range, first, end - first, look->ties, finding->slopes);
 
-	for (size_t at = first; at < end && !look->disordered; at += BLOCK_PAIRS)
-		if (!scan_block(look, at, psi_min(BLOCK_PAIRS, end - at)))
-			look->disordered = true;
-	psi_report_step(sort, PSORT_PHASE_LOOK, lane, end - first, start_ns);
-}
-
-/* The first pair from at on whose bit is as wanted, or end. */
-static size_t find_bit(const uint64_t *bits, size_t at, size_t end, bool wanted)
-{
-	for (; at < end; at = (at | 63) + 1) {
-		const uint64_t word = (wanted ? bits[at / 64] : ~bits[at / 64]) >> at % 64;
-
-		if (word)
-			return psi_min(end, at + (size_t)__builtin_ctzll(word));
+	finding->turn = 0;
+	if (at < end) {
+		finding->turn = at;
+		at += find_run(range, at, end - at, look->ties, finding->slopes + 1);
+		look->faults++;
 	}
-	return end;
+	if (at < end)
+		*finding = (struct finding){ 0, { DISORDER } };
+	psi_team_touch(&range->team, (at - first) * range->order->row_size);
+	psi_report_step(range, PSORT_PHASE_LOOK, lane, end - 1 - first, start_ns);
 }
 
-/* Reverses each run of ties that starts in this task, so that reversing all restores its order. */
-static void reverse_ties_task(void *context, unsigned lane, size_t task)
+struct list {
+	struct psi_stretch *stretches;
+	enum slope slopes[PSI_STRETCHES_MAX];
+	size_t count;
+	size_t most;
+};
+
+/* Goes on from a row, which with joined belongs to the last stretch too. */
+static bool extend(struct list *list, size_t row, enum slope slope, bool joined)
 {
-	const struct look *const look = context;
-	const size_t size = look->range->sort->order.row_size, pairs = look->range->count - 1;
-	const size_t end = psi_min((task + 1) * TASK_PAIRS, pairs);
-	unsigned char *const rows = psi_range_rows(look->range);
-	size_t at = task ? find_bit(look->ties, task * TASK_PAIRS - 1, end, false) : 0;
+	/* A run of the one row that two tasks share is none. */
+	list->count -=
+		slope == DISORDER && list->count && list->stretches[list->count - 1].first == row;
 
-	(void)lane;
-	while ((at = find_bit(look->ties, at, end, true)) < end &&
-	       !psi_cancelled(look->range->sort)) {
-		const size_t last = find_bit(look->ties, at, pairs, false);
+	enum slope *const last = list->slopes + psi_max(1, list->count) - 1;
 
-		psi_swap_mirrored(rows + at * size, rows + (last + 1) * size, (last + 1 - at) / 2,
-				  size);
-		at = last;
-	}
-}
-
-static void reverse_task(void *context, unsigned lane, size_t task)
-{
-	const struct psi_range *const range = ((const struct look *)context)->range;
-	const size_t size = range->sort->order.row_size, first = task * TASK_PAIRS;
-	unsigned char *const rows = psi_range_rows(range);
-
-	(void)lane;
-	if (!psi_cancelled(range->sort))
-		psi_swap_mirrored(rows + first * size, rows + (range->count - first) * size,
-				  psi_min(TASK_PAIRS, range->count / 2 - first), size);
-}
-
-bool psi_look(const struct psi_range *range)
-{
-	struct psi_sort *const sort = range->sort;
-	const unsigned char *const rows = psi_range_rows(range);
-	const size_t pairs = range->count - 1, tasks = psi_divide_up(pairs, TASK_PAIRS);
-	struct look look = { .range = range };
-
-	if (!psi_vet(range, 0, 1) || !psi_vet(range, pairs, 1))
+	if (list->count && (slope == DISORDER ? *last == DISORDER : joined && *last & slope)) {
+		*last &= slope;
 		return true;
-	look.descending = pairs && psi_after(&sort->order.comparer, rows,
-					     rows + pairs * sort->order.row_size);
-	/* Most input is found out here, before any lane wakes. */
-	if (!scan_block(&look, 0, psi_min(pairs, BLOCK_PAIRS)))
-		return psi_stopped(sort);
-	if (look.descending) {
-		look.ties = malloc(psi_divide_up(pairs, BLOCK_PAIRS) * sizeof *look.ties);
-		if (!look.ties)
+	}
+	if (list->count == list->most)
+		return false;
+	list->slopes[list->count] = slope;
+	list->stretches[list->count++] = (struct psi_stretch){ row, 0, slope != DISORDER };
+	return true;
+}
+
+static bool list_stretches(const struct look *look, struct list *list)
+{
+	size_t sorted = 0;
+
+	for (size_t task = 0; task < look->tasks; task++) {
+		struct finding finding = look->findings[task];
+
+		/* Without the bits, a run that falls cannot be turned. */
+		if (!look->ties && (finding.slopes[0] == FALLING ||
+				    (finding.turn && finding.slopes[1] == FALLING)))
+			finding = (struct finding){ 0, { DISORDER } };
+		if (!extend(list, task * look->task_pairs, finding.slopes[0], true) ||
+		    (finding.turn && !extend(list, finding.turn, finding.slopes[1], false)))
 			return false;
 	}
-	psi_range_run(range, tasks, scan_task, &look);
-
-	const uint64_t start_ns = psi_event_clock(sort);
-
-	/* A failure elsewhere does not interrupt this: psort_qsort relies on the order of ties. */
-	if (look.descending && !look.disordered && !psi_stopped(sort)) {
-		psi_range_run(range, tasks, reverse_ties_task, &look);
-		psi_range_run(range, psi_divide_up(range->count / 2, TASK_PAIRS), reverse_task,
-			      &look);
+	for (size_t i = list->count, end = look->range->count; i--;
+	     end = list->stretches[i].first) {
+		list->stretches[i].count = end - list->stretches[i].first;
+		sorted += list->stretches[i].sorted ? list->stretches[i].count : 0;
 	}
+	return sorted >= look->range->count / 2;
+}
+
+size_t psi_look(const struct psi_range *range, struct psi_stretch *stretches, size_t most)
+{
+	const size_t pairs = range->count - 1;
+	struct look look = { .range = range };
+	struct list list = { .stretches = stretches, .most = most };
+	bool falls = false;
+
+	if (!pairs || !probe(range, most > 1 ? PROBES / 2 : 0, &falls))
+		return 0;
+	look.task_pairs =
+		psi_min(range->sort->tuning->task_rows, psi_round_up(pairs / TASKS_MIN + 1, 64));
+	look.tasks = psi_divide_up(pairs, look.task_pairs);
+	look.most_faults = most > 1 ? look.tasks / 2 : 0;
+	look.findings = malloc(look.tasks * sizeof *look.findings);
+	look.ties = falls ? calloc(pairs / 64 + 1, sizeof *look.ties) : NULL;
+	if (look.findings)
+		psi_range_run(range, look.tasks, scan_task, &look);
+	if (!look.findings || look.faults > look.most_faults || psi_stopped(range->sort) ||
+	    !list_stretches(&look, &list))
+		list.count = 0;
+	for (size_t i = 0; i < list.count; i++)
+		if (list.slopes[i] == FALLING)
+			psi_reverse_run(range, stretches[i].first, stretches[i].count, look.ties);
+	free(look.findings);
 	free(look.ties);
-	if (!look.disordered && !psi_stopped(sort))
-		psi_report_step(sort, PSORT_PHASE_PLACE, range->lane, range->count, start_ns);
-	return !look.disordered || psi_stopped(sort);
+	return list.count;
 }

@@ -1,24 +1,23 @@
 /*
- * Sorts bare numbers in place. Equal numbers have equal bits, so no order among them can show.
- *
- * Numbers are mapped to unsigned words, and NaNs are moved to the end. Then, round by round, each
- * large segment is cut in two: lanes partition its stripes around one pivot, and exchange the words
- * that landed on the wrong side of the cut. Last, lanes sort whole segments and map them back.
+ * Round by round, each large segment is cut in two: lanes partition its stripes around one pivot,
+ * and exchange the numbers that landed on the wrong side of the cut. Last, lanes sort whole
+ * segments. Only then are numbers mapped to unsigned words, so a stop leaves nothing to undo.
  */
-#include "engine/sort.h"
-#include "order/key.h"
-#include "sort/move.h"
-#include "sort/word.h"
+#include "engine/numbers.h"
+
+#include "kernel/move.h"
+#include "merge/sort.h"
+#include "sort/numbers.h"
 
 #include <stdlib.h>
 
-enum { SEGMENTS_PER_LANE = 12, PIVOT_SAMPLES = 512 };
+enum { SEGMENTS_PER_LANE = 8, PIVOT_SAMPLES = 512 };
 
-/* Bounds on the work in one task. The upper ones keep cancelling prompt. */
-enum { SEGMENT_MIN_WORDS = 1 << 12, SEGMENT_MAX_WORDS = 1 << 21, STRIPE_MAX_WORDS = 1 << 24 };
+/* Four standard deviations of a rank in the sample, and of one near its ends. */
+enum { PIVOT_MARGIN = 45, EDGE_MARGIN = 12 };
 
-/* Twice what even halving needs for any array that fits in memory. */
-enum { ROUNDS_MAX = 48 };
+/* A segment exceeds any kernel's small_max. The upper bounds keep cancelling prompt. */
+enum { SEGMENT_MIN_WORDS = PIVOT_SAMPLES, SEGMENT_MAX_WORDS = 1 << 20, STRIPE_MAX_WORDS = 1 << 22 };
 
 struct segment {
 	size_t first;
@@ -41,107 +40,88 @@ struct stripe {
 
 struct numbers {
 	const struct psi_range *range;
-	const struct psi_words *kernel;
-	struct psi_word_map map, unmap;
-	size_t map_stripes;
+	struct psi_numbers of;
+	uint64_t seed;
 	atomic_bool has_nan;
 	struct segment *segments;
 	size_t segment_count;
 	struct stripe *stripes;
 };
 
-bool psi_are_numbers(const struct psi_sort *sort)
-{
-	const struct psi_request *const request = sort->request;
-	const size_t size = request->order->row_size;
-
-	return (size == 4 || size == 8) && sort->order.key_count == 1 && !sort->order.hops &&
-	       psi_key_is_number(sort->order.keys) && sort->order.keys->length == size &&
-	       (uintptr_t)sort->rows % size == 0 && !request->order->compare && !request->sorter &&
-	       !request->parts && sort->limit > request->count / 8;
-}
-
-static unsigned char *word_at(const struct numbers *numbers, size_t i)
-{
-	return numbers->range->sort->rows + i * numbers->kernel->width;
-}
-
-static void choose_maps(struct numbers *numbers)
-{
-	const struct psi_number *const number = numbers->range->sort->order.numbers;
-	const size_t shift = 64 - 8 * number->width;
-	const uint64_t magnitude = (uint64_t)INT64_MAX >> shift, flip = number->flip >> shift;
-	const uint64_t if_negative = number->infinity ? magnitude : 0;
-	const uint64_t infinity = number->infinity ? number->infinity >> shift : magnitude;
-
-	numbers->map = (struct psi_word_map){ 0, if_negative, flip, infinity };
-	numbers->unmap = (struct psi_word_map){ flip, if_negative, 0, infinity };
-}
-
-static void map_stripe(void *context, unsigned lane, size_t stripe)
+static void seek_nan(void *context, unsigned lane, size_t task)
 {
 	struct numbers *const numbers = context;
-	const size_t first = psi_share(numbers->range->count, numbers->map_stripes, stripe);
-	const size_t end = psi_share(numbers->range->count, numbers->map_stripes, stripe + 1);
+	size_t first;
+	const size_t count = psi_scan_rows(numbers->range, task, &first);
 
 	(void)lane;
-	if (numbers->kernel->map(word_at(numbers, first), end - first, &numbers->map))
+	if (!numbers->has_nan && !psi_stopped(numbers->range->sort) &&
+	    numbers->of.kernel->has_nan(psi_range_row(numbers->range, first), count))
 		numbers->has_nan = true;
 }
 
-/* Moves the NaNs to the end, in their order and mapped back. Returns how many words are left. */
-static size_t set_nans_aside(const struct numbers *numbers)
+/* The median, unless cutting just beside the ranks that matter sets more aside. */
+static size_t pivot_sample(const struct psi_range *range, const struct segment *segment)
 {
-	const size_t width = numbers->kernel->width, count = numbers->range->count;
-	const uint64_t infinity = numbers->map.infinity, magnitude = psi_word_max(width) >> 1;
-	void *const words = word_at(numbers, 0);
-	size_t end = count;
+	const size_t first = range->rank + segment->first, step = segment->count / PIVOT_SAMPLES;
 
-	for (size_t i = count; i--;) {
-		const uint64_t word = psi_word_get(words, i, width);
-		const uint64_t bits = word ^ numbers->unmap.before;
+	if (!range->ranks || range->ranks->next_cut)
+		return PIVOT_SAMPLES / 2;
 
-		if (((bits > magnitude ? ~bits : bits) & magnitude) > infinity) {
-			psi_word_set(words, i, width, psi_word_get(words, --end, width));
-			psi_word_set(words, end, width, word);
-		}
-	}
-	numbers->kernel->map(word_at(numbers, end), count - end, &numbers->unmap);
-	return end;
+	const size_t before = (range->ranks->first - psi_min(range->ranks->first, first)) / step;
+	const size_t end = psi_min(range->ranks->end - first, segment->count) / step;
+
+	if (end + PIVOT_MARGIN < PIVOT_SAMPLES / 2)
+		return end + (size_t)(end < 8 ? EDGE_MARGIN : PIVOT_MARGIN);
+	if (before > PIVOT_SAMPLES / 2 + PIVOT_MARGIN)
+		return psi_min(before, PIVOT_SAMPLES) -
+		       (size_t)(before + 8 > PIVOT_SAMPLES ? EDGE_MARGIN : PIVOT_MARGIN);
+	return PIVOT_SAMPLES / 2;
 }
 
 static void choose_pivot(void *context, unsigned lane, size_t index)
 {
 	const struct numbers *const numbers = context;
 	struct segment *const segment = &numbers->segments[index];
-	const size_t width = numbers->kernel->width;
+	const struct psi_words *const kernel = numbers->of.kernel;
+	const unsigned char *const values = psi_range_row(numbers->range, segment->first);
 	uint64_t sample[PIVOT_SAMPLES];
 
 	(void)lane;
 	if (!segment->stripe_count)
 		return;
-	for (size_t i = 0; i < PIVOT_SAMPLES; i++)
-		psi_word_set(sample, i, width,
-			     psi_word_get(word_at(numbers, segment->first),
-					  psi_sample_position(segment->count, PIVOT_SAMPLES, i),
-					  width));
-	psi_sort_words(numbers->kernel, sample, PIVOT_SAMPLES);
-	segment->pivot = psi_word_get(sample, PIVOT_SAMPLES / 2, width);
+	for (size_t i = 0; i < PIVOT_SAMPLES; i++) {
+		const size_t at =
+			psi_sample_position(segment->count, PIVOT_SAMPLES, i, numbers->seed);
+
+		psi_word_set(sample, i, kernel->width, psi_word_get(values, at, kernel->width));
+	}
+	kernel->map(sample, PIVOT_SAMPLES, &numbers->of.map);
+	psi_sort_words(kernel, sample, PIVOT_SAMPLES);
+	segment->pivot = psi_word_get(sample, pivot_sample(numbers->range, segment), kernel->width);
 	segment->pivot += segment->pivot == segment->low;
 }
 
+/*
+ * A number whose sign is not the pivot's is decided by that alone. So all may be mapped as the
+ * pivot was, which is one XOR.
+ */
 static void partition_stripe(void *context, unsigned lane, size_t index)
 {
 	const struct numbers *const numbers = context;
-	struct psi_sort *const sort = numbers->range->sort;
+	const struct psi_range *const range = numbers->range;
+	const struct psi_word_map map = numbers->of.map;
 	struct stripe *const stripe = &numbers->stripes[index];
-	const uint64_t start_ns = psi_event_clock(sort);
+	const uint64_t pivot = stripe->segment->pivot, start_ns = psi_event_clock(range->sort);
+	const bool negative = (pivot ^ map.after) >> (8 * numbers->of.kernel->width - 1);
 
-	if (psi_stopped(sort))
+	if (psi_stopped(range->sort))
 		return;
-	stripe->less = numbers->kernel->partition(word_at(numbers, stripe->first), stripe->count,
-						  stripe->segment->pivot);
-	psi_report_step(sort, PSORT_PHASE_SPLIT, lane, stripe->count, start_ns);
+	stripe->less =
+		numbers->of.kernel->partition(psi_range_row(range, stripe->first), stripe->count,
+					      pivot, map.after ^ (negative ? map.if_negative : 0));
+	psi_team_touch(&range->team, 2 * stripe->count * range->order->row_size);
+	psi_report_step(range, PSORT_PHASE_SPLIT, lane, stripe->count, start_ns);
 }
 
 /* The words of a stripe that are on the wrong side of the cut, among its lesser or its others. */
@@ -170,48 +150,56 @@ static size_t find_misplaced(const struct stripe *stripe, bool lesser, size_t ra
 static void exchange_share(void *context, unsigned lane, size_t index)
 {
 	const struct numbers *const numbers = context;
+	const struct psi_range *const range = numbers->range;
 	const struct segment *const segment = numbers->stripes[index].segment;
 	const struct stripe *const stripes = numbers->stripes + segment->first_stripe;
-	const size_t share = index - segment->first_stripe;
+	const size_t share = index - segment->first_stripe, size = range->order->row_size;
 	size_t total = 0, left, right;
 
 	(void)lane;
-	if (segment->stripe_count < 2)
-		return;
 	for (size_t i = 0; i < segment->stripe_count; i++)
 		total += misplaced(&stripes[i], true, &left);
 
 	const size_t end = psi_share(total, segment->stripe_count, share + 1);
 
 	for (size_t rank = psi_share(total, segment->stripe_count, share), count;
-	     rank < end && !psi_stopped(numbers->range->sort); rank += count) {
+	     rank < end && !psi_stopped(range->sort); rank += count) {
 		count = psi_min(end - rank, psi_min(find_misplaced(stripes, false, rank, &left),
 						    find_misplaced(stripes, true, rank, &right)));
-		psi_swap_bytes(word_at(numbers, left), word_at(numbers, right),
-			       count * numbers->kernel->width);
+		psi_swap_bytes(psi_range_row(range, left), psi_range_row(range, right),
+			       count * size);
+		psi_team_touch(&range->team, 4 * count * size);
 	}
 }
 
-/* Lays stripes over the segments that are larger than small. Returns their number. */
-static size_t plan_round(const struct numbers *numbers, size_t small, size_t stripe_words,
-			 size_t room)
+static bool needs_sorting(const struct numbers *numbers, const struct segment *segment)
 {
-	size_t count = 0;
+	return segment->low < segment->high &&
+	       psi_order_matters(numbers->range, segment->first, segment->count);
+}
 
-	for (size_t s = 0; s < numbers->segment_count; s++) {
-		struct segment *const segment = &numbers->segments[s];
-		const bool cut = segment->count > small && segment->low < segment->high && room;
+/* Lays stripes over up to room segments that are larger than small. Returns their number. */
+static size_t plan_round(const struct numbers *numbers, size_t small, size_t room)
+{
+	struct segment *const end = numbers->segments + numbers->segment_count;
+	size_t words = 0, count = 0;
 
-		room -= cut;
-		segment->first_stripe = count;
-		segment->stripe_count =
-			cut ? psi_max(1, (segment->count + stripe_words / 2) / stripe_words) : 0;
-		for (size_t i = 0; i < segment->stripe_count; i++) {
-			const size_t first = psi_share(segment->count, segment->stripe_count, i);
-			const size_t end = psi_share(segment->count, segment->stripe_count, i + 1);
+	for (struct segment *s = numbers->segments; s < end; s++) {
+		s->stripe_count = s->count > small && room && needs_sorting(numbers, s);
+		room -= s->stripe_count;
+		words += s->stripe_count * s->count;
+	}
+	words = psi_max(psi_max(SEGMENT_MIN_WORDS, numbers->range->sort->tuning->lane_rows),
+			psi_min(words / numbers->range->team.lanes, STRIPE_MAX_WORDS));
+	for (struct segment *s = numbers->segments; s < end; s++) {
+		s->first_stripe = count;
+		s->stripe_count *= psi_max(1, (s->count + words / 2) / words);
+		for (size_t i = 0; i < s->stripe_count; i++) {
+			const size_t first = psi_share(s->count, s->stripe_count, i);
+			const size_t next = psi_share(s->count, s->stripe_count, i + 1);
 
 			numbers->stripes[count++] =
-				(struct stripe){ segment, segment->first + first, end - first, 0 };
+				(struct stripe){ s, s->first + first, next - first, 0 };
 		}
 	}
 	return count;
@@ -220,24 +208,31 @@ static size_t plan_round(const struct numbers *numbers, size_t small, size_t str
 static void run_round(struct numbers *numbers, size_t stripe_count)
 {
 	const struct psi_range *const range = numbers->range;
-	const size_t segment_count = numbers->segment_count;
+	struct segment *const end = numbers->segments + numbers->segment_count;
 
-	psi_range_run(range, segment_count, choose_pivot, numbers);
+	psi_range_run(range, numbers->segment_count, choose_pivot, numbers);
 	psi_range_run(range, stripe_count, partition_stripe, numbers);
-	for (struct segment *s = numbers->segments; s < numbers->segments + segment_count; s++) {
+	for (struct segment *s = numbers->segments; s < end; s++) {
 		s->less = 0;
 		for (size_t i = 0; i < s->stripe_count; i++)
 			s->less += numbers->stripes[s->first_stripe + i].less;
 	}
 	psi_range_run(range, stripe_count, exchange_share, numbers);
-	for (struct segment *s = numbers->segments; s < numbers->segments + segment_count; s++) {
+	for (struct segment *s = numbers->segments; s < end; s++) {
 		if (!s->stripe_count)
 			continue;
-		numbers->segments[numbers->segment_count++] =
-			(struct segment){ .first = s->first + s->less,
-					  .count = s->count - s->less,
-					  .low = s->pivot,
-					  .high = s->high };
+		if (psi_min(s->less, s->count - s->less) < s->count / 4)
+			numbers->seed = psi_secret_seed();
+		if (!s->less) { /* the pivot is the least number, which the next round splits off */
+			s->low = s->pivot;
+			continue;
+		}
+		if (s->less < s->count)
+			numbers->segments[numbers->segment_count++] =
+				(struct segment){ .first = s->first + s->less,
+						  .count = s->count - s->less,
+						  .low = s->pivot,
+						  .high = s->high };
 		s->count = s->less;
 		s->high = s->pivot - 1;
 	}
@@ -246,69 +241,70 @@ static void run_round(struct numbers *numbers, size_t stripe_count)
 static void finish_segment(void *context, unsigned lane, size_t index)
 {
 	const struct numbers *const numbers = context;
-	struct psi_sort *const sort = numbers->range->sort;
+	const struct psi_range *const range = numbers->range;
 	const struct segment *const segment = &numbers->segments[index];
-	void *const words = word_at(numbers, segment->first);
-	uint64_t start_ns = psi_event_clock(sort);
+	const uint64_t start_ns = psi_event_clock(range->sort);
 
-	if (segment->low < segment->high && !psi_stopped(sort)) {
-		psi_sort_words(numbers->kernel, words, segment->count);
-		psi_report_step(sort, PSORT_PHASE_SORT, lane, segment->count, start_ns);
-		start_ns = psi_event_clock(sort);
+	if (needs_sorting(numbers, segment) && !psi_stopped(range->sort)) {
+		psi_sort_numbers(&numbers->of, psi_range_row(range, segment->first),
+				 segment->count);
+		psi_team_touch(&range->team, segment->count * range->order->row_size *
+						     psi_bit_width(segment->count));
+		psi_report_step(range, PSORT_PHASE_SORT, lane, segment->count, start_ns);
 	}
-	if (numbers->map.after)
-		numbers->kernel->map(words, segment->count, &numbers->unmap);
-	if (!psi_stopped(sort))
-		psi_report_step(sort, PSORT_PHASE_PLACE, lane, segment->count, start_ns);
+	psi_report_step(range, PSORT_PHASE_PLACE, lane, segment->count,
+			psi_event_clock(range->sort));
+}
+
+/* The size up to which one lane sorts a segment whole. */
+static size_t small_for(const struct psi_range *range)
+{
+	const size_t least = psi_max(SEGMENT_MIN_WORDS, range->sort->tuning->lane_rows / 2);
+	const size_t lanes = range->team.lanes;
+	size_t small = lanes > 1 ? range->count / lanes / SEGMENTS_PER_LANE : SIZE_MAX;
+
+	if (range->ranks)
+		small = psi_min(small, range->ranks->next_cut ?
+					       range->ranks->next_cut(range->ranks, 0) / 16 :
+					       range->ranks->end - range->ranks->first);
+	return psi_max(least, psi_min(small, SEGMENT_MAX_WORDS));
 }
 
 /* Without memory for the lists, the whole stays one segment for one lane. */
 static void cut_and_finish(struct numbers *numbers, struct segment whole)
 {
-	const unsigned lanes = numbers->range->lanes;
-	const size_t share = lanes > 1 ? whole.count / lanes / SEGMENTS_PER_LANE : SIZE_MAX;
-	const size_t small = psi_max(SEGMENT_MIN_WORDS, psi_min(share, SEGMENT_MAX_WORDS));
-	const size_t stripe_words =
-		psi_max(SEGMENT_MIN_WORDS, psi_min(whole.count / lanes, STRIPE_MAX_WORDS));
-	const size_t room = 8 * (whole.count / small + 1);
+	const size_t small = small_for(numbers->range), room = 8 * (whole.count / small + 8);
 	struct segment *const segments = whole.count > small ? calloc(room, sizeof whole) : NULL;
 
-	numbers->stripes = segments ? calloc(room, sizeof *numbers->stripes) : NULL;
+	numbers->stripes = segments ? calloc(room + whole.count / STRIPE_MAX_WORDS +
+						     2 * (size_t)numbers->range->team.lanes,
+					     sizeof *numbers->stripes) :
+				      NULL;
 	numbers->segments = segments ? segments : &whole;
 	numbers->segments[0] = whole;
 	numbers->segment_count = 1;
-	for (unsigned round = 0; numbers->stripes && round < ROUNDS_MAX; round++) {
-		const size_t stripe_count =
-			plan_round(numbers, small, stripe_words, room - numbers->segment_count);
-
-		if (!stripe_count || psi_stopped(numbers->range->sort))
-			break;
-		run_round(numbers, stripe_count);
-	}
+	for (size_t stripes; numbers->stripes && !psi_stopped(numbers->range->sort) &&
+			     (stripes = plan_round(numbers, small, room - numbers->segment_count));)
+		run_round(numbers, stripes);
 	psi_range_run(numbers->range, numbers->segment_count, finish_segment, numbers);
 	free(numbers->stripes);
 	free(segments);
 }
 
-void psi_sort_numbers(const struct psi_range *range)
+bool psi_sort_bare_numbers(const struct psi_range *range)
 {
-	const size_t width = range->sort->order.row_size;
-	struct numbers numbers = { .range = range,
-				   .kernel =
-					   width == 4 ? &psi_kernel()->narrow : &psi_kernel()->wide,
-				   .map_stripes = psi_stripe_count(range) };
-	struct segment whole = { .count = range->count, .high = psi_word_max(width) };
+	const size_t size = range->order->row_size;
 
-	choose_maps(&numbers);
-	/* Only unsigned ascending numbers are words already. */
-	if (numbers.map.after)
-		psi_range_run(range, numbers.map_stripes, map_stripe, &numbers);
-	if (numbers.has_nan) {
-		const uint64_t start_ns = psi_event_clock(range->sort);
+	if (!psi_is_bare_number(range->order) || !psi_is_word_sized(size) ||
+	    (uintptr_t)range->rows % size)
+		return false;
 
-		whole.count = set_nans_aside(&numbers);
-		psi_report_step(range->sort, PSORT_PHASE_PLACE, 0, range->count - whole.count,
-				start_ns);
-	}
-	cut_and_finish(&numbers, whole);
+	struct numbers numbers = { .range = range, .of = psi_numbers_of(range->order->keys) };
+
+	if (numbers.of.is_float)
+		psi_range_run(range, psi_scan_tasks(range), seek_nan, &numbers);
+	if (!numbers.has_nan)
+		cut_and_finish(&numbers, (struct segment){ .count = range->count,
+							   .high = psi_word_max(size) });
+	return !numbers.has_nan;
 }

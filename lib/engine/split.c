@@ -1,350 +1,386 @@
 /*
- * Splits a range into chunks, on all its lanes, and has each finished.
+ * Deals a range into buckets on all its lanes, and hands those out as pieces. Most are chunks. One
+ * that is too large for a chunk is split again by the lane that takes it, and one that is too large
+ * for a lane's share by all of them, afterwards.
  *
- * Each stripe of rows is classified once and the answers are stored, since a bad comparator would
- * answer differently a second time. Then the stripes are scattered into scratch, in order, which
- * keeps the split stable. Until a chunk is placed, the array still holds every row.
- *
- * Memory: scratch as large as the array, 2 bytes a row, and a counter for each stripe and bucket.
+ * A split that hardly shrinks a bucket is poor. After a few of those the rows are split by
+ * comparing them, and after a few more, which takes a comparator that contradicts itself, merged.
  */
-#include "engine/sort.h"
-#include "sort/move.h"
-#include "split/splitter.h"
+#include "engine/split.h"
+
+#include "engine/chunk.h"
+#include "engine/look.h"
+#include "merge/sort.h"
+#include "split/deal.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-/* A chunk's rows and words should stay in L2 while it is sorted. */
-enum { CHUNK_BYTES = 192 << 10, CHUNK_MIN_ROWS = 16, CHUNK_ROWS = 6144 };
-
 /* Chunks for each lane, so that the lanes end together. */
 enum { CHUNKS_PER_LANE = 8 };
 
-/* Rows to scatter between two looks at the stop flag. */
-enum { SCATTER_BLOCK_ROWS = 4096 };
+enum { POOR_SPLITS_BY_WINDOWS = 3, POOR_SPLITS_MAX = 8 };
 
-enum { TASK_COLUMNS = 64 };
+/* Smaller blocks would move too slowly. */
+enum { BLOCK_MIN_BYTES = 1024 };
 
-/* Scratch this large would not have stayed in the cache. */
-enum { UNCACHED_MIN_BYTES = 16 << 20 };
+/* A range of one lane that is this many chunks large gains nothing from a split. */
+enum { UNSPLIT_MAX_CHUNKS = 8 };
 
+enum kind {
+	CHUNK,
+	LARGE,	/* for one lane to split */
+	SHARED, /* for all lanes to split, once they have settled its segments */
+	SETTLED /* needs no sorting, or is one segment of a shared piece */
+};
+
+/* Some segments that follow one another. */
 struct piece {
+	enum kind kind;
+	size_t first_segment;
+	size_t end_segment;
 	size_t first;
 	size_t count;
-	bool in_order;
+	size_t bucket; /* or SIZE_MAX, if it has several */
+	bool placed;   /* settling it finishes it */
+	size_t pieces; /* if not 0, it is still to be sorted, in at least so many */
+	struct psi_place shared;
 };
 
 struct split {
 	const struct psi_range *range;
+	size_t buckets_wanted;
 	struct psi_splitter splitter;
-	uint16_t *buckets; /* of each row */
-	size_t stripes;
-	size_t *table;	/* for each stripe and bucket: its size, and later where it goes */
-	size_t *starts; /* of each bucket, and then the end */
+	struct psi_deal deal;
 	struct piece *pieces;
 	size_t piece_count;
-	atomic_size_t next_piece;
+	uint64_t start_ns;
 };
 
-static size_t *table_row(const struct split *split, size_t stripe)
-{
-	return split->table + stripe * split->splitter.bucket_count;
-}
+static void sort_range(const struct psi_range *range, size_t pieces);
 
-static void classify_stripe(void *context, unsigned lane, size_t stripe)
+static void merge_in_place(const struct psi_range *range)
 {
-	const struct split *const split = context;
-	const struct psi_range *const range = split->range;
-	const size_t first = psi_share(range->count, split->stripes, stripe);
-	const size_t end = psi_share(range->count, split->stripes, stripe + 1);
+	struct psi_lane *const lanes = range->sort->setting.workspace->lanes;
+	const struct psi_buffer spare =
+		lanes ? lanes[range->team.lane].chunk : (struct psi_buffer){ 0 };
 	const uint64_t start_ns = psi_event_clock(range->sort);
 
-	for (size_t at = first; at < end; at += PSI_CLASSIFY_MAX_ROWS) {
-		const size_t count = psi_min(PSI_CLASSIFY_MAX_ROWS, end - at);
-
-		if (psi_stopped(range->sort) || !psi_vet(range, at, count))
-			return;
-		psi_classify(&split->splitter,
-			     psi_range_rows(range) + at * range->sort->order.row_size, count,
-			     split->buckets + at, table_row(split, stripe));
-	}
-	psi_report_step(range->sort, PSORT_PHASE_SPLIT, lane, end - first, start_ns);
+	psi_merge_in_place(&range->order->comparer, range->rows, range->count,
+			   range->order->row_size, spare.data, spare.size, range->team.stop);
+	psi_report_chunk(range, PSORT_PHASE_SORT, start_ns);
+	psi_report_chunk(range, PSORT_PHASE_PLACE, psi_event_clock(range->sort));
 }
 
-static void scatter_stripe(void *context, unsigned lane, size_t stripe)
+static void do_without_memory(const struct psi_range *range, int err)
+{
+	if (range->sort->setting.cannot_fail)
+		merge_in_place(range);
+	else
+		psi_stop_on(range->sort, err);
+}
+
+static struct psi_range range_of(const struct split *split, const struct piece *piece)
+{
+	const size_t count = split->range->count;
+	struct psi_range range = psi_range_part(split->range, piece->first, piece->count);
+
+	range.shared = piece->shared;
+	range.poor_splits += piece->count > count - count / 4;
+	if (piece->count / 2 > count / psi_max(3, split->buckets_wanted / 2))
+		range.seed = psi_secret_seed();
+	return range;
+}
+
+static void find_shared(const struct split *split, struct piece *piece, const unsigned char *row)
+{
+	if (piece->bucket != SIZE_MAX)
+		piece->shared = psi_bucket_shares(&split->splitter, piece->bucket, row);
+}
+
+/* Returns false if there is no memory for it. */
+static bool sort_as_chunk(const struct split *split, struct piece *piece, unsigned lane)
+{
+	struct psi_chunk_memory memory;
+
+	if (psi_chunk_memory(split->range, lane, piece->count, &memory))
+		return false;
+
+	unsigned char *end = memory.copy;
+
+	for (size_t i = piece->first_segment; i < piece->end_segment; i++)
+		end = psi_gather_segment(&split->deal, i, end);
+	find_shared(split, piece, memory.copy);
+
+	struct psi_range range = psi_range_part(split->range, piece->first, piece->count);
+
+	range.team = psi_team_member(range.team, lane);
+	range.shared = piece->shared;
+	piece->pieces = psi_finish_chunk(
+		&range, memory, piece->bucket != SIZE_MAX && split->splitter.narrow[piece->bucket]);
+	return true;
+}
+
+/* The tasks go through the pieces twice, so that the large ones are taken first. */
+static void take_piece(void *context, unsigned lane, size_t task)
 {
 	const struct split *const split = context;
+	const struct psi_range *const whole = split->range;
+	struct piece *const piece = &split->pieces[task % split->piece_count];
+
+	if (piece->kind == SHARED || (piece->kind == LARGE) != (task < split->piece_count))
+		return;
+	if (piece->kind != CHUNK || psi_stopped(whole->sort) ||
+	    !sort_as_chunk(split, piece, lane)) {
+		const uint64_t start_ns = psi_event_clock(whole->sort);
+
+		for (size_t i = piece->first_segment; i < piece->end_segment; i++)
+			psi_settle_segment(&split->deal, i);
+		if (piece->placed)
+			psi_report_step(whole, PSORT_PHASE_PLACE, lane, piece->count, start_ns);
+		if (piece->kind != SETTLED && !psi_stopped(whole->sort)) {
+			find_shared(split, piece, psi_range_row(whole, piece->first));
+			piece->pieces = 1;
+		}
+	}
+	if (piece->pieces && !whole->inner) {
+		struct psi_range range = range_of(split, piece);
+
+		range.team = psi_team_member(range.team, lane);
+		range.inner = true;
+		sort_range(&range, piece->pieces);
+		piece->pieces = 0;
+	}
+}
+
+/* Settles a large bucket a segment to a task. */
+static void add_segments(struct split *split, struct piece bucket, bool placed)
+{
+	const size_t stripes = split->deal.stripes;
+
+	for (size_t i = 0; i < stripes; i++)
+		split->pieces[split->piece_count++] =
+			(struct piece){ .kind = SETTLED,
+					.first_segment = bucket.first_segment + i,
+					.end_segment = bucket.first_segment + i + 1,
+					.count = psi_share(bucket.count, stripes, i + 1) -
+						 psi_share(bucket.count, stripes, i),
+					.placed = placed };
+}
+
+/* No bucket larger than this is left to one lane. It is at least 1 / (2 * lanes) of the rows. */
+static size_t fair_share(const struct psi_range *range)
+{
+	return range->team.lanes > 1 ?
+		       psi_max(psi_divide_up(range->count, 2 * (size_t)range->team.lanes),
+			       2 * range->sort->tuning->lane_rows) :
+		       SIZE_MAX;
+}
+
+static bool needs_sorting(const struct split *split, size_t bucket)
+{
+	const struct psi_splitter *const splitter = &split->splitter;
+	const size_t first = split->deal.starts[bucket];
+
+	return psi_order_matters(split->range, first, split->deal.starts[bucket + 1] - first) &&
+	       !psi_bucket_is_tied(splitter, bucket);
+}
+
+/* Joins small buckets into chunks. */
+static void list_pieces(struct split *split)
+{
 	const struct psi_range *const range = split->range;
-	const size_t size = range->sort->order.row_size;
-	const size_t first = psi_share(range->count, split->stripes, stripe);
-	const size_t end = psi_share(range->count, split->stripes, stripe + 1);
-	unsigned char *const scratch = range->sort->workspace->scratch.data;
-	const uint64_t start_ns = psi_event_clock(range->sort);
-	struct psi_scatter scatter = { .to = scratch + range->first * size,
-				       .row_size = size,
-				       .bucket_count = split->splitter.bucket_count,
-				       .next = table_row(split, stripe) };
+	const size_t *const starts = split->deal.starts, stripes = split->deal.stripes;
+	const size_t fair = fair_share(range), most = psi_chunk_max_rows(range);
+	const size_t joined =
+		psi_min(psi_chunk_rows(range), range->count / split->buckets_wanted) / 2;
+	struct piece *last = NULL;
 
-	for (size_t b = 0; b < scatter.bucket_count; b++)
-		scatter.next[b] += split->starts[b];
-	if (range->count * size >= UNCACHED_MIN_BYTES)
-		psi_scatter_combine(&scatter, end - first,
-				    &range->sort->workspace->lane_words[lane]);
-	for (size_t at = first; at < end && !psi_stopped(range->sort); at += SCATTER_BLOCK_ROWS)
-		psi_scatter_rows(&scatter, psi_range_rows(range) + at * size,
-				 psi_min(SCATTER_BLOCK_ROWS, end - at), split->buckets + at);
-	psi_scatter_end(&scatter);
-	psi_report_step(range->sort, PSORT_PHASE_SPLIT, lane, end - first, start_ns);
-}
+	for (size_t b = 0; b < split->splitter.bucket_count; b++) {
+		const size_t count = starts[b + 1] - starts[b];
+		const bool sorted = !needs_sorting(split, b);
+		const struct piece piece = { .kind = sorted	  ? SETTLED :
+						     count > fair ? SHARED :
+						     count > most ? LARGE :
+								    CHUNK,
+					     .first_segment = b * stripes,
+					     .end_segment = (b + 1) * stripes,
+					     .first = starts[b],
+					     .count = count,
+					     .bucket = b,
+					     .placed = sorted,
+					     .shared = range->shared };
 
-/* Empty past the last piece. */
-static struct psi_chunk chunk_of(const struct split *split, size_t piece)
-{
-	if (piece >= split->piece_count)
-		return (struct psi_chunk){ 0 };
-
-	const struct psi_sort *const sort = split->range->sort;
-	const unsigned char *const scratch = sort->workspace->scratch.data;
-	const size_t first = split->range->first + split->pieces[piece].first;
-
-	return (struct psi_chunk){ scratch + first * sort->order.row_size,
-				   split->pieces[piece].count, first };
-}
-
-/* A lane claims one piece ahead, so that it knows what to prefetch. */
-static void finish_pieces(void *context, unsigned lane, size_t task)
-{
-	struct split *const split = context;
-	struct psi_sort *const sort = split->range->sort;
-	const struct piece *const pieces = split->pieces;
-
-	(void)task;
-	for (size_t i = split->next_piece++, next; i < split->piece_count; i = next) {
-		const struct psi_range chunk = { .sort = sort,
-						 .first = split->range->first + pieces[i].first,
-						 .count = pieces[i].count,
-						 .lane = lane,
-						 .lanes = 1,
-						 .splits = split->range->splits + 1 };
-		/* Near the end, a claim would keep the piece from a lane that is free sooner. */
-		const bool ahead = i + 2 * (size_t)split->range->lanes < split->piece_count;
-
-		next = ahead ? split->next_piece++ : SIZE_MAX;
-		psi_finish_chunk(&chunk, pieces[i].in_order, chunk_of(split, next));
-		if (!ahead)
-			next = split->next_piece++;
-	}
-}
-
-/* Tasks take columns of the table, so that its size holds no lane back. */
-static void add_up_columns(void *context, unsigned lane, size_t task)
-{
-	const struct split *const split = context;
-	const size_t end = psi_min((task + 1) * TASK_COLUMNS, split->splitter.bucket_count);
-
-	(void)lane;
-	for (size_t stripe = 0; stripe < split->stripes; stripe++) {
-		size_t *const row = table_row(split, stripe);
-
-		for (size_t b = task * TASK_COLUMNS; b < end; b++) {
-			const size_t size = row[b];
-
-			row[b] = split->starts[b + 1];
-			split->starts[b + 1] += size;
+		if (!count)
+			continue;
+		if (count > fair)
+			add_segments(split, piece, sorted);
+		if (last && last->kind == CHUNK && last->count + count <= joined) {
+			last->end_segment = piece.end_segment;
+			last->count += count;
+			last->bucket = SIZE_MAX;
+		} else if (count <= fair || !sorted) {
+			last = &split->pieces[split->piece_count++];
+			*last = piece;
+		} else {
+			last = NULL;
 		}
 	}
 }
 
-/* Turns the table's sizes into places within each bucket, and finds where the buckets start. */
-static void lay_out(struct split *split)
+static void report_stripe(void *context, unsigned lane, size_t rows)
 {
-	const size_t buckets = split->splitter.bucket_count;
+	const struct split *const split = context;
 
-	psi_range_run(split->range, psi_divide_up(buckets, TASK_COLUMNS), add_up_columns, split);
-	for (size_t b = 0; b < buckets; b++)
-		split->starts[b + 1] += split->starts[b];
+	psi_report_step(split->range, PSORT_PHASE_SPLIT, lane, rows, split->start_ns);
 }
 
-/* Joins small buckets, and cuts those that are only copied, to about chunk_rows. */
-static size_t list_pieces(const struct split *split, size_t chunk_rows)
+/* A split whose buckets would be too large for chunks leaves work for the next. */
+static size_t buckets_for(const struct psi_range *range, size_t pieces)
 {
-	struct piece *const pieces = split->pieces;
-	size_t count = 0;
+	const size_t chunks = psi_divide_up(range->count, psi_chunk_rows(range));
+	const size_t most = psi_min(range->sort->tuning->buckets, range->count);
+	const size_t lanes = range->team.lanes;
 
-	for (size_t b = 0; b < split->splitter.bucket_count; b++) {
-		const size_t first = split->starts[b], rows = split->starts[b + 1] - first;
-
-		if (split->splitter.all_tied[b] ||
-		    split->range->first + first >= split->range->sort->limit)
-			for (size_t at = 0; at < rows; at += chunk_rows)
-				pieces[count++] =
-					(struct piece){ first + at, psi_min(chunk_rows, rows - at),
-							true };
-		else if (count && !pieces[count - 1].in_order &&
-			 pieces[count - 1].count + rows <= chunk_rows)
-			pieces[count - 1].count += rows;
-		else if (rows)
-			pieces[count++] = (struct piece){ first, rows, false };
-	}
-	return count;
+	return psi_min(most, psi_max(psi_max(pieces, chunks), lanes * CHUNKS_PER_LANE));
 }
 
-enum { SKIP_ROWS = 32 };
-
-/* Written so that it vectorises. */
-static bool all_after(const uint16_t *buckets, uint16_t last)
-{
-	uint16_t found = 0;
-
-	for (size_t i = 0; i < SKIP_ROWS; i++)
-		found |= buckets[i] <= last;
-	return !found;
-}
-
-/*
- * If the limit leaves few rows that matter, swaps them to the front, in their order, and returns
- * their number. Otherwise returns 0.
- */
-static size_t select_front(const struct split *split)
+static size_t buffer_bytes_for(const struct split *split)
 {
 	const struct psi_range *const range = split->range;
-	const size_t size = range->sort->order.row_size, limit = range->sort->limit;
-	unsigned char *const rows = psi_range_rows(range);
-	size_t last = 0;
+	const struct psi_tuning *const tuning = range->sort->tuning;
+	const size_t size = range->order->row_size;
+	const size_t share =
+		psi_min(tuning->buffers_bytes, range->count * size / range->team.lanes / 4);
+	size_t bytes = tuning->block_bytes;
 
-	if (range->splits || limit > range->count / 8)
-		return 0;
-	while (split->starts[last + 1] < limit)
-		last++;
-
-	const size_t kept = split->splitter.all_tied[last] ? limit : split->starts[last + 1];
-	size_t left_in_last = kept - split->starts[last];
-
-	if (kept > range->count / 4)
-		return 0;
-	for (size_t i = 0, front = 0; front < kept; i++) {
-		while (i % SKIP_ROWS == 0 && i + SKIP_ROWS < range->count &&
-		       all_after(split->buckets + i, (uint16_t)last))
-			i += SKIP_ROWS;
-		if (split->buckets[i] > last || (split->buckets[i] == last && !left_in_last))
-			continue;
-		left_in_last -= split->buckets[i] == last;
-		if (front < i)
-			psi_swap_bytes(rows + front * size, rows + i * size, size);
-		front++;
-	}
-	return kept;
+	while (bytes > BLOCK_MIN_BYTES && bytes * split->splitter.bucket_count > share)
+		bytes /= 2;
+	return psi_max(bytes, (size_t)1 << psi_bit_width(size - 1));
 }
 
-static size_t chunk_rows_for(const struct psi_sort *sort)
-{
-	const struct psi_chunk_sorter *const sorter = sort->request->sorter;
-	const size_t fit = CHUNK_BYTES / sort->order.row_size;
-
-	return sorter ? psi_max(CHUNK_MIN_ROWS, psi_min(sorter->chunk_rows, 8 * fit)) :
-			psi_max(CHUNK_MIN_ROWS, psi_min(CHUNK_ROWS, fit));
-}
-
-/* Leaves the layout in split. Returns whether the sort goes on. */
-static bool classify(struct split *split, size_t wanted)
+static int prepare(struct split *split)
 {
 	const struct psi_range *const range = split->range;
-	struct psi_sort *const sort = range->sort;
-	const uint64_t start_ns = psi_event_clock(sort);
-	/* Rows well past the limit need no buckets. At worst they are split again. */
-	const size_t needed =
-		range->splits ? wanted : 2 * (sort->limit / psi_max(1, range->count / wanted)) + 3;
+	const struct psi_ranks *const ranks = range->ranks;
+	struct psi_workspace *const workspace = range->sort->setting.workspace;
+	const size_t lanes = range->team.lanes;
+	const struct psi_sampling sampling = {
+		.order = range->order,
+		.rows = range->rows,
+		.count = range->count,
+		.shared = range->shared,
+		.by_comparing = range->poor_splits >= POOR_SPLITS_BY_WINDOWS,
+		.buckets = split->buckets_wanted,
+		.first = ranks ? ranks->first - psi_min(ranks->first, range->rank) : 0,
+		.end = ranks ? psi_min(range->count, ranks->end - range->rank) : range->count,
+		.seed = range->seed,
+	};
+	const int err = psi_splitter_init(&split->splitter, &sampling);
 
-	if (psi_stop_on(sort,
-			psi_splitter_init(&split->splitter, &sort->order, psi_range_rows(range),
-					  range->count, wanted, psi_min(needed, wanted - 1))))
-		return false;
-	split->stripes = psi_stripe_count(range);
-	split->table = psi_allocate(split->stripes * split->splitter.bucket_count, sizeof(size_t));
-	split->starts = psi_allocate(split->splitter.bucket_count + 1, sizeof(size_t));
-	if (psi_stop_on(sort, split->table && split->starts ? 0 : -ENOMEM))
-		return false;
-	psi_report_step(sort, PSORT_PHASE_SPLIT, range->lane, 0, start_ns);
-	psi_range_run(range, split->stripes, classify_stripe, split);
-	lay_out(split);
-	return !psi_stopped(sort);
-}
-
-/* Only the first split reserves: a later one works on its own part of the same scratch. */
-static bool reserve_scratch(const struct psi_range *range)
-{
-	struct psi_sort *const sort = range->sort;
-
-	return range->splits ||
-	       !psi_stop_on(sort, psi_buffer_reserve(&sort->workspace->scratch, range->count,
-						     sort->order.row_size));
-}
-
-static void scatter_and_finish(struct split *split, size_t chunk_rows)
-{
-	const struct psi_range *const range = split->range;
-
-	split->pieces = psi_allocate(split->splitter.bucket_count + range->count / chunk_rows,
+	if (err)
+		return err;
+	psi_team_touch(&range->team, 2 * split->splitter.sampled_bytes);
+	split->deal = (struct psi_deal){ .team = &range->team,
+					 .splitter = &split->splitter,
+					 .rows = range->rows,
+					 .count = range->count,
+					 .buffer_bytes = buffer_bytes_for(split),
+					 .on_stripe = report_stripe,
+					 .context = split };
+	split->pieces = psi_allocate(split->splitter.bucket_count +
+					     range->count / fair_share(range) * lanes,
 				     sizeof *split->pieces);
-	if (psi_stop_on(range->sort, split->pieces ? 0 : -ENOMEM) || !reserve_scratch(range))
-		return;
+	if (!split->pieces)
+		return -ENOMEM;
+	return psi_deal_reserve(&split->deal, range->inner ?
+						      &workspace->lanes[range->team.lane].split :
+						      &workspace->shared);
+}
 
-	psi_range_run(range, split->stripes, scatter_stripe, split);
+/* Leaves in split only the pieces that are still to be sorted, and returns their number. */
+static size_t split_once(struct split *split)
+{
+	const struct psi_range *const range = split->range;
+	const int err = prepare(split);
+	size_t left = 0;
+
+	if (err) {
+		do_without_memory(range, err);
+	} else if (psi_deal(&split->deal)) {
+		list_pieces(split);
+		psi_range_run(range, 2 * split->piece_count, take_piece, split);
+	}
+	for (size_t i = 0; i < split->piece_count && !psi_stopped(range->sort); i++) {
+		struct piece *const piece = &split->pieces[i];
+
+		if (piece->kind == SHARED)
+			find_shared(split, piece, psi_range_row(range, piece->first));
+		if (piece->kind == SHARED || piece->pieces)
+			split->pieces[left++] = *piece;
+	}
+	psi_splitter_free(&split->splitter);
+	return left;
+}
+
+/* Returns 0, or how many pieces the range must be split into. */
+static size_t sort_whole(const struct psi_range *range)
+{
+	struct psi_chunk_memory memory;
+	const int err = psi_chunk_memory(range, range->team.lane, range->count, &memory);
+
+	if (err) {
+		do_without_memory(range, err);
+		return 0;
+	}
+	memcpy(memory.copy, range->rows, range->count * range->order->row_size);
+	return psi_finish_chunk(range, memory, false);
+}
+
+static void split_range(const struct psi_range *range, size_t pieces)
+{
+	if (pieces < 2 && range->team.lanes == 1 &&
+	    range->count <= psi_min(psi_chunk_max_rows(range),
+				    UNSPLIT_MAX_CHUNKS * psi_chunk_rows(range)) &&
+	    !(pieces = sort_whole(range)))
+		return;
+	if (range->poor_splits >= POOR_SPLITS_MAX) {
+		merge_in_place(range);
+		return;
+	}
+
+	struct split split = { .range = range,
+			       .buckets_wanted = buckets_for(range, pieces),
+			       .start_ns = psi_event_clock(range->sort) };
+	const size_t left = split_once(&split);
+
+	for (size_t i = 0; i < left; i++) {
+		const struct psi_range part = range_of(&split, &split.pieces[i]);
+
+		sort_range(&part, split.pieces[i].pieces);
+	}
+	free(split.pieces);
+}
+
+static void sort_range(const struct psi_range *range, size_t pieces)
+{
+	struct psi_stretch run;
+
 	if (psi_stopped(range->sort))
 		return;
-	split->piece_count = list_pieces(split, chunk_rows);
-	psi_range_run(range, range->lanes, finish_pieces, split);
+	if (psi_look(range, &run, 1) && run.sorted)
+		psi_report_step(range, PSORT_PHASE_PLACE, range->team.lane, range->count,
+				psi_event_clock(range->sort));
+	else
+		split_range(range, pieces);
 }
 
-static void sort_as_one_chunk(const struct psi_range *range)
+void psi_split_and_sort(const struct psi_range *range)
 {
-	const size_t size = range->sort->order.row_size;
-
-	if (psi_vet(range, 0, range->count) && reserve_scratch(range)) {
-		memcpy(range->sort->workspace->scratch.data, range->sort->rows,
-		       range->count * size);
-		psi_finish_chunk(range, false, (struct psi_chunk){ 0 });
-	}
-}
-
-void psi_split_and_sort(const struct psi_range *range, size_t pieces)
-{
-	struct psi_sort *const sort = range->sort;
-	struct psi_buffer *const buckets = &sort->workspace->buckets;
-	struct split split = { .range = range };
-	size_t kept = 0;
-
-	if (pieces == 1 && psi_lanes_wanted(range->count, sort->order.row_size) == 1) {
-		sort_as_one_chunk(range);
-		return;
-	}
-	pieces = psi_max(pieces, (size_t)range->lanes * CHUNKS_PER_LANE);
-	pieces = psi_max(pieces, psi_divide_up(range->count, chunk_rows_for(sort)));
-	/* A power of two fills the search tree. */
-	pieces = psi_min((size_t)1 << psi_bit_width(pieces - 1), PSI_BUCKETS_WANTED_MAX);
-
-	pieces = psi_max(2, psi_min(pieces, range->count));
-	if (!range->splits &&
-	    psi_stop_on(sort, psi_buffer_reserve(buckets, range->count, sizeof(uint16_t))))
-		return;
-	split.buckets = (uint16_t *)buckets->data + range->first;
-	if (classify(&split, pieces)) {
-		kept = select_front(&split);
-		if (!kept)
-			scatter_and_finish(&split,
-					   psi_min(range->count / pieces, chunk_rows_for(sort)));
-	}
-	psi_splitter_free(&split.splitter);
-	free(split.table);
-	free(split.starts);
-	free(split.pieces);
-	if (kept) {
-		struct psi_range front = *range;
-
-		psi_report_step(sort, PSORT_PHASE_PLACE, 0, range->count - kept,
-				psi_event_clock(sort));
-		front.count = kept;
-		if (!psi_look(&front))
-			psi_split_and_sort(&front, 1);
-	}
+	if (range->count < 2)
+		psi_report_chunk(range, PSORT_PHASE_PLACE, psi_event_clock(range->sort));
+	else if (range->sort->setting.workspace->lanes)
+		split_range(range, 1);
+	else
+		do_without_memory(range, -ENOMEM);
 }

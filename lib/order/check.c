@@ -1,8 +1,12 @@
 /* Refuses orders and rows that make no sense, naming the key or the row. */
-#include "order/key.h"
+#include "order/check.h"
+
+#include "order/field.h"
 #include "os/error.h"
 
 #include <errno.h>
+
+enum { PREFETCH_BYTES = 2048 };
 
 /* Returns what the length should be, or NULL if it is right. */
 static const char *wanted_length(const struct psort_key *key)
@@ -38,7 +42,7 @@ static int check_key(const struct psort_order *order, size_t i)
 		return psi_fail(-EINVAL, "key %zu has the unknown type %d", i, (int)key->type);
 	if (key->flags & ~(unsigned)(PSORT_DESCENDING | PSORT_FOLD_CASE))
 		return psi_fail(-EINVAL, "key %zu has an unknown flag in %#x", i, key->flags);
-	if (key->flags & PSORT_FOLD_CASE && psi_key_is_number(key))
+	if (key->flags & PSORT_FOLD_CASE && psi_type_is_number(key->type))
 		return psi_fail(-EINVAL, "key %zu is a number, and PSORT_FOLD_CASE is for text", i);
 	if (wanted)
 		return psi_fail(-EINVAL, "key %zu has length %zu, which must be %s", i, key->length,
@@ -92,8 +96,10 @@ static bool lengths_fit(const unsigned char *records, size_t count, size_t strid
 	unsigned bits = 0;
 
 #pragma GCC unroll 4
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		psi_prefetch_beyond(records + i * stride, PREFETCH_BYTES);
 		bits |= records[i * stride] + 4U;
+	}
 	return bits < 32;
 }
 
@@ -101,14 +107,15 @@ static int vet_key(const struct psi_order *order, size_t k, const unsigned char 
 		   size_t end)
 {
 	const struct psort_key *const key = &order->keys[k];
+	const struct psi_field field = psi_field_of(order, k);
 	struct psort_slice slice;
 
-	if (key->type == PSORT_RECORD && !order->hops &&
+	if (key->type == PSORT_RECORD && !order->pointers &&
 	    lengths_fit(rows + first * order->row_size + key->offset, end - first, order->row_size))
 		return 0;
 	for (size_t i = first; key->type == PSORT_RECORD && i < end; i++) {
 		const unsigned length =
-			psi_key_holder(order, rows + i * order->row_size)[key->offset];
+			*psi_value_at(&field, psi_item_of(order, rows + i * order->row_size));
 
 		if (length > PSORT_RECORD_KEY_MAX)
 			return psi_fail(-EINVAL,
@@ -116,7 +123,7 @@ static int vet_key(const struct psi_order *order, size_t k, const unsigned char 
 					length, PSORT_RECORD_KEY_MAX);
 	}
 	for (size_t i = first; key->type == PSORT_SLICE && i < end; i++) {
-		memcpy(&slice, psi_key_holder(order, rows + i * order->row_size) + key->offset,
+		memcpy(&slice, psi_value_at(&field, psi_item_of(order, rows + i * order->row_size)),
 		       sizeof slice);
 		if (!slice.data && slice.length)
 			return psi_fail(-EINVAL, "row %zu: key %zu is a NULL slice of length %zu",
@@ -125,15 +132,21 @@ static int vet_key(const struct psi_order *order, size_t k, const unsigned char 
 	return 0;
 }
 
+bool psi_order_needs_vetting(const struct psi_order *order)
+{
+	for (size_t k = 0; k < order->key_count; k++)
+		if (order->pointers || order->keys[k].type >= PSORT_SLICE)
+			return true;
+	return false;
+}
+
 int psi_order_vet(const struct psi_order *order, const unsigned char *rows, size_t first,
 		  size_t count)
 {
 	int err = 0;
 
-	if (!order->needs_vetting)
-		return 0;
-	for (size_t i = first; order->hops > order->by_reference && i < first + count; i++)
-		if (!psi_key_holder(order, rows + i * order->row_size))
+	for (size_t i = first; order->pointers && order->key_count && i < first + count; i++)
+		if (!psi_item_of(order, rows + i * order->row_size))
 			return psi_fail(-EINVAL, "row %zu is a NULL pointer, so it has no keys", i);
 	for (size_t k = 0; k < order->key_count && !err; k++)
 		err = vet_key(order, k, rows, first, first + count);

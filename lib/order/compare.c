@@ -1,62 +1,70 @@
-/* Compares any keys, one by one, in time that grows only with the bytes that they share. */
-#include "order/key.h"
+/* Compares texts a word at a time, in time that grows only with the bytes that they share. */
+#include "order/compare.h"
 
-static int compare_folded(struct psi_text a, struct psi_text b)
+/* The first position from at on where two runs of bytes differ, or end. */
+static size_t mismatch(const unsigned char *a, const unsigned char *b, size_t at, size_t end,
+		       bool fold)
 {
-	const size_t shorter = psi_min(a.length, b.length);
+	for (; at + 16 <= end && !psi_differing_bytes(a + at, b + at); at += 16)
+		continue;
+	for (; at < end && end >= 8; at += 8) {
+		at = psi_min(at, end - 8);
 
-	for (size_t i = 0; i < shorter; i++) {
-		const int difference = psi_fold(a.bytes[i]) - psi_fold(b.bytes[i]);
+		const uint64_t x = psi_load64(a + at), y = psi_load64(b + at);
+		const uint64_t difference = le64toh(fold ? psi_fold(x) ^ psi_fold(y) : x ^ y);
 
-		if (difference || (a.ends_at_nul && !a.bytes[i]))
-			return difference;
+		if (difference)
+			return at + (size_t)__builtin_ctzll(difference) / 8;
 	}
-	return 0;
+	while (at < end && (fold ? psi_fold(a[at]) == psi_fold(b[at]) : a[at] == b[at]))
+		at++;
+	return psi_min(at, end);
 }
 
-static int compare_text(const struct psort_key *key, struct psi_text a, struct psi_text b)
+size_t psi_text_parting(struct psi_text a, struct psi_text b, size_t from, size_t limit, bool fold)
 {
-	int sign;
+	/* The end of a string is sought only a little further than it has been found to agree. */
+	for (size_t step = 256; from < limit; step *= 2) {
+		const size_t wanted = psi_min(step, limit - from);
+		const size_t x = psi_text_left(a, from, wanted), y = psi_text_left(b, from, wanted);
+		const size_t at = mismatch(a.bytes, b.bytes, from, from + psi_min(x, y), fold);
 
-	if (!a.bytes || !b.bytes)
-		return !a.bytes - !b.bytes;
-	if (key->flags & PSORT_FOLD_CASE)
-		sign = compare_folded(a, b);
-	else if (a.ends_at_nul)
-		sign = strncmp((const char *)a.bytes, (const char *)b.bytes, a.length);
-	else
-		sign = memcmp(a.bytes, b.bytes, psi_min(a.length, b.length));
-	sign = sign ? (sign > 0) - (sign < 0) : (a.length > b.length) - (a.length < b.length);
-	return key->flags & PSORT_DESCENDING ? -sign : sign;
+		if (at < from + psi_max(x, y))
+			return at;
+		if (x < wanted)
+			break;
+		from = at;
+	}
+	return PSI_ALL_EQUAL;
 }
 
-int psi_compare_keys(const struct psort_key *keys, size_t key_count, const unsigned char *a,
-		     const unsigned char *b)
+/* One more than the folded byte, or 0 at the end. */
+static int rank_at(struct psi_text text, size_t at)
 {
-	int sign = 0;
+	if (at == text.length || (text.ends_at_nul && !text.bytes[at]))
+		return 0;
+	return 1 + (int)psi_fold(text.bytes[at]);
+}
 
-	for (size_t i = 0; i < key_count && !sign; i++) {
-		const struct psort_key *const key = &keys[i];
+int psi_compare_folded(struct psi_text a, struct psi_text b)
+{
+	const size_t at = psi_text_parting(a, b, 0, SIZE_MAX, true);
 
-		if (psi_key_is_number(key)) {
-			const struct psi_number number = psi_number_of(key, 0);
-			const uint64_t x = psi_number_read(&number, a);
-			const uint64_t y = psi_number_read(&number, b);
-
-			sign = (x > y) - (x < y);
-		} else {
-			sign = compare_text(key, psi_text_read(key, a), psi_text_read(key, b));
-		}
-	}
-	return sign;
+	return at == PSI_ALL_EQUAL ? 0 : rank_at(a, at) - rank_at(b, at);
 }
 
 int psort_compare(const void *a, const void *b, const struct psort_order *order)
 {
 	const bool pointers = order->flags & PSORT_ROWS_ARE_POINTERS;
-	const int sign =
-		psi_compare_keys(order->keys, order->key_count, pointers ? psi_load_pointer(a) : a,
-				 pointers ? psi_load_pointer(b) : b);
+	const uintptr_t x = (uintptr_t)(pointers ? psi_load_pointer(a) : a);
+	const uintptr_t y = (uintptr_t)(pointers ? psi_load_pointer(b) : b);
 
-	return sign || !order->compare ? sign : order->compare(a, b, order->context);
+	for (size_t k = 0; k < order->key_count; k++) {
+		const struct psi_field field = psi_field_of_key(&order->keys[k], false);
+		const int sign = psi_compare_field(&field, x, y);
+
+		if (sign)
+			return sign;
+	}
+	return order->compare ? order->compare(a, b, order->context) : 0;
 }

@@ -1,108 +1,104 @@
-/* Prepares an order for sorting: picks the reader for its leading keys, and its comparer. */
-#include "order/key.h"
-#include "order/readers.h"
+/* Prepares an order for sorting: picks its shape and its comparers. */
+#include "order/compare.h"
+#include "order/shape.h"
 
-static const struct psi_reader *text_reader(const struct psort_key *key)
+static int compare_by_caller(const void *a, const void *b, void *context)
 {
-	if (key->flags & PSORT_FOLD_CASE)
-		return &psi_folded_reader;
-	if (key->type == PSORT_RECORD)
-		return &psi_record_reader;
-	if (key->type == PSORT_SLICE)
-		return &psi_slice_reader;
-	return key->type == PSORT_CHAR_POINTER ? &psi_string_reader : &psi_array_reader;
-}
+	const struct psi_order *const order = context;
 
-static void choose_reader(struct psi_order *order)
-{
-	const struct psort_key *const keys = order->keys;
-	size_t numbers = 0, start = 0;
-
-	while (numbers < psi_min(order->key_count, PSI_NUMBER_KEYS_MAX) &&
-	       psi_key_is_number(&keys[numbers])) {
-		order->numbers[numbers] = psi_number_of(&keys[numbers], start);
-		start += keys[numbers++].length;
-	}
-	order->reader = numbers ? &psi_number_reader : text_reader(keys);
-	order->lead_count = psi_max(numbers, 1);
-	order->offset = keys->offset;
-	order->flip = keys->flags & PSORT_DESCENDING ? UINT64_MAX : 0;
+	return psi_after(&order->caller, (const void *)psi_source_row(order, a),
+			 (const void *)psi_source_row(order, b));
 }
 
 static int compare_whole(const void *a, const void *b, void *context)
 {
 	const struct psi_order *const order = context;
-	int sign = order->reader ? order->reader->compare(a, b, context) : 0;
 
-	if (!sign && order->lead_count < order->key_count)
-		sign = psi_compare_keys(order->keys + order->lead_count,
-					order->key_count - order->lead_count,
-					psi_key_holder(order, a), psi_key_holder(order, b));
-	if (sign || !psi_comparer_is_set(&order->caller))
-		return sign;
-	return psi_after(&order->caller, psi_follow(a, order->by_reference),
-			 psi_follow(b, order->by_reference));
+	if (order->index_mask && (psi_load_size(a) ^ psi_load_size(b)) > order->index_mask)
+		return psi_load_size(a) > psi_load_size(b) ? 1 : -1;
+
+	const uintptr_t x = psi_item_of(order, a), y = psi_item_of(order, b);
+
+	for (size_t k = 0; k < order->key_count; k++) {
+		const struct psi_field field = psi_field_of(order, k);
+		const int sign = psi_compare_field(&field, x, y);
+
+		if (sign)
+			return sign;
+	}
+	return psi_comparer_is_set(&order->caller) ? compare_by_caller(a, b, context) : 0;
 }
 
-/* Fills in what follows from the keys. */
-static void take_keys(struct psi_order *order, const struct psort_key *keys, size_t key_count)
+static const struct psi_shape *shape_of(const struct psi_order *order)
 {
-	const bool keys_only = !psi_comparer_is_set(&order->caller);
+	const struct psort_key *const key = order->keys;
 
-	order->keys = keys;
-	order->key_count = key_count;
-	order->lead_count = 0;
-	order->reader = NULL;
-	order->comparer = (struct psi_comparer){ NULL, compare_whole, order, keys_only };
-	if (key_count)
-		choose_reader(order);
-	if (!key_count && !order->by_reference)
-		order->comparer = order->caller;
-	else if (key_count && keys_only && order->lead_count == key_count)
-		order->comparer.with_context = psi_order_is_plain(order) ?
-						       order->reader->compare_plain :
-						       order->reader->compare;
+	if (order->key_count != 1 || order->pointers || psi_comparer_is_set(&order->caller))
+		return NULL;
+	if (psi_type_is_number(key->type))
+		return &psi_number_shape;
+	if (key->flags)
+		return NULL;
+	return key->type == PSORT_RECORD       ? &psi_record_shape :
+	       key->type == PSORT_CHAR_POINTER ? &psi_string_shape :
+						 NULL;
 }
 
 void psi_order_init(struct psi_order *order, const struct psort_order *source,
-		    int (*plain)(const void *, const void *), bool by_reference)
+		    int (*plain)(const void *, const void *))
 {
-	const bool pointers = source->flags & PSORT_ROWS_ARE_POINTERS;
+	const struct psi_comparer caller = { plain, source->compare, source->context, false };
 
-	order->row_size = by_reference ? sizeof(void *) : source->row_size;
-	order->by_reference = by_reference;
-	order->hops = (unsigned)by_reference + pointers;
-	order->caller = (struct psi_comparer){ plain, source->compare, source->context, false };
-	order->needs_vetting = false;
-	for (size_t i = 0; i < source->key_count; i++)
-		if (pointers || source->keys[i].type == PSORT_RECORD ||
-		    source->keys[i].type == PSORT_SLICE)
-			order->needs_vetting = true;
-	take_keys(order, source->keys, source->key_count);
+	order->row_size = source->row_size;
+	order->keys = source->keys;
+	order->key_count = source->key_count;
+	order->pointers = source->flags & PSORT_ROWS_ARE_POINTERS;
+	order->index_mask = 0;
+	order->table = NULL;
+	order->table_row_size = 0;
+	order->caller = order->last = order->comparer = caller;
+	order->shape = shape_of(order);
+	if (order->key_count)
+		order->comparer =
+			(struct psi_comparer){ NULL,
+					       order->shape ? order->shape->compare : compare_whole,
+					       order, !psi_comparer_is_set(&caller) };
 }
 
-bool psi_order_rest(const struct psi_order *order, struct psi_order *rest)
+void psi_order_index(struct psi_order *order, const struct psi_order *source, const void *table,
+		     size_t index_mask)
 {
-	const struct psort_key *const keys = order->keys + order->lead_count;
-	const size_t key_count = order->key_count - order->lead_count;
+	*order = *source;
+	order->row_size = sizeof(size_t);
+	order->index_mask = index_mask;
+	order->table = table;
+	order->table_row_size = source->row_size;
+	order->shape = NULL;
+	if (psi_comparer_is_set(&order->caller))
+		order->last = (struct psi_comparer){ NULL, compare_by_caller, order, false };
+	order->comparer = order->last;
+	if (order->key_count)
+		order->comparer = (struct psi_comparer){ NULL, compare_whole, order,
+							 source->comparer.three_way };
+}
 
-	if (!key_count && !psi_comparer_is_set(&order->caller))
-		return false;
-	if (rest != order)
-		memcpy(rest, order, offsetof(struct psi_order, numbers));
-	take_keys(rest, keys, key_count);
-	return true;
+bool psi_order_is_number(const struct psi_order *order)
+{
+	return order->shape == &psi_number_shape;
+}
+
+static int compare_plainly(const void *a, const void *b, void *context)
+{
+	return ((const struct psi_comparer *)context)->plain(a, b);
 }
 
 size_t psi_count_rising(const struct psi_order *order, const unsigned char *rows, size_t count)
 {
-	const struct psi_comparer comparer = order->comparer;
-	const size_t size = order->row_size;
-	size_t i = 1;
+	struct psi_comparer comparer = order->comparer;
 
-	if (order->reader && comparer.with_context != compare_whole)
-		return order->reader->rising(order, rows, count);
-	for (; i < count && !psi_after(&comparer, rows, rows + size); i++, rows += size)
-		psi_prefetch_beyond(rows, PSI_SCAN_PREFETCH_BYTES);
-	return i;
+	if (order->shape)
+		return order->shape->count_rising(order, rows, count);
+	if (comparer.plain)
+		return psi_rising_by(compare_plainly, &comparer, rows, count, order->row_size);
+	return psi_rising_by(comparer.with_context, comparer.context, rows, count, order->row_size);
 }

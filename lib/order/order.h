@@ -1,4 +1,4 @@
-/* A checked order, and the reader that suits its keys. */
+/* A checked order, prepared for sorting. */
 #ifndef PSI_ORDER_ORDER_H
 #define PSI_ORDER_ORDER_H
 
@@ -6,7 +6,7 @@
 
 #include <psort/order.h>
 
-struct psi_order;
+struct psi_shape;
 
 /* Compares two rows, by one of two kinds of function, so that qsort's needs no trampoline. */
 struct psi_comparer {
@@ -17,106 +17,37 @@ struct psi_comparer {
 };
 
 /*
- * Rows named by words. The bits of a word under index_mask are the row's position in rows; the
- * bits above are free for key bytes.
+ * Points into itself, so it is not copied. It borrows the keys.
+ *
+ * In an indexed order a row is a size_t, whose bits under index_mask name a row of the caller's
+ * table. The bits above are its tag: a row with a lesser tag sorts earlier.
  */
-struct psi_proxies {
-	const unsigned char *rows;
-	uint64_t *words;
-	size_t count;
-	uint64_t index_mask;
-};
-
-#define PSI_ALL_EQUAL SIZE_MAX
-
-enum { PSI_WINDOWS_MAX_ROWS = 256 };
-
-/* Far enough ahead of a scan that the next rows are in the cache before they are vetted. */
-enum { PSI_SCAN_PREFETCH_BYTES = 4096 };
-
-/*
- * Reads an order's leading keys as a string of bytes that ends in endless padding. A window is 8 of
- * those bytes as a big-endian number: among keys that agree before it, a lesser window means a
- * lesser key.
- */
-struct psi_reader {
-	/* Compares two rows by those keys alone. The context is the order. */
-	int (*compare)(const void *a, const void *b, void *order);
-	int (*compare_plain)(const void *a, const void *b, void *order); /* for a plain order */
-	/* As psi_count_rising, by those keys alone. */
-	size_t (*rising)(const struct psi_order *order, const unsigned char *rows, size_t count);
-	/*
-	 * Returns how many bytes the keys share, or PSI_ALL_EQUAL. They are known to agree up to
-	 * depth, and with their padding up to floor; a result under floor means that only padding
-	 * made them look alike.
-	 */
-	size_t (*shared)(const struct psi_order *order, const struct psi_proxies *proxies,
-			 size_t depth, size_t floor);
-	/* Fills the free bits of each word from its row's window at depth. */
-	void (*load)(const struct psi_order *order, const struct psi_proxies *proxies,
-		     size_t depth);
-	/*
-	 * Writes the windows at depth of up to PSI_WINDOWS_MAX_ROWS consecutive rows. A key that
-	 * leaves the model row's before depth gets 0 or UINT64_MAX, for the side that it is on.
-	 */
-	void (*windows)(const struct psi_order *order, const unsigned char *rows, size_t count,
-			const unsigned char *model, size_t depth, uint64_t *windows);
-};
-
-enum { PSI_NUMBER_KEYS_MAX = 4 };
-
-/* A numeric key, prepared. Its masks apply to the value moved to the top of 64 bits. */
-struct psi_number {
-	size_t offset;
-	size_t width;
-	size_t start; /* of its bytes among the key bytes */
-	uint64_t ones;
-	uint64_t flip;
-	uint64_t infinity; /* 0 for an integer */
-	bool is_float;
-};
-
-/* Points into itself, so it is not copied. It borrows the keys. */
 struct psi_order {
 	size_t row_size;
 	const struct psort_key *keys;
 	size_t key_count;
-	bool by_reference;		 /* each row is the address of one of the caller's */
-	unsigned hops;			 /* pointers to follow from a row to its keys */
-	bool needs_vetting;		 /* some rows could be invalid */
-	struct psi_comparer caller;	 /* the caller's comparator, if any */
-	struct psi_comparer comparer;	 /* the whole order */
-	const struct psi_reader *reader; /* NULL without keys */
-	size_t lead_count;		 /* of the keys that it reads: one text, or a few numbers */
-	/* For the readers. */
-	size_t offset; /* of the first key */
-	uint64_t flip; /* all ones if the first key descends */
-	struct psi_number numbers[PSI_NUMBER_KEYS_MAX];
+	bool pointers;	   /* the caller's rows point to what holds their keys */
+	size_t index_mask; /* 0 unless the order is indexed */
+	const unsigned char *table;
+	size_t table_row_size;
+	struct psi_comparer caller;   /* the caller's comparator, if any, of the caller's rows */
+	struct psi_comparer last;     /* the same, of this order's rows */
+	struct psi_comparer comparer; /* the whole order */
+	const struct psi_shape *shape;
 };
 
-/* Checks an order, and that it describes an array of count rows. */
-int psi_order_check(const struct psort_order *order, const void *rows, size_t count);
-int psi_array_check(const void *rows, size_t count, size_t row_size);
-/* Prepares a checked order. With plain set, that is the comparator. */
+/* With plain set, that is the comparator. */
 void psi_order_init(struct psi_order *order, const struct psort_order *source,
-		    int (*plain)(const void *, const void *), bool by_reference);
-/*
- * Makes the order of rows that tie on the leading keys, unless nothing is left to tell them apart.
- * rest may be order itself.
- */
-bool psi_order_rest(const struct psi_order *order, struct psi_order *rest);
-/*
- * Refuses rows first to first + count if one holds what no key can be. Until then rows may be
- * neither read nor compared.
- */
-int psi_order_vet(const struct psi_order *order, const unsigned char *rows, size_t first,
-		  size_t count);
+		    int (*plain)(const void *, const void *));
+/* Makes the order of words that name rows of a table in the source order. */
+void psi_order_index(struct psi_order *order, const struct psi_order *source, const void *table,
+		     size_t index_mask);
+
+/* Whether the order is one number in the row, and nothing else. */
+bool psi_order_is_number(const struct psi_order *order);
 
 /* How many of the first rows are in order. count is at least 1, and so is the result. */
 size_t psi_count_rising(const struct psi_order *order, const unsigned char *rows, size_t count);
-/* Compares the keys of two structs. */
-int psi_compare_keys(const struct psort_key *keys, size_t key_count, const unsigned char *a,
-		     const unsigned char *b);
 
 static inline bool psi_comparer_is_set(const struct psi_comparer *comparer)
 {
@@ -143,24 +74,26 @@ static inline int psi_sign(const struct psi_comparer *comparer, const void *a, c
 	return psi_after(comparer, a, b) ? 1 : -psi_after(comparer, b, a);
 }
 
-/* Whether the rows hold their keys, and the first key ascends. */
-static inline bool psi_order_is_plain(const struct psi_order *order)
+static inline bool psi_order_has_tags(const struct psi_order *order)
 {
-	return !order->hops && !order->flip;
+	return order->index_mask && order->index_mask != SIZE_MAX;
 }
 
-PSI_INLINE const unsigned char *psi_follow(const unsigned char *row, unsigned hops)
+/* The caller's row that a row is, or names. */
+PSI_INLINE uintptr_t psi_source_row(const struct psi_order *order, const unsigned char *row)
 {
-	if (hops > 0)
-		row = psi_load_pointer(row);
-	return hops > 1 ? psi_load_pointer(row) : row;
+	if (!order->index_mask)
+		return (uintptr_t)row;
+	return (uintptr_t)order->table +
+	       (psi_load_size(row) & order->index_mask) * order->table_row_size;
 }
 
-/* The struct that a row's key offsets apply to. */
-static inline const unsigned char *psi_key_holder(const struct psi_order *order,
-						  const unsigned char *row)
+/* What finds a row's keys: the address that their offsets apply to. */
+PSI_INLINE uintptr_t psi_item_of(const struct psi_order *order, const unsigned char *row)
 {
-	return psi_follow(row, order->hops);
+	const uintptr_t source = psi_source_row(order, row);
+
+	return order->pointers ? (uintptr_t)psi_load_pointer((const void *)source) : source;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define PSI_OS_BASE_H
 
 #include <endian.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,6 +29,11 @@ static inline size_t psi_divide_up(size_t a, size_t b)
 	return a / b + (a % b != 0);
 }
 
+static inline size_t psi_round_up(size_t a, size_t b)
+{
+	return psi_divide_up(a, b) * b;
+}
+
 /* The number of bits that value needs. */
 static inline unsigned psi_bit_width(uint64_t value)
 {
@@ -38,6 +44,12 @@ static inline unsigned psi_bit_width(uint64_t value)
 static inline size_t psi_share(size_t total, size_t parts, size_t part)
 {
 	return total / parts * part + psi_min(part, total % parts);
+}
+
+static inline bool psi_overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes)
+{
+	return a_bytes && b_bytes && (uintptr_t)a < (uintptr_t)b + b_bytes &&
+	       (uintptr_t)b < (uintptr_t)a + a_bytes;
 }
 
 static inline uint32_t psi_load32(const void *from)
@@ -51,6 +63,20 @@ static inline uint32_t psi_load32(const void *from)
 static inline uint64_t psi_load64(const void *from)
 {
 	uint64_t value;
+
+	memcpy(&value, from, sizeof value);
+	return value;
+}
+
+/* Eight bytes as a number that orders as they do. */
+static inline uint64_t psi_load_big(const void *from)
+{
+	return be64toh(psi_load64(from));
+}
+
+static inline size_t psi_load_size(const void *from)
+{
+	size_t value;
 
 	memcpy(&value, from, sizeof value);
 	return value;
@@ -83,9 +109,17 @@ static inline uint64_t psi_scramble(uint64_t value)
 }
 
 /* The position of sample i of samples: one from each equal share of count, so they ascend. */
-static inline size_t psi_sample_position(size_t count, size_t samples, size_t i)
+static inline size_t psi_sample_position(size_t count, size_t samples, size_t i, uint64_t seed)
 {
-	return psi_share(count, samples, i) + (size_t)(psi_scramble(count + i) % (count / samples));
+	const size_t offset = (size_t)(psi_scramble(seed + count + i) % (count / samples));
+
+	return psi_share(count, samples, i) + offset;
+}
+
+/* flag may be NULL. */
+static inline bool psi_is_raised(const atomic_bool *flag)
+{
+	return flag && *flag;
 }
 
 static inline uint64_t psi_now_ns(void)

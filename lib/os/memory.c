@@ -76,6 +76,20 @@ int psi_buffer_extend(struct psi_buffer *buffer, size_t used, size_t size)
 	return 0;
 }
 
+int psi_buffer_divide(struct psi_buffer *buffer, const size_t *sizes, void **parts, size_t count)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		total += psi_round_up(sizes[i], CACHE_LINE);
+
+	const int err = psi_buffer_reserve(buffer, total, 1);
+
+	for (size_t i = 0, at = 0; i < count && !err; at += psi_round_up(sizes[i++], CACHE_LINE))
+		parts[i] = (unsigned char *)buffer->data + at;
+	return err;
+}
+
 void psi_buffer_free(struct psi_buffer *buffer)
 {
 	if (buffer->size >= HUGE_PAGE)

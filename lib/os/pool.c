@@ -1,4 +1,7 @@
-/* The lane pool: each thread sleeps on a semaphore of its own, so only those needed wake. */
+/*
+ * The lane pool. Each thread sleeps on a semaphore of its own, so only those needed wake. Lane i
+ * starts, wakes and joins lanes 2i + 1 and 2i + 2, so that no thread makes all the system calls.
+ */
 #include "os/pool.h"
 
 #include "os/base.h"
@@ -21,6 +24,9 @@ struct lane {
 	struct psi_pool *pool;
 	pthread_t thread;
 	sem_t start;
+	sem_t ready; /* it has tried to start its two */
+	bool started;
+	int error; /* why its thread did not start */
 };
 
 struct psi_pool {
@@ -29,7 +35,8 @@ struct psi_pool {
 	locale_t locale;
 	unsigned working_lanes;
 	sem_t done;
-	unsigned lane_count;
+	unsigned lanes_wanted;
+	unsigned lane_count; /* up to the first that did not start */
 	struct lane lanes[];
 };
 
@@ -66,11 +73,38 @@ static void take(sem_t *semaphore)
 		continue; /* a signal */
 }
 
-/* Lanes wake as a tree, so that no one thread makes all the system calls. */
 static void wake_after(struct psi_pool *pool, unsigned lane)
 {
 	for (unsigned i = 2 * lane + 1; i <= 2 * lane + 2 && i < pool->working_lanes; i++)
 		sem_post(&pool->lanes[i].start);
+}
+
+static void *serve(void *context);
+
+static void start_after(struct psi_pool *pool, unsigned lane)
+{
+	for (unsigned i = 2 * lane + 1; i <= 2 * lane + 2 && i < pool->lanes_wanted; i++) {
+		struct lane *const child = &pool->lanes[i];
+
+		child->error = psi_thread_start(&child->thread, serve, child);
+		child->started = !child->error;
+	}
+}
+
+static void end_after(struct psi_pool *pool, unsigned lane)
+{
+	const unsigned end = (unsigned)psi_min(2 * lane + 3, pool->lanes_wanted);
+
+	for (unsigned i = 2 * lane + 1; i < end; i++)
+		sem_post(&pool->lanes[i].start);
+	for (unsigned i = 2 * lane + 1; i < end; i++)
+		if (pool->lanes[i].started)
+			pthread_join(pool->lanes[i].thread, NULL);
+}
+
+static bool is_parent(const struct psi_pool *pool, unsigned lane)
+{
+	return 2 * lane + 1 < pool->lanes_wanted;
 }
 
 static void *serve(void *context)
@@ -79,6 +113,10 @@ static void *serve(void *context)
 	struct psi_pool *const pool = lane->pool;
 	const unsigned index = (unsigned)(lane - pool->lanes);
 
+	if (is_parent(pool, index)) {
+		start_after(pool, index);
+		sem_post(&lane->ready);
+	}
 	for (take(&lane->start); pool->work; take(&lane->start)) {
 		wake_after(pool, index);
 		uselocale(pool->locale);
@@ -86,6 +124,7 @@ static void *serve(void *context)
 		uselocale(LC_GLOBAL_LOCALE);
 		sem_post(&pool->done);
 	}
+	end_after(pool, index);
 	return NULL;
 }
 
@@ -97,17 +136,20 @@ int psi_pool_new(struct psi_pool **result, unsigned lanes)
 	if (!pool)
 		return -ENOMEM;
 	sem_init(&pool->done, 0, 0);
+	pool->lanes_wanted = lanes;
+	for (unsigned i = 1; i < lanes; i++) {
+		pool->lanes[i].pool = pool;
+		sem_init(&pool->lanes[i].start, 0, 0);
+		sem_init(&pool->lanes[i].ready, 0, 0);
+	}
+	start_after(pool, 0);
+	for (unsigned i = 1; is_parent(pool, i); i++)
+		if (pool->lanes[i].started)
+			take(&pool->lanes[i].ready);
 	for (pool->lane_count = 1; pool->lane_count < lanes; pool->lane_count++) {
-		struct lane *const lane = &pool->lanes[pool->lane_count];
-
-		lane->pool = pool;
-		sem_init(&lane->start, 0, 0);
-
-		const int err = psi_thread_start(&lane->thread, serve, lane);
-
-		if (err) {
-			sem_destroy(&lane->start);
-			return err;
+		if (!pool->lanes[pool->lane_count].started) {
+			errno = -pool->lanes[pool->lane_count].error;
+			return psi_fail_errno("cannot start a thread");
 		}
 	}
 	return 0;
@@ -118,11 +160,10 @@ void psi_pool_free(struct psi_pool *pool)
 	if (!pool)
 		return;
 	pool->work = NULL;
-	for (unsigned i = 1; i < pool->lane_count; i++)
-		sem_post(&pool->lanes[i].start);
-	for (unsigned i = 1; i < pool->lane_count; i++) {
-		pthread_join(pool->lanes[i].thread, NULL);
+	end_after(pool, 0);
+	for (unsigned i = 1; i < pool->lanes_wanted; i++) {
 		sem_destroy(&pool->lanes[i].start);
+		sem_destroy(&pool->lanes[i].ready);
 	}
 	sem_destroy(&pool->done);
 	free(pool);

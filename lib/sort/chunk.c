@@ -1,109 +1,70 @@
-/*
- * The split is stable, so the chunks of a nearly sorted array are nearly sorted too. Of such a
- * chunk only the strays go to the proxy sorter, and are then put back among the other rows.
- */
+/* Picks the sorter for a chunk. */
 #include "sort/chunk.h"
 
+#include "kernel/move.h"
+#include "merge/runs.h"
+#include "merge/sort.h"
+#include "sort/numbers.h"
 #include "sort/proxy.h"
-#include "sort/word.h"
+#include "sort/strays.h"
 
-/* A chunk of some size is tried as nearly sorted if a few rows in its middle rise. */
-enum { NEARLY_MIN_ROWS = 256, PROBE_ROWS = 12 };
+/* With more runs than this, sorting their rows by keys is faster than merging them. */
+enum { PAIRED_MAX_RUNS = 4 };
 
-struct chunk {
-	const struct psi_order *order;
-	const unsigned char *rows;
-	size_t count;
-};
-
-static inline const unsigned char *row_at(struct chunk chunk, uint64_t position)
+size_t psi_chunk_words(const struct psi_order *order)
 {
-	return chunk.rows + position * chunk.order->row_size;
+	return 1 + psi_proxy_words(order);
 }
 
-/* Whether the row at a comes after the row at b, in the stable order. */
-static inline bool follows(struct chunk chunk, uint64_t a, uint64_t b)
+static void order_by_proxies(const struct psi_chunk *chunk, uint64_t *work)
 {
-	return a < b ? psi_after(&chunk.order->comparer, row_at(chunk, a), row_at(chunk, b)) :
-		       !psi_after(&chunk.order->comparer, row_at(chunk, b), row_at(chunk, a));
+	psi_sort_positions(chunk->order, chunk->rows, chunk->shared, work, chunk->count, false,
+			   work + chunk->count);
 }
 
-/*
- * Deals the positions into kept, whose rows rise, and strays. Returns the number of strays, and
- * stops once that exceeds limit. Of two rows out of order either may be at fault, so both go.
- */
-static size_t find_strays(struct chunk chunk, uint64_t *kept, uint64_t *strays, size_t limit)
+void psi_order_chunk(const struct psi_chunk *chunk, uint64_t *work)
 {
-	size_t kept_count = 0, count = 0;
+	if (!psi_order_strays(*chunk, work))
+		order_by_proxies(chunk, work);
+}
 
-	for (size_t i = 0; i < chunk.count && count <= limit;) {
-		if (kept_count && follows(chunk, kept[kept_count - 1], i)) {
-			strays[count++] = kept[--kept_count];
-			strays[count++] = i++;
-			continue;
-		}
+static void sort_disordered(const struct psi_chunk *chunk, uint64_t *work, unsigned char *to)
+{
+	const struct psi_order *const order = chunk->order;
+	const size_t size = order->row_size, count = chunk->count;
 
-		const size_t end =
-			i + psi_count_rising(chunk.order, row_at(chunk, i), chunk.count - i);
-
-		while (i < end)
-			kept[kept_count++] = i++;
+	if (psi_is_bare_number(order) && psi_is_word_sized(size) &&
+	    psi_try_numbers(order->keys, memcpy(work, chunk->rows, count * size), count)) {
+		memcpy(to, work, count * size);
+	} else if (!order->key_count && psi_is_word_sized(size)) {
+		memcpy(to, chunk->rows, count * size);
+		psi_merge_words(&order->comparer, to, count, size,
+				memcpy(work, chunk->rows, count * size));
+	} else {
+		order_by_proxies(chunk, work);
+		psi_gather(to, chunk->rows, work, count, size);
 	}
-	return count;
 }
 
-/* How many of the kept rows precede a stray. It is most likely near their end. */
-static size_t place_of(struct chunk chunk, const uint64_t *kept, size_t count, uint64_t stray)
+void psi_sort_chunk(const struct psi_chunk *chunk, uint64_t *work, unsigned char *to)
 {
-	size_t low = count, high = count;
-
-	for (size_t step = 1; low && follows(chunk, kept[low - 1], stray); step *= 4) {
-		high = low - 1;
-		low -= psi_min(low, step);
-	}
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-		const bool after = follows(chunk, kept[middle], stray);
-
-		high = after ? middle : high;
-		low = after ? low : middle + 1;
-	}
-	return low;
+	if (psi_order_strays(*chunk, work))
+		psi_gather(to, chunk->rows, work, chunk->count, chunk->order->row_size);
+	else
+		sort_disordered(chunk, work, to);
 }
 
-/* Returns whether the chunk was nearly sorted, and so is finished. */
-static bool sort_nearly_sorted(struct chunk chunk, uint64_t *words)
+void psi_merge_chunk(const struct psi_order *order, const struct psort_run *runs, size_t run_count,
+		     unsigned char *copy, uint64_t *work, unsigned char *to)
 {
-	const size_t limit = chunk.count / 8;
-	uint64_t *const strays = words + chunk.count;
+	struct psi_chunk chunk = { order, copy, 0, psi_stream_start(order) };
 
-	if (chunk.count < NEARLY_MIN_ROWS ||
-	    psi_count_rising(chunk.order, row_at(chunk, chunk.count / 2), PROBE_ROWS) < PROBE_ROWS)
-		return false;
-
-	size_t count = find_strays(chunk, words, strays, limit);
-
-	if (count > limit)
-		return false;
-	psi_sort_words(&psi_kernel()->wide, strays, count);
-	psi_sort_positions(chunk.order, chunk.rows, chunk.count, strays, count, strays + count,
-			   NULL);
-	for (size_t kept = chunk.count - count; count; count--) {
-		const size_t place = place_of(chunk, words, kept, strays[count - 1]);
-
-		memmove(words + place + count, words + place, (kept - place) * sizeof *words);
-		words[place + count - 1] = strays[count - 1];
-		kept = place;
-	}
-	return true;
-}
-
-void psi_sort_chunk(const struct psi_order *order, const void *rows, size_t count, uint64_t *words,
-		    const struct psi_read_ahead *ahead)
-{
-	if (sort_nearly_sorted((struct chunk){ order, rows, count }, words))
+	if (run_count <= PAIRED_MAX_RUNS || !order->key_count) {
+		psi_merge_in_pairs(order, runs, run_count, to, copy);
 		return;
-	for (size_t i = 0; i < count; i++)
-		words[i] = i;
-	psi_sort_positions(order, rows, count, words, count, words + count, ahead);
+	}
+	for (size_t i = 0; i < run_count; chunk.count += runs[i++].count)
+		memcpy(copy + chunk.count * order->row_size, runs[i].rows,
+		       runs[i].count * order->row_size);
+	sort_disordered(&chunk, work, to);
 }

@@ -1,35 +1,52 @@
 /*
- * A proxy is a word that holds the next bytes of a row's key above the row's position, so sorting
- * proxies as plain words is stable for free. Each run of proxies that tie is then refined with the
- * bytes that follow, after skipping all that its keys share, and then with the next key. A run that
- * refinement barely shrinks goes to the merge sort, which bounds both the time and the depth of
- * recursion.
+ * Reads the next key bytes of each row into a slot, and sorts the slots. Rows that still tie are
+ * read again from where their slots ended. A group that this barely shrinks goes to the merge sort,
+ * which bounds both the time and the depth of recursion.
  */
 #include "sort/proxy.h"
 
-#include "sort/merge.h"
-#include "sort/move.h"
-#include "sort/word.h"
+#include "merge/sort.h"
+#include "sort/slots.h"
 
-/* Up to here, comparing rows is cheaper than another round of proxies. */
-enum { INSERTION_MAX_ROWS = 4 };
+/* Up to here, comparing rows is cheaper than reading them again. */
+enum { COMPARED_MAX_ROWS = 3 };
 
-/* How many rounds may keep more than three quarters of a run. */
+/* How many readings may leave more than three quarters of a group tied. */
 enum { POOR_ROUNDS_MAX = 10 };
 
+/* One key rarely needs more than this to be told from its neighbours. */
+enum { ONE_KEY_BYTES = 32 };
+
 struct sorter {
-	const struct psi_kernel *kernel;
+	const struct psi_order *order;
 	const unsigned char *rows;
-	size_t row_size;
-	uint64_t *spare;
-	uint64_t index_mask;
-	size_t window_bytes; /* the whole key bytes in a proxy */
-	struct psi_read_ahead ahead;
+	uint64_t *work;
 };
 
-static inline const unsigned char *row_of(const struct sorter *sorter, uint64_t word)
+static size_t slot_width(const struct psi_order *order, struct psi_place at)
 {
-	return sorter->rows + (word & sorter->index_mask) * sorter->row_size;
+	if (at.key == PSI_TAGS)
+		return 8;
+
+	const size_t bound = psi_stream_bound(order, at);
+
+	if (bound >= ONE_KEY_BYTES)
+		return bound > ONE_KEY_BYTES && order->key_count - at.key > 1 ? PSI_SLOT_MAX_BYTES :
+										ONE_KEY_BYTES;
+
+	const size_t width = psi_round_up(psi_max(bound, 1), 8);
+
+	return width == bound && psi_reading_at(order, at, width).counted ? width + 8 : width;
+}
+
+size_t psi_proxy_words(const struct psi_order *order)
+{
+	return order->key_count ? 2 + slot_width(order, (struct psi_place){ 0, 0 }) / 8 : 1;
+}
+
+static inline const unsigned char *row_at(const struct sorter *sorter, uint64_t position)
+{
+	return sorter->rows + position * sorter->order->row_size;
 }
 
 /* An odd number's inverse modulo 2^64, by Newton's method. */
@@ -43,139 +60,105 @@ static uint64_t inverse_of(uint64_t odd)
 }
 
 /* The merge sort takes addresses. Multiplying by an inverse divides them back exactly. */
-static void merge_run(const struct sorter *sorter, const struct psi_comparer *comparer,
-		      uint64_t *words, size_t count)
+static void merge_group(const struct sorter *sorter, const struct psi_comparer *comparer,
+			uint64_t *positions, size_t count, bool picked)
 {
-	const int twos = __builtin_ctzll(sorter->row_size);
-	const uint64_t inverse = inverse_of(sorter->row_size >> twos);
+	const int twos = __builtin_ctzll(sorter->order->row_size);
+	const uint64_t inverse = inverse_of(sorter->order->row_size >> twos);
 
 	for (size_t i = 0; i < count; i++)
-		words[i] = (uintptr_t)row_of(sorter, words[i]);
-	psi_merge_addresses(comparer, words, count, sorter->spare);
+		positions[i] = (uintptr_t)row_at(sorter, picked ? positions[i] : i);
+	psi_merge_addresses(comparer, positions, count, sorter->work);
 	for (size_t i = 0; i < count; i++)
-		words[i] = ((words[i] - (uintptr_t)sorter->rows) >> twos) * inverse;
+		positions[i] = ((positions[i] - (uintptr_t)sorter->rows) >> twos) * inverse;
 }
 
-/* Moves a word back to its place among those before it, which are in order. */
-static inline void sink(const struct sorter *sorter, const struct psi_comparer *comparer,
-			uint64_t *words, size_t at)
+/* Returns how many positions it has marked PSI_STILL_TIED. */
+static size_t sort_by_slots(const struct sorter *sorter, const struct psi_batch *batch,
+			    const struct psi_reading *reading, uint64_t *positions)
 {
-	/* An order with keys never has a plain comparer. */
-	for (; at && psi_after_by(*comparer, false, row_of(sorter, words[at - 1]),
-				  row_of(sorter, words[at]));
-	     at--) {
-		const uint64_t word = words[at];
+	const size_t count = batch->count;
+	uint64_t *const indices = sorter->work + count * (reading->width / 8);
+	const struct psi_slots slots = { (unsigned char *)sorter->work, count, *reading,
+					 psi_comparer_is_set(&sorter->order->last) };
 
-		words[at] = words[at - 1];
-		words[at - 1] = word;
+	psi_read_slots(sorter->order, batch, reading, (unsigned char *)sorter->work);
+	if (!batch->picks)
+		return psi_sort_slots(&slots, positions, indices);
+
+	const size_t marked = psi_sort_slots(&slots, indices, indices + count);
+
+	for (size_t i = 0; i < count; i++)
+		indices[i] =
+			positions[indices[i] & ~PSI_STILL_TIED] | (indices[i] & PSI_STILL_TIED);
+	memcpy(positions, indices, count * sizeof *positions);
+	return marked;
+}
+
+/* Where the rows that tie with this one in a reading go on. */
+static struct psi_place place_after(const struct psi_order *order, const unsigned char *row,
+				    const struct psi_reading *reading)
+{
+	unsigned char slot[PSI_SLOT_MAX_BYTES];
+
+	if (psi_comparer_is_set(&order->last)) {
+		psi_read_slots(order, &(struct psi_batch){ .rows = row, .count = 1 }, reading,
+			       slot);
+		if (!psi_goes_on(reading, slot[reading->width - 1]))
+			return psi_stream_end(order);
 	}
+	return psi_stream_after(order, row, reading);
 }
 
-static inline uint64_t find_ties(const struct sorter *sorter, const uint64_t *words, size_t at,
-				 size_t count)
+static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_t *positions,
+		       size_t count, bool picked, unsigned poor_rounds)
 {
-	return sorter->kernel->find_ties(words + at, psi_min(64, count - 1 - at),
-					 sorter->index_mask);
-}
+	const struct psi_order *const order = sorter->order;
 
-/* The end of the run that starts at bit of the block at base, whose ties are given. */
-static inline size_t run_end(const struct sorter *sorter, const uint64_t *words, size_t count,
-			     size_t base, unsigned bit, uint64_t ties)
-{
-	uint64_t breaks = ~ties >> bit << bit;
-
-	while (!breaks) {
-		base += 64;
-		breaks = ~find_ties(sorter, words, base, count);
-	}
-	return base + (size_t)__builtin_ctzll(breaks) + 1;
-}
-
-/* What the keys of a run are known to share. */
-struct known {
-	const struct psi_order *order; /* without the keys on which they all tie */
-	size_t depth;
-	size_t floor; /* counting their padding */
-	unsigned poor_rounds;
-};
-
-static void sort_run(struct sorter *sorter, uint64_t *words, size_t count,
-		     const struct known *known);
-
-/* Ties are found 64 at a time, as bits, since a branch on each would often be mispredicted. */
-static void refine_ties(struct sorter *sorter, uint64_t *words, size_t count, struct known known)
-{
-	for (size_t base = 0, next; base + 1 < count; base = next) {
-		uint64_t ties = find_ties(sorter, words, base, count);
-
-		for (next = base + 64; ties;) {
-			const unsigned bit = (unsigned)__builtin_ctzll(ties);
-			const size_t at = base + bit;
-
-			if (at + INSERTION_MAX_ROWS >= count ||
-			    (words[at] ^ words[at + INSERTION_MAX_ROWS]) > sorter->index_mask) {
-				psi_read_ahead(&sorter->ahead, 1);
-				sink(sorter, &known.order->comparer, words, at + 1);
-				ties &= ties - 1;
-				continue;
-			}
-
-			const size_t end = run_end(sorter, words, count, base, bit, ties);
-			struct known run = known;
-
-			run.poor_rounds += end - at > count - count / 4;
-			sort_run(sorter, words + at, end - at, &run);
-			ties &= end < next ? UINT64_MAX << (end - base) : 0;
-			next = psi_max(next, end);
-		}
-	}
-}
-
-/* The positions ascend. */
-static void sort_run(struct sorter *sorter, uint64_t *words, size_t count,
-		     const struct known *known)
-{
-	const struct psi_proxies run = { sorter->rows, words, count, sorter->index_mask };
-	const struct psi_order *order = known->order;
-	size_t depth = known->depth, floor = known->floor;
-	struct psi_order rest;
-
-	while (order->reader &&
-	       (depth = order->reader->shared(order, &run, depth, floor)) == PSI_ALL_EQUAL) {
-		if (!psi_order_rest(order, &rest))
-			return;
-		order = &rest;
-		depth = floor = 0;
-	}
-	if (!order->reader || depth < floor || known->poor_rounds > POOR_ROUNDS_MAX) {
-		merge_run(sorter, &order->comparer, words, count);
+	if (at.key == order->key_count) {
+		if (psi_comparer_is_set(&order->last))
+			merge_group(sorter, &order->last, positions, count, picked);
+		for (size_t i = 0; !picked && !psi_comparer_is_set(&order->last) && i < count; i++)
+			positions[i] = i;
 		return;
 	}
-	order->reader->load(order, &run, depth);
-	psi_sort_words_reading(&sorter->kernel->wide, words, count, &sorter->ahead);
-	refine_ties(
-		sorter, words, count,
-		(struct known){ order, depth, depth + sorter->window_bytes, known->poor_rounds });
+	if (count <= COMPARED_MAX_ROWS || poor_rounds > POOR_ROUNDS_MAX) {
+		merge_group(sorter, &order->comparer, positions, count, picked);
+		return;
+	}
+
+	const struct psi_reading reading = psi_reading_at(order, at, slot_width(order, at));
+	struct psi_batch batch = { sorter->rows, count, picked ? positions : NULL, UINT64_MAX };
+
+	for (size_t marked = sort_by_slots(sorter, &batch, &reading, positions), end = 1; marked;) {
+		while (!(positions[end] & PSI_STILL_TIED))
+			end++;
+
+		uint64_t *const group = positions + end - 1;
+		const unsigned char *const model = row_at(sorter, *group);
+
+		for (batch.count = 1; end < count && positions[end] & PSI_STILL_TIED; batch.count++)
+			positions[end++] &= ~PSI_STILL_TIED;
+		marked -= batch.count - 1;
+
+		/* A group that has hardly shrunk may share much more. */
+		const bool poor = batch.count > count - count / 4;
+
+		batch.picks = group;
+		at = place_after(order, model, &reading);
+		if (poor && poor_rounds)
+			at = psi_stream_parting(order, &batch, model, at, psi_stream_end(order));
+		sort_group(sorter, at, group, batch.count, true, poor_rounds + poor);
+	}
 }
 
-void psi_sort_positions(const struct psi_order *order, const void *rows, size_t row_count,
-			uint64_t *words, size_t count, uint64_t *spare,
-			const struct psi_read_ahead *ahead)
+void psi_sort_positions(const struct psi_order *order, const unsigned char *rows,
+			struct psi_place from, uint64_t *positions, size_t count, bool picked,
+			uint64_t *work)
 {
-	if (count < 2)
-		return;
-
-	const unsigned index_bits = psi_bit_width(row_count - 1);
-	struct sorter sorter = { .kernel = psi_kernel(),
-				 .rows = rows,
-				 .row_size = order->row_size,
-				 .spare = spare,
-				 .index_mask = (UINT64_C(1) << index_bits) - 1,
-				 .window_bytes = (64 - index_bits) / 8 };
-
-	if (ahead)
-		sorter.ahead = *ahead;
-	sort_run(&sorter, words, count, &(struct known){ .order = order });
-	for (size_t i = 0; i < count; i++)
-		words[i] &= sorter.index_mask;
+	/* Whole keys are read faster, if they fit a slot anyway. */
+	if (from.offset &&
+	    psi_stream_bound(order, (struct psi_place){ from.key, 0 }) < ONE_KEY_BYTES)
+		from.offset = 0;
+	sort_group(&(struct sorter){ order, rows, work }, from, positions, count, picked, 0);
 }

@@ -2,15 +2,17 @@
 #ifndef PSI_SORT_PROXY_H
 #define PSI_SORT_PROXY_H
 
-#include "order/order.h"
-#include "sort/move.h"
+#include "order/stream.h"
+
+/* The words of work that it needs for each row. */
+size_t psi_proxy_words(const struct psi_order *order);
 
 /*
- * words names count rows by ascending positions under row_count. Afterwards it names them in
- * sorted order. spare has room for count more words. ahead may be NULL.
+ * Puts the positions of count rows, whose streams agree before a place, in sorted order. With
+ * picked they are given, ascending. Otherwise they are 0 to count - 1.
  */
-void psi_sort_positions(const struct psi_order *order, const void *rows, size_t row_count,
-			uint64_t *words, size_t count, uint64_t *spare,
-			const struct psi_read_ahead *ahead);
+void psi_sort_positions(const struct psi_order *order, const unsigned char *rows,
+			struct psi_place from, uint64_t *positions, size_t count, bool picked,
+			uint64_t *work);
 
 #endif

@@ -1,170 +1,132 @@
 /* Finds each row's bucket. Several rows search at once, without branches, to hide the latency. */
-#include "sort/move.h"
 #include "split/splitter.h"
 
 enum { GROUP = 8 };
 
 #define FOR_GROUP(i) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < GROUP; (i)++)
 
-/* One step down the tree. gcc takes twice the instructions for it, in the hottest loop here. */
-PSI_INLINE size_t descend(size_t node, uint64_t bound, uint64_t window)
+/* One step of a search. gcc would branch, in the hottest loop here. */
+PSI_INLINE size_t step_if_under(size_t at, size_t step, uint64_t bound, uint64_t window)
 {
 #ifdef __x86_64__
-	__asm__("cmp %2, %1; adc %0, %0" : "+r"(node) : "r"(bound), "rm"(window) : "cc");
-	return node;
+	__asm__("cmp %3, %2; cmovb %1, %0"
+		: "+r"(at)
+		: "r"(at + step), "r"(bound), "rm"(window)
+		: "cc");
+	return at;
 #else
-	return 2 * node + (bound < window);
+	return at + (step & -(size_t)(bound < window));
 #endif
 }
 
-/* Finds the slots of a whole group of windows. */
-PSI_INLINE void find_slots(const uint64_t *tree, unsigned levels, const uint64_t *windows,
-			   size_t *slots)
+PSI_INLINE size_t first_bucket(const struct psi_splitter *splitter, uint64_t window)
 {
-	FOR_GROUP (i)
-		slots[i] = 1;
-	for (unsigned level = 0; level < levels; level++)
-		FOR_GROUP (i)
-			slots[i] = descend(slots[i], tree[slots[i]], windows[i]);
-	FOR_GROUP (i)
-		slots[i] -= (size_t)1 << levels;
+	const uint64_t above = window > splitter->low ? window : splitter->low;
+	const uint64_t cell = (above - splitter->low) >> splitter->shift;
+
+	return splitter->cells[cell < splitter->last_cell ? cell : splitter->last_cell];
 }
 
-/* sign says where a row is from a pivot that it is next to. */
-static inline uint16_t bucket_beside(const struct psi_pivot *pivot, int sign)
+static void classify_windows(struct psi_splitter splitter, const unsigned char *rows, size_t count,
+			     const struct psi_reading *reading, uint16_t *buckets)
 {
-	return (uint16_t)(pivot->bucket + (sign >= !pivot->frequent) +
-			  (pivot->frequent & (sign > 0)));
-}
+	uint64_t windows[PSI_BATCH_MAX_ROWS + GROUP];
 
-static uint16_t search_by_comparing(const struct psi_splitter *splitter,
-				    const struct psi_slot *slot, const unsigned char *row)
-{
-	const struct psi_comparer comparer = splitter->order->comparer;
-	const struct psi_pivot *pivot = splitter->pivots + slot->first_pivot;
-
-	for (size_t left = slot->pivot_count; left > 1; left -= left / 2)
-		pivot += left / 2 & -(size_t)psi_after(&comparer, row, pivot[left / 2 - 1].row);
-	return bucket_beside(pivot, psi_sign(&comparer, row, pivot->row));
-}
-
-/* A second window, from where the slot's pivots part, decides for most rows. */
-static inline uint16_t search_slot(const struct psi_splitter *splitter, const struct psi_slot *slot,
-				   const unsigned char *row)
-{
-	const struct psi_pivot *pivot = splitter->pivots + slot->first_pivot;
-	uint64_t window;
-
-	if (slot->depth == PSI_ALL_EQUAL)
-		return search_by_comparing(splitter, slot, row);
-	splitter->order->reader->windows(splitter->order, row, 1, pivot->row, slot->depth, &window);
-	for (size_t left = slot->pivot_count; left > 1; left -= left / 2)
-		pivot += left / 2 & -(size_t)(pivot[left / 2 - 1].window < window);
-	if (window == pivot->window)
-		return search_by_comparing(splitter, slot, row);
-	return bucket_beside(pivot, 2 * (window > pivot->window) - 1);
-}
-
-/* Each step has a loop of its own, so that no row waits for the one before. */
-static void settle_slots(const struct psi_splitter *splitter, const unsigned char *rows,
-			 size_t count, const uint16_t *numbers, uint16_t *buckets, size_t *sizes)
-{
-	const struct psi_comparer comparer = splitter->order->comparer;
-	const struct psi_slot *const slots = splitter->slots;
-	const size_t size = splitter->order->row_size;
-	uint16_t undecided[PSI_CLASSIFY_MAX_ROWS], *end = undecided;
-
-	for (size_t i = 0; i < count; i++) {
-		buckets[i] = slots[numbers[i]].bucket;
-		*end = (uint16_t)i;
-		end += slots[numbers[i]].pivot_count > 0;
+	psi_read_windows(splitter.order, &(struct psi_batch){ .rows = rows, .count = count },
+			 reading, windows);
+	if (!splitter.steps) {
+		for (size_t i = 0; i < count; i++)
+			buckets[i] = (uint16_t)first_bucket(&splitter, windows[i]);
+		return;
 	}
-	for (const uint16_t *i = undecided; i < end; i++) {
-		const struct psi_slot *const slot = &slots[numbers[*i]];
-		const unsigned char *const row = rows + *i * size;
-		const bool tied = slot->likely_tie &&
-				  !comparer.with_context(row, slot->likely_tie, comparer.context);
-
-		if (__builtin_expect(tied, 1))
-			buckets[*i]++;
-		else
-			buckets[*i] = search_slot(splitter, slot, row);
-	}
-	for (size_t i = 0; i < count; i++)
-		sizes[buckets[i]]++;
-}
-
-/* The search leaves the memory bus idle, so meanwhile it fetches the rows that come next. */
-static void classify_by_keys(const struct psi_splitter *splitter, const unsigned char *rows,
-			     size_t count, uint16_t *buckets, size_t *sizes)
-{
-	const struct psi_order *const order = splitter->order;
-	const size_t size = order->row_size;
-	size_t ahead = count * size + (order->hops ? 0 : order->offset);
-	uint64_t windows[PSI_CLASSIFY_MAX_ROWS + GROUP];
-	uint16_t numbers[PSI_CLASSIFY_MAX_ROWS + GROUP];
-
-	order->reader->windows(order, rows, count, splitter->model, splitter->depth, windows);
 	memset(windows + count, 0, GROUP * sizeof *windows);
 	for (size_t at = 0, found[GROUP]; at < count; at += GROUP) {
-		for (const size_t end = ahead + GROUP * size; ahead < end;
-		     ahead += psi_max(size, 64))
-			psi_prefetch_beyond(rows, ahead);
-		find_slots(splitter->tree, splitter->levels, windows + at, found);
 		FOR_GROUP (i)
-			numbers[at + i] = (uint16_t)found[i];
+			found[i] = first_bucket(&splitter, windows[at + i]);
+		for (size_t step = (size_t)1 << (splitter.steps - 1); step; step /= 2) {
+			const uint64_t *const bounds = splitter.bounds + step - 1;
+
+			FOR_GROUP (i)
+				found[i] = step_if_under(found[i], step, bounds[found[i]],
+							 windows[at + i]);
+		}
+		FOR_GROUP (i)
+			windows[at + i] = found[i];
 	}
-	/* Without pivots, each slot is the bucket of the same number. */
-	for (size_t i = 0; !splitter->pivot_count && i < count; i++)
-		sizes[buckets[i] = numbers[i]]++;
-	if (splitter->pivot_count)
-		settle_slots(splitter, rows, count, numbers, buckets, sizes);
+	for (size_t i = 0; i < count; i++)
+		buckets[i] = (uint16_t)windows[i];
 }
 
-/* Without keys, the tree holds the pivots, and finds the first that a row is not after. */
-PSI_INLINE void search_group(const struct psi_splitter *splitter, struct psi_comparer comparer,
-			     bool plain, const unsigned char *rows, uint16_t *buckets)
+/* The rows that lack the model's prefix are rare, and are found by halving. */
+static void classify_past_prefix(const struct psi_splitter *splitter, const unsigned char *rows,
+				 size_t count, uint16_t *buckets)
 {
-	const uint64_t *const tree = splitter->tree;
-	const size_t size = splitter->order->row_size, leaves = (size_t)1 << splitter->levels;
-	size_t nodes[GROUP] = { 1, 1, 1, 1, 1, 1, 1, 1 };
+	const struct psi_order *const order = splitter->order;
+	const struct psi_place at = splitter->reading.at;
+	const size_t half = count / 2;
 
-	for (unsigned level = splitter->levels; level; level--)
+	if (psi_same_place(at, psi_stream_parting(
+				       order, &(struct psi_batch){ .rows = rows, .count = count },
+				       splitter->copies, splitter->shared, at))) {
+		classify_windows(*splitter, rows, count, &splitter->reading, buckets);
+	} else if (half) {
+		classify_past_prefix(splitter, rows, half, buckets);
+		classify_past_prefix(splitter, rows + half * order->row_size, count - half,
+				     buckets + half);
+	} else {
+		*buckets = psi_after(&order->comparer, rows, splitter->copies) ?
+				   (uint16_t)(splitter->bucket_count - 1) :
+				   0;
+	}
+}
+
+/* Finds the first pivot that each row is not after. */
+PSI_INLINE void search_pivots(const struct psi_splitter *splitter, bool plain,
+			      const unsigned char *rows, size_t count, uint16_t *buckets)
+{
+	const struct psi_comparer comparer = splitter->order->comparer;
+	const size_t size = splitter->order->row_size;
+	const unsigned char *const pivots = splitter->copies;
+	size_t found[GROUP] = { 0 };
+
+	for (size_t left = splitter->pivot_count + 1; left > 1; left -= left / 2) {
+		const unsigned char *const middle = pivots + (left / 2 - 1) * size;
+
 		FOR_GROUP (i)
-			nodes[i] = 2 * nodes[i] +
-				   psi_after_by(comparer, plain, rows + i * size,
-						(const void *)(uintptr_t)tree[nodes[i]]);
-	FOR_GROUP (i) {
-		const struct psi_pivot *const pivot =
-			splitter->pivots + psi_min(nodes[i] - leaves, splitter->pivot_count);
-
-		buckets[i] = pivot->bucket;
-		if (pivot->frequent && !psi_after_by(comparer, plain, pivot->row, rows + i * size))
+			if (i < count)
+				found[i] += left / 2 &
+					    -(size_t)psi_after_by(comparer, plain, rows + i * size,
+								  middle + found[i] * size);
+	}
+	for (size_t i = 0; i < count; i++) {
+		buckets[i] = splitter->cells[found[i]];
+		if (splitter->narrow[buckets[i] + 1] &&
+		    !psi_after_by(comparer, plain, pivots + found[i] * size, rows + i * size))
 			buckets[i]++;
 	}
 }
 
-static void classify_by_comparing(const struct psi_splitter *splitter, const unsigned char *rows,
-				  size_t count, uint16_t *buckets, size_t *sizes)
+static void classify_by_pivots(const struct psi_splitter *splitter, const unsigned char *rows,
+			       size_t count, uint16_t *buckets)
 {
-	const struct psi_comparer comparer = splitter->order->comparer;
 	const size_t size = splitter->order->row_size;
+	const bool plain = splitter->order->comparer.plain;
 	size_t i = 0;
 
+	for (; plain && i + GROUP <= count; i += GROUP)
+		search_pivots(splitter, true, rows + i * size, GROUP, buckets + i);
 	for (; i + GROUP <= count; i += GROUP)
-		if (comparer.plain)
-			search_group(splitter, comparer, true, rows + i * size, buckets + i);
-		else
-			search_group(splitter, comparer, false, rows + i * size, buckets + i);
-	for (; i < count; i++)
-		buckets[i] = search_by_comparing(splitter, splitter->slots, rows + i * size);
-	for (i = 0; i < count; i++)
-		sizes[buckets[i]]++;
+		search_pivots(splitter, false, rows + i * size, GROUP, buckets + i);
+	search_pivots(splitter, plain, rows + i * size, count - i, buckets + i);
 }
 
 void psi_classify(const struct psi_splitter *splitter, const unsigned char *rows, size_t count,
-		  uint16_t *buckets, size_t *sizes)
+		  uint16_t *buckets)
 {
-	(splitter->order->reader ? classify_by_keys : classify_by_comparing)(splitter, rows, count,
-									     buckets, sizes);
+	if (!splitter->bounds)
+		classify_by_pivots(splitter, rows, count, buckets);
+	else if (splitter->copies)
+		classify_past_prefix(splitter, rows, count, buckets);
+	else
+		classify_windows(*splitter, rows, count, &splitter->reading, buckets);
 }

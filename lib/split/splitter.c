@@ -1,205 +1,251 @@
 /* Builds a splitter from a sorted sample of the rows. */
 #include "split/splitter.h"
 
+#include "kernel/word.h"
+#include "merge/sort.h"
 #include "os/memory.h"
-#include "sort/proxy.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-/*
- * Samples for each bucket: the largest bucket is then about three times the mean. Sampling is the
- * one serial step of a sort, so very many buckets, which even each other out, get half as many.
- */
-enum { OVERSAMPLING = 8, MANY_BUCKETS = 512 };
+/* Samples for each bucket, at most: the largest bucket is then about twice the mean. */
+enum { OVERSAMPLING = 16 };
 
-/* A quantile of the sample. A window or a key that is frequent shows as two that are equal. */
-struct candidate {
-	const unsigned char *row;
-	uint64_t window;
+/* The sample is the one serial step of a split, so it takes no more than one row in so many. */
+enum { ROWS_PER_SAMPLE = 256 };
+
+enum { CELLS_PER_BOUND = 4 };
+
+struct sample {
+	const struct psi_sampling *of;
+	size_t count;
+	size_t step; /* from one quantile to the next */
+	uint64_t *positions;
+	uint64_t *sorted; /* windows, or addresses */
+	/* The first and the last quantile that are needed, as places in sorted. */
+	size_t first;
+	size_t last;
 };
 
-struct builder {
-	struct psi_splitter *splitter;
-	uint64_t *bounds; /* slot i holds the windows up to bounds[i] */
-	size_t bound_count;
-};
-
-/* Ends the current slot, and its last bucket, at bound. */
-static void end_slot(struct builder *builder, uint64_t bound)
+static void choose_quantiles(struct sample *sample)
 {
-	struct psi_splitter *const splitter = builder->splitter;
+	const struct psi_sampling *const of = sample->of;
+	const double scale = (double)sample->count / (double)of->count;
+	/* About four standard deviations of a rank in the sample. */
+	const size_t margin = sample->step + ((size_t)2 << psi_bit_width(sample->count) / 2);
+	const size_t first = (size_t)((double)of->first * scale);
+	const size_t end = (size_t)((double)of->end * scale) + margin;
 
-	if (builder->bound_count && builder->bounds[builder->bound_count - 1] == bound)
-		return;
-	builder->bounds[builder->bound_count++] = bound;
-	splitter->slots[builder->bound_count].bucket = (uint16_t)splitter->bucket_count++;
+	sample->first =
+		psi_max(1, (first - psi_min(first, margin)) / sample->step) * sample->step - 1;
+	sample->last = psi_min(of->buckets - 1, end / sample->step) * sample->step - 1;
 }
 
-/* Gives the current slot the distinct candidates as pivots. */
-static void add_pivots(struct builder *builder, const struct candidate *candidates, size_t count)
+static struct psi_batch batch_of(const struct sample *sample)
 {
-	struct psi_splitter *const splitter = builder->splitter;
-	struct psi_slot *const slot = &splitter->slots[builder->bound_count];
-
-	slot->first_pivot = (uint16_t)splitter->pivot_count;
-	for (size_t i = 0, end; i < count; i = end) {
-		struct psi_pivot *const pivot = &splitter->pivots[splitter->pivot_count++];
-
-		for (end = i + 1; end < count; end++)
-			if (psi_after(&splitter->order->comparer, candidates[end].row,
-				      candidates[i].row))
-				break;
-		pivot->row = candidates[i].row;
-		pivot->frequent = end - i > 1;
-		pivot->bucket = (uint16_t)(splitter->bucket_count - 1);
-		if (pivot->frequent)
-			splitter->all_tied[splitter->bucket_count++] = true;
-		splitter->bucket_count++;
-		slot->pivot_count++;
-	}
-	if (slot->pivot_count == 1 && count > 1 && splitter->order->comparer.three_way)
-		slot->likely_tie = candidates->row;
+	return (struct psi_batch){ sample->of->rows, sample->count, sample->positions, UINT64_MAX };
 }
 
-/* The key bytes that two rows share, and so all the rows that sort between them. */
-static size_t shared_by(const struct psi_order *order, const unsigned char *a,
-			const unsigned char *b)
+static const unsigned char *sampled_row(const struct sample *sample, size_t i)
 {
-	const unsigned char *const low = a < b ? a : b, *const high = a < b ? b : a;
-	uint64_t ends[2] = { 0, (size_t)(high - low) / order->row_size };
-
-	return order->reader->shared(order, &(struct psi_proxies){ low, ends, 2, UINT64_MAX }, 0,
-				     0);
+	return sample->of->rows + sample->positions[i] * sample->of->order->row_size;
 }
 
-static void read_pivots(const struct builder *builder)
+static void sort_windows(struct psi_splitter *splitter, const struct sample *sample,
+			 struct psi_place at)
 {
-	const struct psi_order *const order = builder->splitter->order;
-	struct psi_slot *const slot = &builder->splitter->slots[builder->bound_count];
-	struct psi_pivot *const pivots = builder->splitter->pivots + slot->first_pivot;
+	const struct psi_batch batch = batch_of(sample);
 
-	slot->depth = shared_by(order, pivots->row, pivots[slot->pivot_count - 1].row);
-	for (size_t i = 0; i < slot->pivot_count && slot->depth != PSI_ALL_EQUAL; i++)
-		order->reader->windows(order, pivots[i].row, 1, pivots->row, slot->depth,
-				       &pivots[i].window);
+	splitter->reading = psi_reading_at(splitter->order, at, 8);
+	psi_read_windows(splitter->order, &batch, &splitter->reading, sample->sorted);
+	psi_sort_words(&psi_kernel()->wide, sample->sorted, sample->count);
 }
 
-static void add_slots(struct builder *builder, const struct candidate *candidates, size_t count)
+/* Whether many rows would be in buckets of one window that are much too large. */
+static bool is_crowded(const struct sample *sample)
 {
-	for (size_t i = 0, end; i < count; i = end) {
-		const uint64_t window = candidates[i].window;
+	const size_t span = psi_min(4 * sample->step, sample->count / 2);
+	size_t crowded = 0;
 
-		for (end = i + 1; end < count && candidates[end].window == window;)
-			end++;
-		if (end - i > 1) {
-			if (window)
-				end_slot(builder, window - 1);
-			add_pivots(builder, candidates + i, end - i);
-			read_pivots(builder);
-		}
-		end_slot(builder, window);
-	}
+	for (size_t i = span; i < sample->count; i++)
+		crowded += sample->sorted[i] == sample->sorted[i - span];
+	return crowded > sample->count / 8;
 }
 
-/* Without keys there is one slot, and the bounds are the addresses of its pivots. */
-static void add_only_pivots(struct builder *builder, const struct candidate *candidates,
-			    size_t count)
-{
-	const struct psi_splitter *const splitter = builder->splitter;
-
-	add_pivots(builder, candidates, count);
-	for (; builder->bound_count < splitter->pivot_count; builder->bound_count++)
-		builder->bounds[builder->bound_count] =
-			(uintptr_t)splitter->pivots[builder->bound_count].row;
-}
-
-static void plant_tree(const struct builder *builder)
-{
-	struct psi_splitter *const splitter = builder->splitter;
-	const uint64_t filler =
-		splitter->order->reader ? UINT64_MAX : builder->bounds[builder->bound_count - 1];
-
-	splitter->levels = psi_bit_width(builder->bound_count);
-	for (size_t node = 1; node >> splitter->levels == 0; node++) {
-		const unsigned below = splitter->levels - psi_bit_width(node);
-		const size_t rank = ((2 * node + 1) << below) - ((size_t)1 << splitter->levels) - 1;
-
-		splitter->tree[node] = rank < builder->bound_count ? builder->bounds[rank] : filler;
-	}
-}
-
-/* Fills candidates with the wanted - 1 quantiles of a sample, and finds its shared bytes. */
-static int choose_candidates(struct psi_splitter *splitter, const unsigned char *rows, size_t count,
-			     size_t wanted, struct candidate *candidates)
+/* Moves the window past what the whole sample shares. Every row must then be checked for that. */
+static int skip_prefix(struct psi_splitter *splitter, const struct sample *sample)
 {
 	const struct psi_order *const order = splitter->order;
-	const size_t step =
-		psi_min(wanted > MANY_BUCKETS ? OVERSAMPLING / 2 : OVERSAMPLING, count / wanted);
-	const size_t samples = step * wanted;
-	uint64_t *const words = psi_allocate(2 * samples, sizeof *words);
-	int err = words ? 0 : -ENOMEM;
+	const struct psi_batch batch = batch_of(sample);
+	const struct psi_place at = psi_stream_parting(order, &batch, sampled_row(sample, 0),
+						       splitter->shared, psi_stream_end(order));
 
-	for (size_t i = 0; i < samples && !err; i++) {
-		words[i] = psi_sample_position(count, samples, i);
-		__builtin_prefetch(rows + words[i] * order->row_size);
-	}
-	for (size_t i = 0; i < samples && !err; i++)
-		err = psi_order_vet(order, rows, (size_t)words[i], 1);
-	if (err)
-		goto out;
-	psi_sort_positions(order, rows, count, words, samples, words + samples, NULL);
-	splitter->model = rows + words[0] * order->row_size;
-	if (order->reader) {
-		const size_t shared = shared_by(order, splitter->model,
-						rows + words[samples - 1] * order->row_size);
+	if (psi_same_place(at, splitter->shared))
+		return 0;
+	splitter->copies = psi_allocate(1, order->row_size);
+	if (!splitter->copies)
+		return -ENOMEM;
+	memcpy(splitter->copies, sampled_row(sample, 0), order->row_size);
+	sort_windows(splitter, sample, at);
+	return 0;
+}
 
-		splitter->depth = shared == PSI_ALL_EQUAL ? 0 : shared;
+static void add_bound(struct psi_splitter *splitter, uint64_t bound)
+{
+	if (splitter->bucket_count == 1 || splitter->bounds[splitter->bucket_count - 1] != bound)
+		splitter->bounds[splitter->bucket_count++] = bound;
+}
+
+/* A frequent window shows as two equal quantiles. Returns whether there is one. */
+static bool add_bounds(struct psi_splitter *splitter, const struct sample *sample)
+{
+	const size_t step = sample->step;
+	bool any = false;
+
+	splitter->bucket_count = 1;
+	for (size_t i = sample->first, end; i <= sample->last; i = end) {
+		const uint64_t window = sample->sorted[i];
+
+		for (end = i + step; end <= sample->last && sample->sorted[end] == window;)
+			end += step;
+		if (end - i > step && window)
+			add_bound(splitter, window - 1);
+		add_bound(splitter, window);
+		splitter->narrow[splitter->bucket_count - 1] = end - i > step;
+		any |= end - i > step;
 	}
-	for (size_t i = 0; i < wanted - 1; i++) {
-		candidates[i].row = rows + words[(i + 1) * step - 1] * order->row_size;
-		if (order->reader)
-			order->reader->windows(order, candidates[i].row, 1, splitter->model,
-					       splitter->depth, &candidates[i].window);
+	return any;
+}
+
+/*
+ * A window's cell leaves few bounds to search. If the bounds are evenly spread and none has to be
+ * exact, the edges of the cells stand in for them.
+ */
+static void fill_cells(struct psi_splitter *splitter, size_t cells, bool exact)
+{
+	const size_t end = splitter->bucket_count;
+	const uint64_t low = splitter->bounds[1], span = splitter->bounds[end - 1] - low;
+	size_t most = 0;
+
+	splitter->low = low;
+	splitter->shift = psi_bit_width(span / cells);
+	splitter->last_cell = (size_t)(span >> splitter->shift) + 1;
+	for (size_t cell = 0, bucket = 1; cell <= splitter->last_cell; cell++) {
+		splitter->cells[cell] = (uint16_t)bucket;
+		while (bucket < end && (splitter->bounds[bucket] - low) >> splitter->shift == cell)
+			bucket++;
+		most = psi_max(most, bucket - splitter->cells[cell]);
 	}
-out:
-	free(words);
+	splitter->steps = !splitter->shift || (!exact && most <= 2) ? 0 : psi_bit_width(most);
+	for (size_t i = 0; i < (size_t)1 << splitter->steps; i++)
+		splitter->bounds[end + i] = UINT64_MAX;
+	splitter->bucket_count += 2;
+}
+
+static int split_by_windows(struct psi_splitter *splitter, const struct sample *sample)
+{
+	const size_t bounds = (sample->last - sample->first) / sample->step + 1;
+	const size_t cells = (size_t)CELLS_PER_BOUND << psi_bit_width(bounds);
+	int err = 0;
+
+	splitter->bounds = psi_allocate(3 * bounds + 1, sizeof *splitter->bounds);
+	splitter->cells = psi_allocate(cells + 1, sizeof *splitter->cells);
+	if (!splitter->bounds || !splitter->cells)
+		return -ENOMEM;
+	sort_windows(splitter, sample, splitter->shared);
+	if (!splitter->reading.ends && splitter->shared.key != PSI_TAGS && is_crowded(sample))
+		err = skip_prefix(splitter, sample);
+	fill_cells(splitter, cells, add_bounds(splitter, sample));
 	return err;
 }
 
-int psi_splitter_init(struct psi_splitter *splitter, const struct psi_order *order,
-		      const unsigned char *rows, size_t count, size_t wanted, size_t kept)
+static int split_by_pivots(struct psi_splitter *splitter, const struct sample *sample)
 {
-	struct candidate *const candidates = psi_allocate(wanted, sizeof *candidates);
-	struct builder builder = { splitter, psi_allocate(wanted, sizeof(uint64_t)), 0 };
+	const struct psi_comparer *const comparer = &splitter->order->comparer;
+	const size_t size = splitter->order->row_size, step = sample->step;
+	const size_t pivots = (sample->last - sample->first) / step + 1;
+	size_t bucket = 0;
+
+	splitter->copies = psi_allocate(pivots, size);
+	splitter->cells = psi_allocate(pivots + 1, sizeof *splitter->cells);
+	if (!splitter->copies || !splitter->cells)
+		return -ENOMEM;
+	for (size_t i = 0; i < sample->count; i++)
+		sample->sorted[i] = (uintptr_t)sampled_row(sample, i);
+	psi_merge_addresses(comparer, sample->sorted, sample->count, sample->positions);
+	for (size_t i = sample->first, end; i <= sample->last; i = end) {
+		const void *const pivot = (const void *)(uintptr_t)sample->sorted[i];
+
+		for (end = i + step; end <= sample->last; end += step)
+			if (psi_after(comparer, (const void *)(uintptr_t)sample->sorted[end],
+				      pivot))
+				break;
+		memcpy(splitter->copies + splitter->pivot_count * size, pivot, size);
+		splitter->cells[splitter->pivot_count++] = (uint16_t)bucket++;
+		if (end - i > step)
+			splitter->narrow[bucket++] = true;
+	}
+	splitter->cells[splitter->pivot_count] = (uint16_t)bucket;
+	splitter->bucket_count = bucket + 1;
+	return 0;
+}
+
+int psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling)
+{
+	const struct psi_order *const order = sampling->order;
+	const size_t bucket_rows = sampling->count / sampling->buckets;
+	const size_t step = psi_min(
+		bucket_rows, psi_min(OVERSAMPLING, psi_max(4, bucket_rows / ROWS_PER_SAMPLE)));
+	struct sample sample = { .of = sampling, .count = step * sampling->buckets, .step = step };
 	int err = -ENOMEM;
 
-	*splitter = (struct psi_splitter){
-		.order = order,
-		.tree = psi_allocate(2 * wanted, sizeof *splitter->tree),
-		.slots = psi_allocate(wanted, sizeof *splitter->slots),
-		.pivots = psi_allocate(wanted, sizeof *splitter->pivots),
-		.all_tied = psi_allocate(3 * wanted, sizeof *splitter->all_tied),
-		.bucket_count = 1,
-	};
-	if (candidates && builder.bounds && splitter->tree && splitter->slots && splitter->pivots &&
-	    splitter->all_tied)
-		err = choose_candidates(splitter, rows, count, wanted, candidates);
-	if (!err) {
-		(order->reader ? add_slots : add_only_pivots)(&builder, candidates, kept);
-		plant_tree(&builder);
-		splitter->pivots[splitter->pivot_count].bucket =
-			(uint16_t)(splitter->bucket_count - 1);
+	*splitter =
+		(struct psi_splitter){ .order = order,
+				       .shared = sampling->shared,
+				       .narrow = psi_allocate(sampling->buckets + 2, sizeof(bool)),
+				       .sampled_bytes = sample.count * order->row_size };
+	sample.positions = psi_allocate(2 * sample.count, sizeof *sample.positions);
+	if (sample.positions && splitter->narrow) {
+		sample.sorted = sample.positions + sample.count;
+		for (size_t i = 0; i < sample.count; i++) {
+			sample.positions[i] = psi_sample_position(sampling->count, sample.count, i,
+								  sampling->seed);
+			__builtin_prefetch(sampled_row(&sample, i));
+		}
+		choose_quantiles(&sample);
+		err = sampling->by_comparing || sampling->shared.key == order->key_count ?
+			      split_by_pivots(splitter, &sample) :
+			      split_by_windows(splitter, &sample);
 	}
-	free(builder.bounds);
-	free(candidates);
+	free(sample.positions);
 	return err;
 }
 
 void psi_splitter_free(struct psi_splitter *splitter)
 {
-	free(splitter->tree);
-	free(splitter->slots);
-	free(splitter->pivots);
-	free(splitter->all_tied);
+	free(splitter->narrow);
+	free(splitter->bounds);
+	free(splitter->cells);
+	free(splitter->copies);
+}
+
+bool psi_bucket_is_tied(const struct psi_splitter *splitter, size_t bucket)
+{
+	return splitter->narrow[bucket] &&
+	       (!splitter->bounds ||
+		(!psi_comparer_is_set(&splitter->order->last) &&
+		 (splitter->reading.at.key == splitter->order->key_count ||
+		  !psi_goes_on(&splitter->reading, (unsigned char)splitter->bounds[bucket]))));
+}
+
+struct psi_place psi_bucket_shares(const struct psi_splitter *splitter, size_t bucket,
+				   const unsigned char *row)
+{
+	if (!splitter->bounds || !bucket || bucket + 1 == splitter->bucket_count)
+		return splitter->shared;
+	if (!splitter->narrow[bucket])
+		return splitter->reading.at;
+	return psi_goes_on(&splitter->reading, (unsigned char)splitter->bounds[bucket]) ?
+		       psi_stream_after(splitter->order, row, &splitter->reading) :
+		       psi_stream_end(splitter->order);
 }

@@ -1,77 +1,63 @@
 /*
  * The splitter: cuts the range of keys into buckets, and says which bucket a row is in.
  *
- * A row's window of key bytes picks a slot, through a search tree. Most slots are one bucket. Where
- * the sample shows too many rows with one window, the slot holds pivots, which are rows to compare
- * with in full. A pivot that is itself frequent gets a bucket for the rows that tie with it.
+ * It goes by a window of each row's key stream, or else by comparing the row with pivots. A window
+ * or a pivot that is frequent gets a bucket of its own.
  */
 #ifndef PSI_SPLIT_SPLITTER_H
 #define PSI_SPLIT_SPLITTER_H
 
-#include "order/order.h"
-#include "os/memory.h"
+#include "order/stream.h"
 
-/* Buckets are numbered in 16 bits. Frequent keys can make up to three for each one asked for. */
+/* The buckets that may be asked for. There may be up to two more. */
 enum { PSI_BUCKETS_WANTED_MAX = 4096 };
 
-struct psi_slot {
-	const unsigned char *likely_tie; /* its only pivot, if one call tells a tie with it */
-	size_t depth;			 /* the key bytes that its pivots share, or PSI_ALL_EQUAL */
-	uint16_t bucket;		 /* its first */
-	uint16_t first_pivot;
-	uint16_t pivot_count;
+struct psi_sampling {
+	const struct psi_order *order;
+	const unsigned char *rows;
+	size_t count;
+	struct psi_place shared; /* the rows' streams agree before it */
+	bool by_comparing;
+	size_t buckets; /* 2 to count */
+	size_t first;	/* ranks well outside first to end need no buckets of their own */
+	size_t end;
+	uint64_t seed;
 };
 
-struct psi_pivot {
-	const unsigned char *row;
-	uint64_t window; /* at its slot's depth */
-	uint16_t bucket; /* of the rows before it; the next holds its ties if it is frequent */
-	bool frequent;
-};
-
-/* It refers to rows, so it can classify only until they move. */
+/* It holds copies of the rows that it needs. */
 struct psi_splitter {
 	const struct psi_order *order;
-	const unsigned char *model; /* a row with the bytes that the whole sample shares */
-	size_t depth;		    /* how many those are */
-	unsigned levels;
-	uint64_t *tree; /* from 1 on, breadth first */
-	struct psi_slot *slots;
-	struct psi_pivot *pivots; /* and then one that has only the last bucket */
-	size_t pivot_count;
-	bool *all_tied; /* for each bucket */
+	struct psi_place shared;
 	size_t bucket_count;
+	bool *narrow; /* for each bucket: it holds one window, or the ties of one pivot */
+	size_t sampled_bytes;
+
+	/* With windows. Buckets 0 and the last hold the rows that part from the model before them.
+	 */
+	struct psi_reading reading;
+	uint64_t *bounds; /* bucket i holds the windows up to bounds[i]; NULL with pivots */
+	uint16_t *cells;  /* the first bucket of each equal share of the windows from low on */
+	uint64_t low;
+	size_t last_cell;
+	unsigned shift;
+	unsigned steps; /* of the search that follows */
+
+	/* With pivots, each has a cell: the bucket of the rows before it. */
+	unsigned char *copies; /* the pivots, or the model, or NULL */
+	size_t pivot_count;
 };
 
-/*
- * Aims at wanted buckets, 2 to count, of the same size, but leaves all that follow the first kept
- * (1 to wanted - 1) as one. Fails only for memory or an invalid row.
- */
-int psi_splitter_init(struct psi_splitter *splitter, const struct psi_order *order,
-		      const unsigned char *rows, size_t count, size_t wanted, size_t kept);
+/* Fails only for memory, and needs freeing even then. */
+int psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling);
 void psi_splitter_free(struct psi_splitter *splitter);
 
-enum { PSI_CLASSIFY_MAX_ROWS = PSI_WINDOWS_MAX_ROWS };
-
-/* Writes each row's bucket, and counts it in sizes. */
+/* Writes the bucket of each of up to PSI_BATCH_MAX_ROWS rows. */
 void psi_classify(const struct psi_splitter *splitter, const unsigned char *rows, size_t count,
-		  uint16_t *buckets, size_t *sizes);
-
-/* Copies one stripe of rows to their buckets: each to position next[its bucket] of to. */
-struct psi_scatter {
-	unsigned char *to;
-	size_t row_size;
-	size_t bucket_count;
-	size_t *next;
-	/* Set by psi_scatter_combine. */
-	unsigned char *buffers;
-	const size_t *first;
-};
-
-/* Has a stripe of so many rows write past the cache, through memory, if that pays and works. */
-void psi_scatter_combine(struct psi_scatter *scatter, size_t rows, struct psi_buffer *memory);
-void psi_scatter_rows(const struct psi_scatter *scatter, const unsigned char *rows, size_t count,
-		      const uint16_t *buckets);
-void psi_scatter_end(const struct psi_scatter *scatter);
+		  uint16_t *buckets);
+/* Whether the rows of a bucket are known to tie. */
+bool psi_bucket_is_tied(const struct psi_splitter *splitter, size_t bucket);
+/* The place before which the rows of a bucket agree, given one of them. */
+struct psi_place psi_bucket_shares(const struct psi_splitter *splitter, size_t bucket,
+				   const unsigned char *row);
 
 #endif

@@ -1,6 +1,7 @@
 /* The worker's loop. Its memory grows with the bytes that arrive, never with a stated length. */
-#include "engine/engine.h"
+#include "os/error.h"
 #include "protocol/frame.h"
+#include "sort/chunk.h"
 #include "worker/worker.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 /* Sorts one encoded chunk by unsigned bytes, with the sorter that lanes use. */
+#include "order/check.h"
 #include "os/error.h"
 #include "protocol/frame.h"
 #include "sort/chunk.h"
@@ -6,20 +7,30 @@
 
 #include <errno.h>
 
+/* Leaves the rows' positions at the start of words, and then room for their ids. */
 static int sort_by(struct psort_key key, const void *rows, size_t count, size_t row_size,
-		   uint64_t *words)
+		   struct psi_buffer *words)
 {
 	struct psi_order order;
 
 	psi_order_init(&order,
 		       &(struct psort_order){ .row_size = row_size, .keys = &key, .key_count = 1 },
-		       NULL, false);
+		       NULL);
 
-	const int err = psi_order_vet(&order, rows, 0, count);
+	int err = psi_order_vet(&order, rows, 0, count);
 
 	if (!err)
-		psi_sort_chunk(&order, rows, count, words, NULL);
+		err = psi_buffer_reserve(words, count * psi_chunk_words(&order), sizeof(uint64_t));
+	if (!err)
+		psi_order_chunk(
+			&(struct psi_chunk){ .order = &order, .rows = rows, .count = count },
+			words->data);
 	return err;
+}
+
+static unsigned char *ids_in(const struct psi_buffer *words, size_t rows)
+{
+	return (unsigned char *)words->data + rows * sizeof(uint64_t);
 }
 
 static int wrong_count(size_t rows)
@@ -28,7 +39,7 @@ static int wrong_count(size_t rows)
 }
 
 /* Buffer records are sorted where they arrived. */
-static int sort_records(struct psort_slice chunk, size_t rows, uint64_t *words, unsigned char *ids)
+static int sort_records(struct psort_slice chunk, size_t rows, struct psi_buffer *words)
 {
 	const struct psort_record *const records = chunk.data;
 	const struct psort_key key = { PSORT_RECORD, 0, 0, sizeof *records };
@@ -37,9 +48,10 @@ static int sort_records(struct psort_slice chunk, size_t rows, uint64_t *words, 
 		return wrong_count(rows);
 
 	const int err = sort_by(key, records, rows, sizeof *records, words);
+	const uint64_t *const positions = words->data;
 
 	for (size_t i = 0; i < rows && !err; i++)
-		memcpy(ids + 4 * i, records[words[i]].id, 4);
+		memcpy(ids_in(words, rows) + 4 * i, records[positions[i]].id, 4);
 	return err;
 }
 
@@ -85,31 +97,27 @@ static int decode_items(struct psi_worker_memory *memory, const struct psort_cod
 	return err;
 }
 
-static int sort_items(const struct psort_item *items, size_t rows, uint64_t *words,
-		      unsigned char *ids)
+static int sort_items(const struct psort_item *items, size_t rows, struct psi_buffer *words)
 {
 	const struct psort_key key = PSORT_KEY(struct psort_item, key, 0);
 	const int err = sort_by(key, items, rows, sizeof *items, words);
+	const uint64_t *const positions = words->data;
 
 	for (size_t i = 0; i < rows && !err; i++)
-		psi_store32(ids + 4 * i, htole32((uint32_t)items[words[i]].id));
+		psi_store32(ids_in(words, rows) + 4 * i, htole32((uint32_t)items[positions[i]].id));
 	return err;
 }
 
 int psi_worker_sort(struct psi_worker_memory *memory, const struct psort_codec *codec,
 		    struct psort_slice chunk, size_t rows, const unsigned char **ids)
 {
-	int err = psi_buffer_reserve(&memory->words, 2 * rows, sizeof(uint64_t));
+	const bool records = codec == psort_codec_buffer();
+	int err = records ? sort_records(chunk, rows, &memory->words) :
+			    decode_items(memory, codec, chunk, rows);
 
-	if (err)
-		return err;
-
-	uint64_t *const words = memory->words.data;
-	unsigned char *const spare = (unsigned char *)(words + rows);
-
-	*ids = spare;
-	if (codec == psort_codec_buffer())
-		return sort_records(chunk, rows, words, spare);
-	err = decode_items(memory, codec, chunk, rows);
-	return err ? err : sort_items(memory->items.data, rows, words, spare);
+	if (!err && !records)
+		err = sort_items(memory->items.data, rows, &memory->words);
+	if (!err)
+		*ids = ids_in(&memory->words, rows);
+	return err;
 }

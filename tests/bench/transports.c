@@ -1,5 +1,6 @@
 /* Every transport and codec: as transfer alone, as a whole sort, by io_bytes and by dispatch. */
 #include "bench.h"
+#include "calls/call.h"
 #include "driver/crew.h"
 #include "names.h"
 
@@ -21,7 +22,7 @@ struct transfer {
  * Their keys are equal, so the worker decodes and answers but has nothing to sort.
  */
 static int carry(void *context, struct psi_sort *sort, unsigned lane, const struct psi_chunk *chunk,
-		 uint64_t *positions)
+		 size_t rank, uint64_t *positions)
 {
 	static uint64_t order[2 * CHUNK_ROWS];
 	struct transfer *const transfer = context;
@@ -32,16 +33,16 @@ static int carry(void *context, struct psi_sort *sort, unsigned lane, const stru
 		const double start = now_ms();
 
 		for (size_t at = 0; at < NAMES; at += CHUNK_ROWS) {
-			const struct psi_chunk part = { (const unsigned char *)(transfer->rows +
-										at),
-							psi_min(CHUNK_ROWS, NAMES - at), at };
+			const struct psi_chunk part = { .order = chunk->order,
+							.rows = (const void *)(transfer->rows + at),
+							.count = psi_min(CHUNK_ROWS, NAMES - at) };
 
-			check(crew->sort(crew->context, sort, lane, &part, order));
+			check(crew->sort(crew->context, sort, lane, &part, at, order));
 		}
 		times[round] = now_ms() - start;
 	}
 	transfer->ms = median(times, ROUNDS);
-	return crew->sort(crew->context, sort, lane, chunk, positions);
+	return crew->sort(crew->context, sort, lane, chunk, rank, positions);
 }
 
 static int vet(void *context, const struct psi_order *order, const unsigned char *rows,
@@ -64,9 +65,11 @@ static double time_transfer(struct psort_options options, const struct psort_rec
 
 	struct transfer transfer = { psi_crew_sorter(&crew), equal, 0 };
 	const struct psi_chunk_sorter sorter = { vet, carry, &transfer, CHUNK_ROWS };
+	struct psi_order order;
 
-	check(psi_sort(&(struct psi_request){
-		.rows = three, .count = COUNT(three), .order = &record_order, .sorter = &sorter }));
+	psi_order_init(&order, &record_order, NULL);
+	check(psi_call(&(struct psi_call){ .order = &order, .rows = three, .count = COUNT(three) },
+		       &(struct psi_setting){ .sorter = &sorter }));
 	psi_crew_stop(&crew, NULL);
 	psi_config_free(&config);
 	return transfer.ms;

@@ -4,7 +4,6 @@
  * payload is XORed with the right reply, so zeros are right and a mutation is nearly right.
  */
 #include "driver/crew.h"
-#include "engine/sort.h"
 #include "fuzz/model.h"
 
 #include <errno.h>
@@ -68,24 +67,26 @@ static void find_right_ids(const uint8_t *rows, size_t count, size_t kind)
 	model_sort(items, count, right_ids);
 }
 
-static int receive(const struct psort_key *key, const struct psi_chunk *chunk, uint64_t *positions)
+static int receive(const struct psort_key *key, const unsigned char *rows, size_t count,
+		   uint64_t *positions)
 {
 	static const struct psort_transport transport = { .send = check_next,
 							  .receive = give_frame };
-	static const struct psi_request request;
-	static struct psi_sort sort = { .request = &request };
+	static struct psi_sort sort;
 	static struct psi_worker worker;
+	struct psi_order order;
+	const struct psi_chunk chunk = { .order = &order, .rows = rows, .count = count };
 
-	psi_order_init(&sort.order,
-		       &(struct psort_order){ .row_size = 2, .keys = key, .key_count = 1 }, NULL,
-		       false);
+	psi_order_init(&order, &(struct psort_order){ .row_size = 2, .keys = key, .key_count = 1 },
+		       NULL);
+	require(!psi_keys_read(&worker.keys, &chunk, SIZE_MAX));
 	open_link(&worker.link, IO_BYTES, &transport);
 
 	const int err = psi_receive_order(
-		&(struct psi_exchange){
-			.worker = &worker, .sort = &sort, .order = &sort.order, .chunk = chunk },
+		&(struct psi_exchange){ .worker = &worker, .sort = &sort, .chunk = &chunk },
 		positions);
 
+	psi_keys_free(&worker.keys);
 	free(worker.link.base.buffer);
 	return err;
 }
@@ -108,7 +109,7 @@ void fuzz(struct psort_slice input)
 	peer.input = input;
 	peer.right_bytes = 4 * count;
 
-	const int err = receive(&keys[kind], &(struct psi_chunk){ rows, count, 0 }, positions);
+	const int err = receive(&keys[kind], rows, count, positions);
 
 	require(!err == (peer.ended && !peer.wrong && peer.sent_bytes == peer.right_bytes));
 	require(!err || err == -EPROTO || err == -EBADMSG);

@@ -1,5 +1,5 @@
 /* Inputs that are built, while the sort runs, to make every pivot the worst one. */
-#include "sort/word.h"
+#include "kernel/word.h"
 #include "support/reference.h"
 #include "support/test.h"
 
@@ -82,11 +82,12 @@ static struct {
 	unsigned passes;
 } killer;
 
-static size_t partition_badly(void *memory, size_t count, uint64_t pivot)
+static size_t partition_badly(void *memory, size_t count, uint64_t pivot, uint64_t flip)
 {
 	uint64_t *const words = memory;
 	const bool under = pivot - 1 - killer.low > killer.high - pivot;
 
+	assert_int_equal(flip, 0);
 	assert_in_range(pivot, killer.low + 1, killer.high);
 	assert_in_range(++killer.passes, 1, 80);
 	*(under ? &killer.high : &killer.low) = pivot - under;

@@ -1,5 +1,5 @@
 /* Comparators that are sloppy, that lie, that sort, and that know the locale. */
-#include "sort/merge.h"
+#include "merge/sort.h"
 #include "support/reference.h"
 #include "support/test.h"
 
@@ -125,8 +125,8 @@ static void check_bad_comparator(compare_fn *compare, size_t count, uint64_t val
 		assert_ok(psort_argsort(rows, count, &order, indices));
 		assert_ok(psort_permute(rows, count, sizeof *rows, indices));
 	}
-	psi_merge_rows(&(struct psi_comparer){ .with_context = compare }, rows, count, sizeof *rows,
-		       NULL);
+	psi_merge_in_place(&(struct psi_comparer){ .with_context = compare }, rows, count,
+			   sizeof *rows, NULL, 0, NULL);
 	assert_true(is_permutation(rows, input, count, sizeof *rows));
 	assert_false(went_wrong);
 	free(indices);
@@ -185,7 +185,8 @@ static void rows_merge_with_and_without_a_buffer(void **state)
 		struct row *const spare = count % 2 ? NULL : allocate(count / 2, sizeof *spare);
 		struct row *const rows = make_rows(count, 1 + count / 3);
 
-		psi_merge_rows(&comparer, rows, count, sizeof *rows, spare);
+		psi_merge_in_place(&comparer, rows, count, sizeof *rows, spare,
+				   spare ? count / 2 * sizeof *spare : 0, NULL);
 		finish_sorted(rows, count, 1 + count / 3);
 		free(spare);
 	}

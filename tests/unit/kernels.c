@@ -1,5 +1,5 @@
 /* Each kernel that this CPU can run agrees with the portable one, and that with the reference. */
-#include "sort/word.h"
+#include "kernel/word.h"
 #include "support/reference.h"
 #include "support/test.h"
 
@@ -94,10 +94,11 @@ static void check_partition(const struct psi_words *kernel, size_t count, uint64
 	const size_t width = kernel->width;
 	unsigned char *const input = make_words(count % 2 ? RANDOM : EXTREMES, count, width);
 	unsigned char *const words = copy_rows(input, count + 2 * (size_t)GUARD, width);
-	const size_t less = kernel->partition(words + GUARD * width, count, pivot);
+	const uint64_t flip = count % 3 ? psi_scramble(count) & psi_word_max(width) : 0;
+	const size_t less = kernel->partition(words + GUARD * width, count, pivot, flip);
 
 	for (size_t i = 0; i < count; i++)
-		assert_true((psi_word_get(words, GUARD + i, width) < pivot) == (i < less));
+		assert_true(((psi_word_get(words, GUARD + i, width) ^ flip) < pivot) == (i < less));
 	assert_true(is_permutation(words + GUARD * width, input + GUARD * width, count, width));
 	assert_memory_equal(words, input, GUARD * width);
 	assert_memory_equal(words + (GUARD + count) * width, input, GUARD * width);

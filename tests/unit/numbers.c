@@ -1,6 +1,6 @@
 /* Plain numbers come back in order and bit for bit, from the typed calls and from any number of
  * lanes. */
-#include "sort/word.h"
+#include "kernel/word.h"
 #include "support/reference.h"
 #include "support/test.h"
 

@@ -1,0 +1,100 @@
+/* psort_merge: checks the runs, and leaves out those that are empty. */
+#include "engine/merge.h"
+
+#include "engine/vet.h"
+#include "order/check.h"
+
+#include <psort/error.h>
+
+#include <errno.h>
+#include <stdlib.h>
+
+static int in_run(int err, size_t run)
+{
+	return err ? psi_fail(err, "run %zu: %s", run, psort_last_error()) : 0;
+}
+
+static int check_runs(const void *out, const struct psort_run *runs, size_t run_count, size_t size,
+		      size_t *total)
+{
+	if (run_count && !runs)
+		return psi_fail(-EINVAL, "runs is NULL, but run_count is %zu", run_count);
+	*total = 0;
+	for (size_t i = 0; i < run_count; i++) {
+		const int err = in_run(psi_array_check(runs[i].rows, runs[i].count, size), i);
+
+		if (err)
+			return err;
+		*total = psi_min(*total + runs[i].count, (size_t)PTRDIFF_MAX + 1);
+	}
+
+	int err = psi_array_check(out, *total, size);
+
+	for (size_t i = 0; i < run_count && !err; i++)
+		if (psi_overlap(out, *total * size, runs[i].rows, runs[i].count * size))
+			err = psi_fail(-EINVAL, "out overlaps run %zu", i);
+	return err;
+}
+
+struct vetting {
+	const struct psi_range *out;
+	const struct psort_run *runs;
+	size_t pieces; /* of each run */
+};
+
+static void vet_piece(void *context, unsigned lane, size_t task)
+{
+	const struct vetting *const vetting = context;
+	const size_t index = task / vetting->pieces, piece = task % vetting->pieces;
+	const struct psort_run run = vetting->runs[index];
+	const size_t first = psi_share(run.count, vetting->pieces, piece);
+	const size_t end = psi_share(run.count, vetting->pieces, piece + 1);
+
+	(void)lane;
+	if (first < end)
+		psi_stop_on(vetting->out->sort,
+			    in_run(psi_order_vet(vetting->out->order, run.rows, first, end - first),
+				   index));
+}
+
+static void merge(const struct psi_range *out, const struct psort_run *runs, size_t run_count)
+{
+	struct psort_run *const filled = psi_allocate(run_count, sizeof *filled);
+	struct vetting vetting = { out, runs, out->team.lanes };
+	size_t count = 0;
+
+	if (psi_order_needs_vetting(out->order))
+		psi_range_run(out, run_count * vetting.pieces, vet_piece, &vetting);
+	if (!filled || !out->sort->setting.workspace->lanes)
+		psi_stop_on(out->sort, -ENOMEM);
+	for (size_t i = 0; filled && i < run_count; i++)
+		if (runs[i].count)
+			filled[count++] = runs[i];
+	if (!psi_stopped(out->sort))
+		psi_merge_into(out, filled, count);
+	free(filled);
+}
+
+int psort_merge(void *out, const struct psort_run *runs, size_t run_count,
+		const struct psort_order *source)
+{
+	struct psi_order order;
+	struct psi_sort sort;
+	size_t total;
+	int err = psi_order_check(source, NULL, 0);
+
+	if (!err)
+		err = check_runs(out, runs, run_count, source->row_size, &total);
+	if (err || !total)
+		return err;
+	psi_order_init(&order, source, NULL);
+	psi_sort_begin(&sort, &(struct psi_setting){ 0 }, total);
+	/* Merging a row costs a fraction of sorting it. */
+	merge(&(struct psi_range){ .sort = &sort,
+				   .team = psi_sort_team(&sort, total / 4),
+				   .order = &order,
+				   .rows = out,
+				   .count = total },
+	      runs, run_count);
+	return psi_sort_end(&sort);
+}

@@ -1,0 +1,51 @@
+/* The calls that are shaped like qsort, and so cannot fail. */
+#include "calls/call.h"
+#include "calls/tiny.h"
+#include "merge/sort.h"
+#include "order/check.h"
+
+#include <psort/sort.h>
+
+/* Word-sized rows of up to so many bytes are merged where they lie. */
+enum { DIRECT_MAX_BYTES = 8192 };
+
+PSI_INLINE void sort_without_fail(void *rows, size_t count, size_t row_size,
+				  struct psi_comparer comparer)
+{
+	_Alignas(16) unsigned char copy[DIRECT_MAX_BYTES];
+	struct psi_order order;
+
+	if (!psi_comparer_is_set(&comparer) || !rows)
+		return;
+	if (psi_is_word_sized(row_size) && count <= PSI_TINY_MAX_ROWS) {
+		psi_merge_words(&comparer, rows, count, row_size,
+				memcpy(copy, rows, count * row_size));
+		return;
+	}
+	if (psi_array_check(rows, count, row_size))
+		return;
+	psi_order_init(&order,
+		       &(struct psort_order){ .row_size = row_size,
+					      .compare = comparer.with_context,
+					      .context = comparer.context },
+		       comparer.plain);
+	if (psi_is_tiny(count, row_size))
+		psi_sort_tiny(&order, rows, count);
+	/* Only large rows can fail, for want of their indices, and then none has moved. */
+	else if (psi_call(&(struct psi_call){ .order = &order, .rows = rows, .count = count },
+			  &(struct psi_setting){ .cannot_fail = true }))
+		psi_merge_in_place(&comparer, rows, count, row_size, copy, sizeof copy, NULL);
+}
+
+void psort_qsort(void *rows, size_t count, size_t row_size,
+		 int (*compare)(const void *, const void *))
+{
+	sort_without_fail(rows, count, row_size, (struct psi_comparer){ .plain = compare });
+}
+
+void psort_qsort_r(void *rows, size_t count, size_t row_size,
+		   int (*compare)(const void *, const void *, void *), void *context)
+{
+	sort_without_fail(rows, count, row_size,
+			  (struct psi_comparer){ .with_context = compare, .context = context });
+}

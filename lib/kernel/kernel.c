@@ -1,0 +1,35 @@
+/* Chooses the kernel, once in each process. */
+#include "kernel/kernel.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+const struct psi_kernel *const psi_kernels[] = {
+#if defined(__x86_64__)
+	&psi_kernel_avx512, &psi_kernel_avx2,
+#elif defined(__AARCH64EL__)
+	&psi_kernel_neon,
+#endif
+	&psi_kernel_portable, NULL
+};
+
+static const struct psi_kernel *choose_kernel(void)
+{
+	const char *const wanted = secure_getenv("PSORT_KERNEL");
+	const struct psi_kernel *chosen = NULL;
+
+	for (const struct psi_kernel *const *kernel = psi_kernels; *kernel; kernel++)
+		if ((*kernel)->usable() &&
+		    (!chosen || (wanted && strcmp(wanted, (*kernel)->name) == 0)))
+			chosen = *kernel;
+	return chosen;
+}
+
+const struct psi_kernel *psi_kernel(void)
+{
+	static const struct psi_kernel *_Atomic chosen;
+
+	if (!chosen)
+		chosen = choose_kernel();
+	return chosen;
+}

@@ -1,0 +1,92 @@
+/* A kernel: what one instruction set does with unsigned 32- and 64-bit words. */
+#ifndef PSI_KERNEL_KERNEL_H
+#define PSI_KERNEL_KERNEL_H
+
+#include "os/base.h"
+
+/*
+ * A bijection on words: XOR with before, then with if_negative where the top bit is set, then with
+ * after. It takes signed and floating-point numbers to unsigned order and back.
+ */
+struct psi_word_map {
+	uint64_t before;
+	uint64_t if_negative;
+	uint64_t after;
+};
+
+enum { PSI_PACKED_FIELDS = 3 };
+
+/* How a proxy is made of a slot: some bits of its big-endian words, above the slot's index. */
+struct psi_packing {
+	size_t slot_bytes;
+	uint64_t index_mask;
+	size_t field_count;
+	struct psi_packed_field {
+		size_t offset;
+		uint64_t mask;	/* 0 past field_count */
+		unsigned shift; /* of its lowest bit in the proxy */
+	} fields[PSI_PACKED_FIELDS];
+};
+
+/* What one instruction set does for one width of word. Words are aligned to their width. */
+struct psi_words {
+	size_t width;
+	size_t small_max;
+	/* Sorts 1 to small_max words. */
+	void (*sort_small)(void *words, size_t count);
+	/*
+	 * Moves the words that are under pivot, once XORed with flip, to the front, and returns
+	 * their number. count > small_max.
+	 */
+	size_t (*partition)(void *words, size_t count, uint64_t pivot, uint64_t flip);
+	void (*map)(void *words, size_t count, const struct psi_word_map *map);
+	/* Whether any of these floats is a NaN. */
+	bool (*has_nan)(const void *words, size_t count);
+};
+
+struct psi_kernel {
+	const char *name;
+	bool (*usable)(void);
+	struct psi_words narrow; /* 32 bits */
+	struct psi_words wide;	 /* 64 bits */
+	/* Bit i says that words i and i + 1 differ only under low_mask, for up to 64 pairs. */
+	uint64_t (*find_ties)(const uint64_t *words, size_t pairs, uint64_t low_mask);
+	/* Turns words that hold the indices of slots into proxies. */
+	void (*pack)(uint64_t *words, size_t count, const unsigned char *slots,
+		     const struct psi_packing *packing);
+	bool packs_sparse; /* a field's mask may have gaps */
+};
+
+extern const struct psi_kernel psi_kernel_portable, psi_kernel_avx2, psi_kernel_avx512,
+	psi_kernel_neon;
+
+/* This architecture's kernels, best first, then NULL. */
+extern const struct psi_kernel *const psi_kernels[];
+
+/* The best usable kernel, or the usable one that the variable PSORT_KERNEL names. */
+const struct psi_kernel *psi_kernel(void);
+
+/* The words may be a caller's floats. */
+PSI_INLINE uint64_t psi_word_get(const void *words, size_t i, size_t width)
+{
+	const unsigned char *const at = (const unsigned char *)words + i * width;
+
+	return width == 4 ? psi_load32(at) : psi_load64(at);
+}
+
+PSI_INLINE void psi_word_set(void *words, size_t i, size_t width, uint64_t word)
+{
+	unsigned char *const at = (unsigned char *)words + i * width;
+
+	if (width == 4)
+		psi_store32(at, (uint32_t)word);
+	else
+		psi_store64(at, word);
+}
+
+PSI_INLINE uint64_t psi_word_max(size_t width)
+{
+	return width == 4 ? UINT32_MAX : UINT64_MAX;
+}
+
+#endif

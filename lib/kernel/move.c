@@ -1,0 +1,59 @@
+/* Moves rows. */
+#include "kernel/move.h"
+
+enum { CACHED_BYTES = 256 << 10, PREFETCH_ROWS = 24 };
+
+PSI_INLINE void gather(unsigned char *to, const unsigned char *from, const uint64_t *positions,
+		       size_t count, size_t size)
+{
+	size_t i = 0;
+
+	for (; count * size > CACHED_BYTES && i + PREFETCH_ROWS < count; i++) {
+		psi_prefetch_row(from + positions[i + PREFETCH_ROWS] * size, size);
+		psi_copy_row(to + i * size, from + positions[i] * size, size);
+	}
+	for (; i < count; i++)
+		psi_copy_row(to + i * size, from + positions[i] * size, size);
+}
+
+void psi_gather(void *to, const void *from, const uint64_t *positions, size_t count, size_t size)
+{
+	PSI_FOR_ROW_SIZE(size, gather, to, from, positions, count);
+}
+
+PSI_INLINE void swap_pieces(unsigned char *a, unsigned char *b, size_t *at, size_t size,
+			    size_t piece)
+{
+	for (unsigned char x[16], y[16]; *at + piece <= size; *at += piece) {
+		memcpy(x, a + *at, piece);
+		memcpy(y, b + *at, piece);
+		memcpy(a + *at, y, piece);
+		memcpy(b + *at, x, piece);
+	}
+}
+
+PSI_INLINE void swap(unsigned char *a, unsigned char *b, size_t size)
+{
+	size_t at = 0;
+
+	swap_pieces(a, b, &at, size, 16);
+	swap_pieces(a, b, &at, size, 8);
+	swap_pieces(a, b, &at, size, 4);
+	swap_pieces(a, b, &at, size, 1);
+}
+
+void psi_swap_bytes(void *a, void *b, size_t size)
+{
+	swap(a, b, size);
+}
+
+PSI_INLINE void swap_mirrored(unsigned char *front, unsigned char *back, size_t count, size_t size)
+{
+	for (size_t i = 0; i < count; i++)
+		swap(front + i * size, back - (i + 1) * size, size);
+}
+
+void psi_swap_mirrored(void *front, void *back, size_t count, size_t size)
+{
+	PSI_FOR_ROW_SIZE(size, swap_mirrored, front, back, count);
+}

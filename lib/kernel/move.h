@@ -1,0 +1,53 @@
+/* Moving rows, with the common sizes inlined. Sources and destinations never overlap. */
+#ifndef PSI_KERNEL_MOVE_H
+#define PSI_KERNEL_MOVE_H
+
+#include "os/base.h"
+
+/* Copies one row. With a size that is not constant, it still beats a call for short rows. */
+PSI_INLINE void psi_copy_row(unsigned char *to, const unsigned char *from, size_t size)
+{
+	if (__builtin_constant_p(size) || size > 256 || size < 8) {
+		memcpy(to, from, size);
+	} else if (size < 16) {
+		memcpy(to, from, 8);
+		memcpy(to + size - 8, from + size - 8, 8);
+	} else {
+		for (size_t at = 0; at + 16 < size; at += 16)
+			memcpy(to + at, from + at, 16);
+		memcpy(to + size - 16, from + size - 16, 16);
+	}
+}
+
+/* The hardware fetches the rest of a long row by itself. */
+PSI_INLINE void psi_prefetch_row(const unsigned char *row, size_t size)
+{
+	__builtin_prefetch(row);
+	if (size > 32)
+		__builtin_prefetch(row + psi_min(size, 128) - 1);
+	if (size > 64)
+		__builtin_prefetch(row + 64);
+}
+
+/* Calls function(..., size), with size a constant if it is a common one. */
+#define PSI_FOR_ROW_SIZE(size, function, ...)        \
+	do {                                         \
+		if ((size) == 32)                    \
+			function(__VA_ARGS__, 32);   \
+		else if ((size) == 16)               \
+			function(__VA_ARGS__, 16);   \
+		else if ((size) == 8)                \
+			function(__VA_ARGS__, 8);    \
+		else if ((size) == 4)                \
+			function(__VA_ARGS__, 4);    \
+		else                                 \
+			function(__VA_ARGS__, size); \
+	} while (0)
+
+/* Row i of to becomes row positions[i] of from. */
+void psi_gather(void *to, const void *from, const uint64_t *positions, size_t count, size_t size);
+void psi_swap_bytes(void *a, void *b, size_t size);
+/* Exchanges the count rows from front on with the count rows before back, in mirror order. */
+void psi_swap_mirrored(void *front, void *back, size_t count, size_t size);
+
+#endif

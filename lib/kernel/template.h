@@ -1,0 +1,152 @@
+/*
+ * One kernel, made from an instruction set's primitives. Before including this, define:
+ *
+ *   KERNEL, KERNEL_NAME   its symbol and its name
+ *   TARGET                the attribute that enables the instructions, or nothing
+ *   vector                a type that holds LANES(width) words, which is a macro too
+ *   usable()              whether this CPU has them
+ *   lanes_under(v, limit) a bit for each 64-bit word that is under the biased limit
+ *
+ * and these, each of which takes the width of a word last:
+ *
+ *   load, store           a whole vector, unaligned
+ *   load_some, store_some the first n words, n being 0 or more; the other lanes load as all ones
+ *   splat(word)
+ *   biased(v)             its own inverse; takes words to the form in which they are compared
+ *   order_pair(&a, &b)    leaves the lesser of each lane in a and the greater in b (biased)
+ *   swap_lanes(v, x)      lane i becomes lane i ^ x
+ *   blend(a, b, bit)      b in the lanes whose number has that bit, else a
+ *   zip(&a, &b)           interleaves their lanes, the lower halves into a
+ *   store_sides(v, key, pivot, valid, left, right)
+ *                         of the first valid words, stores those whose key is under the pivot (both
+ *                         biased) from left on and the others so that they end at right, and
+ * returns how many those are. It may write a whole vector at each place.
+ *
+ * It may also define EXTRACT_BITS(word, mask), which gathers the bits under any mask.
+ */
+#include "kernel/network.h"
+#include "kernel/partition.h"
+
+TARGET PSI_INLINE void map_words(void *words, size_t count, struct psi_word_map map, size_t width)
+{
+	for (size_t i = 0; width == 8 && i < count; i++) {
+		const uint64_t word = psi_word_get(words, i, 8) ^ map.before;
+
+		psi_word_set(words, i, 8, word ^ (-(word >> 63) & map.if_negative) ^ map.after);
+	}
+	for (size_t i = 0; width == 4 && i < count; i++) {
+		const uint32_t word = (uint32_t)psi_word_get(words, i, 4) ^ (uint32_t)map.before;
+
+		psi_word_set(words, i, 4,
+			     word ^ (-(word >> 31) & (uint32_t)map.if_negative) ^
+				     (uint32_t)map.after);
+	}
+}
+
+/* A NaN's magnitude exceeds infinity's, so their difference is negative. */
+TARGET static bool has_nan_narrow(const void *words, size_t count)
+{
+	uint32_t beyond = 0;
+
+	for (size_t i = 0; i < count; i++)
+		beyond |=
+			(UINT32_C(0xff) << 23) - ((uint32_t)psi_word_get(words, i, 4) & INT32_MAX);
+	return beyond >> 31;
+}
+
+TARGET static bool has_nan_wide(const void *words, size_t count)
+{
+	uint64_t beyond = 0;
+
+	for (size_t i = 0; i < count; i++)
+		beyond |= (UINT64_C(0x7ff) << 52) - (psi_word_get(words, i, 8) & INT64_MAX);
+	return beyond >> 63;
+}
+
+#ifdef EXTRACT_BITS
+enum { PACKS_SPARSE = true };
+#else
+enum { PACKS_SPARSE = false };
+#define EXTRACT_BITS(word, mask) (((word) & (mask)) >> __builtin_ctzll((mask) | UINT64_C(1) << 63))
+#endif
+
+TARGET PSI_INLINE void pack_fields(uint64_t *restrict words, size_t count,
+				   const unsigned char *slots, struct psi_packing packing,
+				   size_t fields)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t word = words[i] & packing.index_mask;
+		const unsigned char *const slot = slots + word * packing.slot_bytes;
+
+		for (size_t f = 0; f < fields; f++)
+			word |= EXTRACT_BITS(psi_load_big(slot + packing.fields[f].offset),
+					     packing.fields[f].mask)
+				<< packing.fields[f].shift;
+		words[i] = word;
+	}
+}
+
+TARGET static void pack(uint64_t *words, size_t count, const unsigned char *slots,
+			const struct psi_packing *packing)
+{
+	if (packing->slot_bytes == 8)
+		pack_fields(words, count, slots, *packing, 1);
+	else
+		pack_fields(words, count, slots, *packing, PSI_PACKED_FIELDS);
+}
+
+TARGET static uint64_t find_ties(const uint64_t *words, size_t pairs, uint64_t low_mask)
+{
+	const vector limit = biased(splat(low_mask + 1, 8), 8);
+	const unsigned char *const bytes = (const unsigned char *)words;
+	uint64_t ties = 0;
+
+	for (size_t i = 0; i < pairs; i += LANES(8)) {
+		const vector differences = load_some(bytes + 8 * i, pairs - i, 8) ^
+					   load_some(bytes + 8 * i + 8, pairs - i, 8);
+
+		ties |= (uint64_t)lanes_under(differences, limit) << i;
+	}
+	return pairs < 64 ? ties & ((UINT64_C(1) << pairs) - 1) : ties;
+}
+
+TARGET static void sort_small_narrow(void *words, size_t count)
+{
+	sort_small(words, count, 4);
+}
+
+TARGET static void sort_small_wide(void *words, size_t count)
+{
+	sort_small(words, count, 8);
+}
+
+TARGET static size_t partition_narrow(void *words, size_t count, uint64_t pivot, uint64_t flip)
+{
+	return partition(words, count, pivot, flip, 4);
+}
+
+TARGET static size_t partition_wide(void *words, size_t count, uint64_t pivot, uint64_t flip)
+{
+	return partition(words, count, pivot, flip, 8);
+}
+
+TARGET static void map_narrow(void *words, size_t count, const struct psi_word_map *map)
+{
+	map_words(words, count, *map, 4);
+}
+
+TARGET static void map_wide(void *words, size_t count, const struct psi_word_map *map)
+{
+	map_words(words, count, *map, 8);
+}
+
+const struct psi_kernel KERNEL = {
+	KERNEL_NAME,
+	usable,
+	{ 4, LANES(4) * NETWORK_VECTORS, sort_small_narrow, partition_narrow, map_narrow,
+	  has_nan_narrow },
+	{ 8, LANES(8) * NETWORK_VECTORS, sort_small_wide, partition_wide, map_wide, has_nan_wide },
+	find_ties,
+	pack,
+	PACKS_SPARSE,
+};

@@ -1,0 +1,167 @@
+/*
+ * Merges two runs. Like lengths are merged from both ends at once, without branches. The rows of a
+ * much shorter run are searched for in the longer, and what lies between them is copied.
+ */
+#include "merge/runs.h"
+
+#include "kernel/move.h"
+#include "merge/take.h"
+#include "order/field.h"
+
+/* From this ratio of lengths on, searching wins. */
+enum { SEARCH_MIN_RATIO = 16 };
+
+/* Constant in each copy of the merge. A number of no width means that comparer decides. */
+struct kind {
+	struct psi_number number;
+	size_t offset;
+	struct psi_comparer comparer;
+	size_t size;
+};
+
+struct span {
+	const unsigned char *first;
+	const unsigned char *end;
+};
+
+PSI_INLINE int after(struct kind kind, const unsigned char *a, const unsigned char *b)
+{
+	if (!kind.number.width)
+		return psi_after(&kind.comparer, a, b);
+	return psi_number_read(kind.number, a + kind.offset) >
+	       psi_number_read(kind.number, b + kind.offset);
+}
+
+PSI_INLINE void merge_by_search(struct kind kind, struct span few, struct span many, bool few_first,
+				unsigned char *to)
+{
+	const size_t size = kind.size;
+	size_t left = (size_t)(many.end - many.first) / size;
+	const size_t stride = left / psi_max(1, (size_t)(few.end - few.first) / size);
+
+#define PRECEDES(i)                                                  \
+	(few_first ? after(kind, few.first, many.first + (i)*size) : \
+		     !after(kind, many.first + (i)*size, few.first))
+	for (; few.first < few.end; few.first += size, to += size) {
+		size_t count = 0;
+
+		while (count + stride <= left && PRECEDES(count + stride - 1))
+			count += stride;
+		for (size_t open = psi_min(stride, left - count + 1); open > 1; open -= open / 2)
+			count += open / 2 & -(size_t)PRECEDES(count + open / 2 - 1);
+		to = (unsigned char *)memcpy(to, many.first, count * size) + count * size;
+		many.first += count * size;
+		left -= count;
+		psi_copy_row(to, few.first, size);
+	}
+#undef PRECEDES
+	memcpy(to, many.first, left * size);
+}
+
+PSI_INLINE void merge(struct kind kind, struct span a, struct span b, unsigned char *to)
+{
+	const size_t size = kind.size;
+	unsigned char *back = to + (a.end - a.first) + (b.end - b.first);
+
+	for (;;) {
+		const size_t a_bytes = (size_t)(a.end - a.first),
+			     b_bytes = (size_t)(b.end - b.first);
+		const size_t least = psi_min(a_bytes, b_bytes);
+		const unsigned char *a_last = a.end - size, *b_last = b.end - size;
+
+		if (least < 2 * size || psi_max(a_bytes, b_bytes) / SEARCH_MIN_RATIO >= least)
+			break;
+		/* Neither run can be used up in so many steps, whatever the comparisons say. */
+		for (size_t steps = least / size / 2; steps--; to += size) {
+			psi_copy_row(to,
+				     psi_take(after(kind, a.first, b.first), &b.first, &a.first,
+					      (ptrdiff_t)size),
+				     size);
+			psi_copy_row(back -= size,
+				     psi_take(after(kind, a_last, b_last), &a_last, &b_last,
+					      -(ptrdiff_t)size),
+				     size);
+		}
+		a.end = a_last + size;
+		b.end = b_last + size;
+	}
+	if (a.end - a.first <= b.end - b.first)
+		merge_by_search(kind, a, b, true, to);
+	else
+		merge_by_search(kind, b, a, false, to);
+}
+
+PSI_INLINE void merge_sized(struct kind kind, struct span a, struct span b, unsigned char *to,
+			    size_t size)
+{
+	kind.size = size;
+	merge(kind, a, b, to);
+}
+
+PSI_INLINE void merge_as(struct psi_number number, struct kind kind, struct span a, struct span b,
+			 unsigned char *to)
+{
+	kind.number = number;
+	if (kind.size == 8)
+		merge_sized(kind, a, b, to, 8);
+	else if (kind.size == 4 && number.width <= 4)
+		merge_sized(kind, a, b, to, 4);
+	else
+		merge(kind, a, b, to);
+}
+
+void psi_merge_two(const struct psi_order *order, struct psort_run first, struct psort_run second,
+		   unsigned char *to)
+{
+	const size_t size = order->row_size;
+	const struct span a = { first.rows,
+				(const unsigned char *)first.rows + first.count * size };
+	const struct span b = { second.rows,
+				(const unsigned char *)second.rows + second.count * size };
+	struct kind kind = { .comparer = order->comparer, .size = size };
+	struct psi_number number = { 0 };
+
+	if (psi_order_is_number(order) && order->keys->length >= 4) {
+		const struct psi_field field = psi_field_of(order, 0);
+
+		number = psi_number_of(&field);
+		kind.offset = field.base;
+	}
+	if (!number.width)
+		merge_as(psi_number_as(number, 0, false), kind, a, b, to);
+	else if (number.width == 8 && number.is_float)
+		merge_as(psi_number_as(number, 8, true), kind, a, b, to);
+	else if (number.width == 8)
+		merge_as(psi_number_as(number, 8, false), kind, a, b, to);
+	else if (number.is_float)
+		merge_as(psi_number_as(number, 4, true), kind, a, b, to);
+	else
+		merge_as(psi_number_as(number, 4, false), kind, a, b, to);
+}
+
+/* Returns the merge, which is in to unless it is one of the runs. */
+static struct psort_run merge_tree(const struct psi_order *order, const struct psort_run *runs,
+				   size_t count, unsigned char *to, unsigned char *spare)
+{
+	const size_t half = count / 2;
+
+	if (!half)
+		return *runs;
+
+	const struct psort_run first = merge_tree(order, runs, half, spare, to);
+	const size_t used = first.count * order->row_size;
+	const struct psort_run second =
+		merge_tree(order, runs + half, count - half, spare + used, to + used);
+
+	psi_merge_two(order, first, second, to);
+	return (struct psort_run){ to, first.count + second.count };
+}
+
+void psi_merge_in_pairs(const struct psi_order *order, const struct psort_run *runs,
+			size_t run_count, unsigned char *to, unsigned char *spare)
+{
+	if (run_count == 1)
+		memcpy(to, runs->rows, runs->count * order->row_size);
+	else
+		merge_tree(order, runs, run_count, to, spare);
+}

@@ -1,0 +1,25 @@
+/* Cutting sorted runs by rank, and merging them. Ties go to the earlier run. */
+#ifndef PSI_MERGE_RUNS_H
+#define PSI_MERGE_RUNS_H
+
+#include "order/order.h"
+
+#include <psort/merge.h>
+
+/*
+ * Writes how many rows each run gives to the first rank rows of their merge. Those add up to rank
+ * even if the runs are not sorted. heap has room for a word for each run.
+ */
+void psi_cut_runs(const struct psi_order *order, const struct psort_run *runs, size_t run_count,
+		  size_t rank, size_t *taken, size_t *heap);
+/* Changes a cut at rank so that it follows an earlier one, which unsorted runs may prevent. */
+void psi_mend_cut(const size_t *earlier, size_t *taken, size_t run_count);
+
+/* to overlaps neither run. */
+void psi_merge_two(const struct psi_order *order, struct psort_run first, struct psort_run second,
+		   unsigned char *to);
+/* Merges in pairs, and those in pairs. spare has room for all the rows. */
+void psi_merge_in_pairs(const struct psi_order *order, const struct psort_run *runs,
+			size_t run_count, unsigned char *to, unsigned char *spare);
+
+#endif

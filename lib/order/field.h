@@ -1,0 +1,166 @@
+/* A field is one key as it is read: where each item's value lies, and what that value is. */
+#ifndef PSI_ORDER_FIELD_H
+#define PSI_ORDER_FIELD_H
+
+#include "kernel/bytes.h"
+#include "order/order.h"
+
+#include <psort/record.h>
+
+#define PSI_TOP_BIT (UINT64_C(1) << 63)
+
+struct psi_field {
+	enum psort_type type;
+	unsigned flags;
+	size_t length;
+	uintptr_t base; /* an item's value lies at base + item * stride */
+	size_t stride;
+	bool marked;	/* its stream starts with a byte that says whether it is null */
+	bool delimited; /* text whose zeros are escaped and whose end is written */
+};
+
+static inline bool psi_type_is_number(enum psort_type type)
+{
+	return type <= PSORT_FLOAT;
+}
+
+PSI_INLINE struct psi_field psi_field_of_key(const struct psort_key *key, bool last)
+{
+	return (struct psi_field){ .type = key->type,
+				   .flags = key->flags,
+				   .length = key->length,
+				   .base = key->offset,
+				   .stride = 1,
+				   .marked = key->type == PSORT_CHAR_POINTER,
+				   .delimited = key->type > PSORT_BYTES &&
+						(!last || key->flags & PSORT_DESCENDING) };
+}
+
+PSI_INLINE struct psi_field psi_field_of(const struct psi_order *order, size_t key)
+{
+	return psi_field_of_key(&order->keys[key], key + 1 == order->key_count);
+}
+
+PSI_INLINE const unsigned char *psi_value_at(const struct psi_field *field, uintptr_t item)
+{
+	return (const unsigned char *)(field->base + item * field->stride);
+}
+
+PSI_INLINE bool psi_is_null(const struct psi_field *field, uintptr_t item)
+{
+	return field->type == PSORT_CHAR_POINTER && !psi_load_pointer(psi_value_at(field, item));
+}
+
+/* The first byte of a marked field. */
+PSI_INLINE unsigned char psi_marker(const struct psi_field *field, bool null)
+{
+	(void)field;
+	return null;
+}
+
+/* How to read a number. The masks apply to its value moved to the top of 64 bits. */
+struct psi_number {
+	size_t width;
+	bool is_float;
+	uint64_t ones;
+	uint64_t flip;
+	uint64_t infinity;
+};
+
+PSI_INLINE struct psi_number psi_number_of(const struct psi_field *field)
+{
+	const uint64_t ones = UINT64_MAX << (64 - 8 * field->length);
+
+	return (struct psi_number){ .width = field->length,
+				    .is_float = field->type == PSORT_FLOAT,
+				    .ones = ones,
+				    .flip = (field->type == PSORT_UINT ? 0 : PSI_TOP_BIT) ^
+					    (field->flags & PSORT_DESCENDING ? ones : 0),
+				    .infinity = field->length == 4 ? UINT64_C(0xff) << 55 :
+								     UINT64_C(0x7ff) << 52 };
+}
+
+/* The number's key bytes, at the top of the result: unsigned order on it is the key's order. */
+PSI_INLINE uint64_t psi_number_read(struct psi_number number, const unsigned char *at)
+{
+	uint64_t value;
+
+	if (number.width == 8) {
+		value = psi_load64(at);
+	} else if (number.width == 4) {
+		value = (uint64_t)psi_load32(at) << 32;
+	} else if (number.width == 2) {
+		uint16_t half;
+
+		memcpy(&half, at, sizeof half);
+		value = (uint64_t)half << 48;
+	} else {
+		value = (uint64_t)*at << 56;
+	}
+	if (number.is_float) {
+		if (__builtin_expect((value & ~PSI_TOP_BIT) > number.infinity, 0))
+			return number.ones;
+		value ^= -(value >> 63) >> 1 & number.ones;
+	}
+	return value ^ number.flip;
+}
+
+PSI_INLINE struct psi_number psi_number_as(struct psi_number number, size_t width, bool is_float)
+{
+	number.width = width;
+	number.is_float = is_float;
+	return number;
+}
+
+/* Yields function(number, ...), compiled for that number's width and kind. */
+#define PSI_FOR_NUMBER(n, function, ...)                                                       \
+	((n).width == 8 ? ((n).is_float ? function(psi_number_as(n, 8, true), __VA_ARGS__) :   \
+					  function(psi_number_as(n, 8, false), __VA_ARGS__)) : \
+	 (n).width == 4 ? ((n).is_float ? function(psi_number_as(n, 4, true), __VA_ARGS__) :   \
+					  function(psi_number_as(n, 4, false), __VA_ARGS__)) : \
+	 (n).width == 2 ? function(psi_number_as(n, 2, false), __VA_ARGS__) :                  \
+			  function(psi_number_as(n, 1, false), __VA_ARGS__))
+
+/* A text that is not null. With ends_at_nul, length is only a limit, which costs nothing. */
+struct psi_text {
+	const unsigned char *bytes;
+	size_t length;
+	bool ends_at_nul;
+};
+
+PSI_INLINE struct psi_text psi_text_read(const struct psi_field *field, uintptr_t item)
+{
+	const unsigned char *const at = psi_value_at(field, item);
+	struct psort_slice slice;
+
+	switch (field->type) {
+	case PSORT_SLICE:
+		memcpy(&slice, at, sizeof slice);
+		return (struct psi_text){ slice.data ? slice.data : at, slice.length, false };
+	case PSORT_RECORD:
+		return (struct psi_text){ at + offsetof(struct psort_record, key), *at, false };
+	case PSORT_CHAR_POINTER:
+		return (struct psi_text){ psi_load_pointer(at), PTRDIFF_MAX, true };
+	default:
+		return (struct psi_text){ at, field->length, field->type == PSORT_CHAR_ARRAY };
+	}
+}
+
+/* How many bytes the text has from a position that it reaches, or most if that is fewer. */
+PSI_INLINE size_t psi_text_left(struct psi_text text, size_t from, size_t most)
+{
+	most = psi_min(most, text.length - from);
+	return text.ends_at_nul ? strnlen((const char *)text.bytes + from, most) : most;
+}
+
+/* Turns A-Z to a-z in each byte. Adding carries a byte from A on into its top bit. */
+PSI_INLINE uint64_t psi_fold(uint64_t bytes)
+{
+	const uint64_t low = bytes & 0x7f * PSI_EACH_BYTE;
+	const uint64_t from_a = low + (0x80 - 'A') * PSI_EACH_BYTE;
+	const uint64_t past_z = low + (0x7f - 'Z') * PSI_EACH_BYTE;
+
+	return bytes | (from_a & ~past_z & ~bytes & 0x80 * PSI_EACH_BYTE) >> 2;
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* One number in the row. */
+#include "order/compare.h"
+#include "order/shape.h"
+
+static int compare(const void *a, const void *b, void *order)
+{
+	const struct psi_field field = psi_field_of(order, 0);
+	const struct psi_number number = psi_number_of(&field);
+	const uint64_t x = psi_number_read(number, psi_value_at(&field, (uintptr_t)a));
+	const uint64_t y = psi_number_read(number, psi_value_at(&field, (uintptr_t)b));
+
+	return (x > y) - (x < y);
+}
+
+PSI_INLINE size_t rising_as(struct psi_number number, const unsigned char *at, size_t count,
+			    size_t size)
+{
+	uint64_t last = psi_number_read(number, at);
+	size_t i = 1;
+
+#pragma GCC unroll 4
+	for (; i < count; i++) {
+		const uint64_t next = psi_number_read(number, at += size);
+
+		psi_prefetch_beyond(at, PSI_SCAN_PREFETCH_BYTES);
+		if (next < last)
+			break;
+		last = next;
+	}
+	return i;
+}
+
+static size_t count_rising(const struct psi_order *order, const unsigned char *rows, size_t count)
+{
+	const struct psi_field field = psi_field_of(order, 0);
+	const struct psi_number number = psi_number_of(&field);
+
+	return PSI_FOR_NUMBER(number, rising_as, rows + field.base, count, order->row_size);
+}
+
+PSI_INLINE bool read_as(struct psi_number number, const unsigned char *at, size_t count,
+			size_t size, bool as_bytes, unsigned char *restrict out)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++, at += size) {
+		const uint64_t value = psi_number_read(number, at);
+
+		psi_store64(out + 8 * i, as_bytes ? htobe64(value) : value);
+	}
+	return true;
+}
+
+PSI_INLINE bool read_numbers(const struct psi_order *order, const struct psi_batch *batch,
+			     const struct psi_reading *reading, bool as_bytes, void *out)
+{
+	const struct psi_field field = psi_field_of(order, 0);
+	const struct psi_number number = psi_number_of(&field);
+
+	return !batch->picks && !reading->at.offset && reading->width == 8 &&
+	       PSI_FOR_NUMBER(number, read_as, batch->rows + field.base, batch->count,
+			      order->row_size, as_bytes, out);
+}
+
+static bool read_slots(const struct psi_order *order, const struct psi_batch *batch,
+		       const struct psi_reading *reading, unsigned char *slots)
+{
+	return read_numbers(order, batch, reading, true, slots);
+}
+
+static bool read_windows(const struct psi_order *order, const struct psi_batch *batch,
+			 const struct psi_reading *reading, uint64_t *windows)
+{
+	return read_numbers(order, batch, reading, false, windows);
+}
+
+const struct psi_shape psi_number_shape = { compare, count_rising, read_slots, read_windows, NULL };

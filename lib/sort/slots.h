@@ -1,0 +1,25 @@
+/* Sorts slots of key bytes, as far as they go. */
+#ifndef PSI_SORT_SLOTS_H
+#define PSI_SORT_SLOTS_H
+
+#include "order/stream.h"
+
+enum { PSI_SLOT_MAX_BYTES = 48 };
+
+/* On an index: its slot equals the one before it, and their order is still open. */
+#define PSI_STILL_TIED (UINT64_C(1) << 63)
+
+struct psi_slots {
+	const unsigned char *bytes;
+	size_t count; /* 2 or more */
+	struct psi_reading reading;
+	bool ties_stay_open; /* even where the streams end */
+};
+
+/*
+ * Writes the slots' indices in stable order, and returns how many are marked PSI_STILL_TIED. spare
+ * has room for as many words.
+ */
+size_t psi_sort_slots(const struct psi_slots *slots, uint64_t *words, uint64_t *spare);
+
+#endif
