@@ -16,7 +16,7 @@ static void sort_afresh(const struct psi_range *range)
 	/* A chosen transport is never bypassed for being slow. */
 	if (range->sort->setting.sorter ||
 	    !(psi_sort_by_counting(range) || psi_sort_bare_numbers(range)))
-		psi_split_and_sort(range);
+		psi_split_and_sort(*range);
 }
 
 static void report_placed(const struct psi_range *range, size_t rows)
@@ -70,6 +70,6 @@ void psi_sort_range(struct psi_range range)
 			range = psi_range_part(&range, 0, front);
 		}
 	}
-	if (!psi_stopped(range.sort) && !sort_by_runs(&range) && psi_vet_range(&range))
+	if (!psi_stopped(range.sort) && !sort_by_runs(&range))
 		sort_afresh(&range);
 }

@@ -10,8 +10,9 @@
 
 #include "engine/chunk.h"
 #include "engine/look.h"
+#include "engine/vet.h"
 #include "merge/sort.h"
-#include "split/deal.h"
+#include "split/segment.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -76,7 +77,7 @@ static void do_without_memory(const struct psi_range *range, int err)
 {
 	if (range->sort->setting.cannot_fail)
 		merge_in_place(range);
-	else
+	else if (!psi_stopped(range->sort))
 		psi_stop_on(range->sort, err);
 }
 
@@ -85,6 +86,7 @@ static struct psi_range range_of(const struct split *split, const struct piece *
 	const size_t count = split->range->count;
 	struct psi_range range = psi_range_part(split->range, piece->first, piece->count);
 
+	range.unvetted = false;
 	range.shared = piece->shared;
 	range.poor_splits += piece->count > count - count / 4;
 	if (piece->count / 2 > count / psi_max(3, split->buckets_wanted / 2))
@@ -228,7 +230,12 @@ static void list_pieces(struct split *split)
 	}
 }
 
-static void report_stripe(void *context, unsigned lane, size_t rows)
+static bool vet_rows(const void *context, size_t first, size_t count)
+{
+	return psi_vet_rows(((const struct split *)context)->range, first, count);
+}
+
+static void report_stripe(const void *context, unsigned lane, size_t rows)
 {
 	const struct split *const split = context;
 
@@ -243,6 +250,16 @@ static size_t buckets_for(const struct psi_range *range, size_t pieces)
 	const size_t lanes = range->team.lanes;
 
 	return psi_min(most, psi_max(psi_max(pieces, chunks), lanes * CHUNKS_PER_LANE));
+}
+
+static bool fits_scratch(const struct psi_range *range)
+{
+	const size_t size = range->order->row_size, bytes = range->count * size;
+
+	/* A block may waste nearly a row of its slot. */
+	return !range->inner &&
+	       bytes + bytes / BLOCK_MIN_BYTES * (BLOCK_MIN_BYTES % size ? size : 0) - bytes / 8 <=
+		       range->team.lanes * range->sort->tuning->scratch_bytes;
 }
 
 static size_t buffer_bytes_for(const struct split *split)
@@ -275,6 +292,8 @@ static int prepare(struct split *split)
 		.first = ranks ? ranks->first - psi_min(ranks->first, range->rank) : 0,
 		.end = ranks ? psi_min(range->count, ranks->end - range->rank) : range->count,
 		.seed = range->seed,
+		.vet = range->unvetted ? vet_rows : NULL,
+		.context = split,
 	};
 	const int err = psi_splitter_init(&split->splitter, &sampling);
 
@@ -286,6 +305,8 @@ static int prepare(struct split *split)
 					 .rows = range->rows,
 					 .count = range->count,
 					 .buffer_bytes = buffer_bytes_for(split),
+					 .in_scratch = fits_scratch(range),
+.vet = sampling.vet,
 					 .on_stripe = report_stripe,
 					 .context = split };
 	split->pieces = psi_allocate(split->splitter.bucket_count +
@@ -337,12 +358,15 @@ static size_t sort_whole(const struct psi_range *range)
 	return psi_finish_chunk(range, memory, false);
 }
 
+static bool is_one_chunk(const struct psi_range *range)
+{
+	return range->team.lanes == 1 &&
+	       range->count <= psi_min(psi_chunk_max_rows(range), UNSPLIT_MAX_CHUNKS * psi_chunk_rows(range));
+}
+
 static void split_range(const struct psi_range *range, size_t pieces)
 {
-	if (pieces < 2 && range->team.lanes == 1 &&
-	    range->count <= psi_min(psi_chunk_max_rows(range),
-				    UNSPLIT_MAX_CHUNKS * psi_chunk_rows(range)) &&
-	    !(pieces = sort_whole(range)))
+	if (pieces < 2 && is_one_chunk(range) && !(pieces = sort_whole(range)))
 		return;
 	if (range->poor_splits >= POOR_SPLITS_MAX) {
 		merge_in_place(range);
@@ -375,12 +399,15 @@ static void sort_range(const struct psi_range *range, size_t pieces)
 		split_range(range, pieces);
 }
 
-void psi_split_and_sort(const struct psi_range *range)
+void psi_split_and_sort(struct psi_range range)
 {
-	if (range->count < 2)
-		psi_report_chunk(range, PSORT_PHASE_PLACE, psi_event_clock(range->sort));
-	else if (range->sort->setting.workspace->lanes)
-		split_range(range, 1);
+	/* A deal through scratch vets as it reads, since no row moves until it has read them all. */
+	if ((is_one_chunk(&range) || !fits_scratch(&range)) && !psi_vet_range(&range))
+		return;
+	if (range.count < 2)
+		psi_report_chunk(&range, PSORT_PHASE_PLACE, psi_event_clock(range.sort));
+	else if (range.sort->setting.workspace->lanes)
+		split_range(&range, 1);
 	else
-		do_without_memory(range, -ENOMEM);
+		do_without_memory(&range, -ENOMEM);
 }

@@ -4,7 +4,7 @@
 
 #include "engine/state.h"
 
-/* The rows have been vetted. However it ends, they are all in the array. */
-void psi_split_and_sort(const struct psi_range *range);
+/* However it ends, the rows are all in the array. */
+void psi_split_and_sort(struct psi_range range);
 
 #endif

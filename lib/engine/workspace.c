@@ -12,7 +12,8 @@ const struct psi_tuning psi_usual_tuning = {
 	.buffers_bytes = 1 << 20,
 	.block_bytes = 4 << 10,
 	.buckets = 2048,
-	.lane_bytes = 10 << 20,
+	.lane_bytes = 5 << 20,
+	.scratch_bytes = 15 << 20,
 };
 
 int psi_workspace_start(struct psi_workspace *workspace, unsigned lanes)

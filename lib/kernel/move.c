@@ -1,6 +1,10 @@
 /* Moves rows. */
 #include "kernel/move.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum { CACHED_BYTES = 256 << 10, PREFETCH_ROWS = 24 };
 
 PSI_INLINE void gather(unsigned char *to, const unsigned char *from, const uint64_t *positions,
@@ -12,8 +16,10 @@ PSI_INLINE void gather(unsigned char *to, const unsigned char *from, const uint6
 		psi_prefetch_row(from + positions[i + PREFETCH_ROWS] * size, size);
 		psi_copy_row(to + i * size, from + positions[i] * size, size);
 	}
-	for (; i < count; i++)
+	for (; i < count; i++) {
+		psi_prefetch_beyond(to + i * size, 2048);
 		psi_copy_row(to + i * size, from + positions[i] * size, size);
+	}
 }
 
 void psi_gather(void *to, const void *from, const uint64_t *positions, size_t count, size_t size)
@@ -56,4 +62,23 @@ PSI_INLINE void swap_mirrored(unsigned char *front, unsigned char *back, size_t 
 void psi_swap_mirrored(void *front, void *back, size_t count, size_t size)
 {
 	PSI_FOR_ROW_SIZE(size, swap_mirrored, front, back, count);
+}
+
+/* A plain store first reads its cache line from memory, only to overwrite it. */
+void psi_copy_past_cache(void *to, const void *from, size_t bytes)
+{
+#ifdef __SSE2__
+#pragma GCC unroll 4
+	for (size_t i = 0; i < bytes / sizeof(__m128i); i++)
+		_mm_stream_si128((__m128i *)to + i, _mm_load_si128((const __m128i *)from + i));
+#else
+	memcpy(to, from, bytes);
+#endif
+}
+
+void psi_end_copies_past_cache(void)
+{
+#ifdef __SSE2__
+	_mm_sfence();
+#endif
 }

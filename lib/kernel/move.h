@@ -29,6 +29,11 @@ PSI_INLINE void psi_prefetch_row(const unsigned char *row, size_t size)
 		__builtin_prefetch(row + 64);
 }
 
+/* Copies a multiple of 64 bytes between aligned places, and keeps them out of the cache. */
+void psi_copy_past_cache(void *to, const void *from, size_t bytes);
+/* Other threads may read such copies only after this. */
+void psi_end_copies_past_cache(void);
+
 /* Calls function(..., size), with size a constant if it is a common one. */
 #define PSI_FOR_ROW_SIZE(size, function, ...)        \
 	do {                                         \

@@ -91,6 +91,8 @@ TARGET static void pack(uint64_t *words, size_t count, const unsigned char *slot
 {
 	if (packing->slot_bytes == 8)
 		pack_fields(words, count, slots, *packing, 1);
+	else if (packing->field_count < PSI_PACKED_FIELDS)
+		pack_fields(words, count, slots, *packing, PSI_PACKED_FIELDS - 1);
 	else
 		pack_fields(words, count, slots, *packing, PSI_PACKED_FIELDS);
 }

@@ -33,17 +33,24 @@ PSI_INLINE bool stays_open(const struct sorter *sorter, const unsigned char *slo
 PSI_INLINE void find_differences(const struct sorter *sorter, const uint64_t *words, size_t count,
 				 uint64_t *restrict differences, size_t width)
 {
+	typedef uint64_t pair __attribute__((vector_size(16)));
 	const unsigned char *const first = slot_of(sorter, words[0], width);
-	uint64_t model[SLOT_MAX_WORDS];
+	pair model[SLOT_MAX_WORDS / 2], found[SLOT_MAX_WORDS / 2] = { 0 }, next;
+	uint64_t last = 0;
 
-	memcpy(model, first, width);
-	memset(differences, 0, width);
+	memcpy(model, first, width / 16 * 16);
 	for (size_t i = 1; i < count; i++) {
 		const unsigned char *const slot = slot_of(sorter, words[i], width);
 
-		for (size_t w = 0; w < width / 8; w++)
-			differences[w] |= psi_load64(slot + 8 * w) ^ model[w];
+		for (size_t p = 0; p < width / 16; p++) {
+			memcpy(&next, slot + 16 * p, 16);
+			found[p] |= next ^ model[p];
+		}
+		if (width % 16)
+			last |= psi_load64(slot + width - 8) ^ psi_load64(first + width - 8);
 	}
+	differences[width / 8 - 1] = last;
+	memcpy(differences, found, width / 16 * 16);
 }
 
 /* Without the instruction, which not every x86-64 has. */

@@ -1,9 +1,9 @@
 /*
- * Deals rows into their buckets, stably and in place.
+ * Deals rows into their buckets, stably: through scratch if they fit it, and otherwise in place.
  *
  * The rows of one bucket that came from one stripe are a segment. Segments are numbered as they lie
- * in the result: by bucket, and then by stripe. After the deal, a segment's whole blocks lie within
- * its place and the rest of it in buffers. So each must then be gathered or settled, once.
+ * in the result: by bucket, and then by stripe. After the deal, a segment's whole blocks lie in the
+ * scratch or within its place, and the rest of it in buffers.
  */
 #ifndef PSI_SPLIT_DEAL_H
 #define PSI_SPLIT_DEAL_H
@@ -15,7 +15,8 @@
 struct psi_segment {
 	size_t first;
 	size_t count;
-	size_t side_slot; /* of a last block that its place has no slot for */
+	/* In scratch, where its blocks are listed. In place, the side slot of its last, if any. */
+	size_t blocks_at;
 };
 
 struct psi_deal {
@@ -24,9 +25,12 @@ struct psi_deal {
 	unsigned char *rows;
 	size_t count;
 	size_t buffer_bytes; /* a power of two that holds a row */
-	/* Called after each stripe is read, with the rows that it has. May be NULL. */
-	void (*on_stripe)(void *context, unsigned lane, size_t rows);
-	void *context;
+	bool in_scratch;     /* the array is then only read */
+	/* May be NULL. Sees rows before their keys are read, and returns whether to go on. */
+	bool (*vet)(const void *context, size_t first, size_t count);
+	/* Called after each stripe is read, with the rows that it has. */
+	void (*on_stripe)(const void *context, unsigned lane, size_t rows);
+	const void *context;
 
 	/* The rest is set by the calls. */
 	size_t stripes;
@@ -34,6 +38,8 @@ struct psi_deal {
 	size_t *starts; /* of each bucket, and then the end */
 	struct psi_segment *segments;
 	unsigned char *buffers;
+	unsigned char *scratch; /* each slot is as large as a buffer */
+	size_t *block_list;
 	struct psi_blocks blocks;
 	atomic_size_t side_used;
 };
@@ -43,9 +49,24 @@ int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory);
 /* Returns false if the team has stopped; the rows are then all in the array. */
 bool psi_deal(struct psi_deal *deal);
 
-/* Copies a segment's rows elsewhere, which leaves its place free. Returns their end. */
-unsigned char *psi_gather_segment(const struct psi_deal *deal, size_t segment, unsigned char *to);
-/* Puts a segment's rows in its place: in their order, unless the team stops. */
-void psi_settle_segment(const struct psi_deal *deal, size_t segment);
+static inline size_t psi_deal_index(const struct psi_deal *deal, size_t stripe, size_t bucket)
+{
+	return stripe * deal->splitter->bucket_count + bucket;
+}
+
+/* A block ends where its buffer does. */
+static inline const unsigned char *psi_block_in(const struct psi_deal *deal,
+						const unsigned char *buffers, size_t index)
+{
+	return buffers + (index + 1) * deal->buffer_bytes - deal->blocks.block_bytes;
+}
+
+/* The rows of a segment that fill no block. */
+static inline struct psort_slice psi_buffered(const struct psi_deal *deal, size_t index)
+{
+	return (struct psort_slice){ psi_block_in(deal, deal->buffers, index),
+				     deal->segments[index].count % deal->block_rows *
+					     deal->splitter->order->row_size };
+}
 
 #endif

@@ -51,6 +51,21 @@ static const unsigned char *sampled_row(const struct sample *sample, size_t i)
 	return sample->of->rows + sample->positions[i] * sample->of->order->row_size;
 }
 
+static bool draw(struct sample *sample)
+{
+	const struct psi_sampling *const of = sample->of;
+
+	for (size_t i = 0; i < sample->count; i++) {
+		sample->positions[i] = psi_sample_position(of->count, sample->count, i, of->seed);
+		__builtin_prefetch(sampled_row(sample, i));
+	}
+	for (size_t i = 0; of->vet && i < sample->count; i++)
+		if (!of->vet(of->context, (size_t)sample->positions[i], 1))
+			return false;
+	choose_quantiles(sample);
+	return true;
+}
+
 static void sort_windows(struct psi_splitter *splitter, const struct sample *sample,
 			 struct psi_place at)
 {
@@ -207,16 +222,12 @@ int psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *
 	sample.positions = psi_allocate(2 * sample.count, sizeof *sample.positions);
 	if (sample.positions && splitter->narrow) {
 		sample.sorted = sample.positions + sample.count;
-		for (size_t i = 0; i < sample.count; i++) {
-			sample.positions[i] = psi_sample_position(sampling->count, sample.count, i,
-								  sampling->seed);
-			__builtin_prefetch(sampled_row(&sample, i));
-		}
-		choose_quantiles(&sample);
+		err = draw(&sample) ? 0 : -ECANCELED;
+	}
+	if (!err)
 		err = sampling->by_comparing || sampling->shared.key == order->key_count ?
 			      split_by_pivots(splitter, &sample) :
 			      split_by_windows(splitter, &sample);
-	}
 	free(sample.positions);
 	return err;
 }

@@ -22,6 +22,9 @@ struct psi_sampling {
 	size_t first;	/* ranks well outside first to end need no buckets of their own */
 	size_t end;
 	uint64_t seed;
+	/* May be NULL. Sees each sampled row before its keys are read, and returns whether to go on. */
+	bool (*vet)(const void *context, size_t first, size_t count);
+	const void *context;
 };
 
 /* It holds copies of the rows that it needs. */
@@ -47,7 +50,7 @@ struct psi_splitter {
 	size_t pivot_count;
 };
 
-/* Fails only for memory, and needs freeing even then. */
+/* Fails for memory, or with -ECANCELED if vet says so, and needs freeing even then. */
 int psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling);
 void psi_splitter_free(struct psi_splitter *splitter);
 
