@@ -16,6 +16,9 @@ enum { PROBES = 8, PROBE_ROWS = 12 };
 /* A small array has smaller tasks, so that a little disorder does not hide its runs. */
 enum { TASKS_MIN = 16 };
 
+/* Vetting a few rows at a time leaves them in L1 for comparing. */
+enum { VETTED_ROWS = 64, PREFETCH_BYTES = 2048 };
+
 /* Rows that are all ties have both bits. */
 enum slope { DISORDER, RISING, FALLING, LEVEL };
 
@@ -34,23 +37,43 @@ struct look {
 	atomic_size_t faults;
 };
 
-/* How many of the rows from first on fall or tie. ties may be NULL. */
+/* How many of the rows from first on rise or tie. The first has been vetted. */
+static size_t count_rising(const struct psi_range *range, size_t first, size_t count)
+{
+	size_t done = 1;
+
+	for (size_t step = 0, rising = 0; rising == step && done < count; done += rising) {
+		step = range->unvetted ? psi_min(VETTED_ROWS, count - done) : count - done;
+		if (!psi_vet_rows(range, first + done, step))
+			break;
+		rising = psi_count_rising(range->order, psi_range_row(range, first + done - 1), step + 1) - 1;
+	}
+	return done;
+}
+
+/* The same for rows that fall or tie. ties may be NULL. */
 static size_t count_falling(const struct psi_range *range, size_t first, size_t count,
 			    uint64_t *ties)
 {
 	const struct psi_comparer comparer = range->order->comparer;
-	const size_t size = range->order->row_size;
+	const size_t size = range->order->row_size, last = first + count - 1;
 	const unsigned char *row = psi_range_row(range, first);
 	size_t at = first;
 
-	for (; at + 1 < first + count; at++, row += size) {
-		const int sign = psi_sign(&comparer, row, row + size);
+	for (size_t end = at; at == end && at < last;) {
+		const size_t word = at / 64;
+		uint64_t bits = 0;
 
-		psi_prefetch_beyond(row, 2048);
-		if (sign < 0)
+		end = psi_min(last, 64 * (word + 1));
+		if (!psi_vet_rows(range, at + 1, end - at))
 			break;
+		for (int sign; at < end && (sign = psi_sign(&comparer, row, row + size)) >= 0;
+		     at++, row += size) {
+			psi_prefetch_beyond(row, PREFETCH_BYTES);
+			bits |= (uint64_t)!sign << at % 64;
+		}
 		if (ties)
-			ties[at / 64] |= (uint64_t)!sign << at % 64;
+			ties[word] |= bits;
 	}
 	return at + 1 - first;
 }
@@ -60,7 +83,7 @@ static size_t find_run(const struct psi_range *range, size_t first, size_t count
 		       enum slope *slope)
 {
 	const unsigned char *const rows = psi_range_row(range, first);
-	const size_t rising = psi_count_rising(range->order, rows, count);
+	const size_t rising = psi_vet_rows(range, first, 1) ? count_rising(range, first, count) : 1;
 
 	*slope = RISING;
 	if (rising > 1 &&
@@ -85,14 +108,12 @@ static bool probe(const struct psi_range *range, size_t most_misses, bool *falls
 		const size_t first = psi_share(range->count - count, PROBES - 1, i);
 		enum slope slope;
 
-		if (!psi_vet_rows(range, first, count))
-			return false;
 		if (find_run(range, first, count, NULL, &slope) < count)
 			misses++;
 		else
 			*falls |= slope & FALLING;
 	}
-	return misses <= most_misses;
+	return misses <= most_misses && !psi_stopped(range->sort);
 }
 
 static void scan_task(void *context, unsigned lane, size_t task)
@@ -104,8 +125,7 @@ static void scan_task(void *context, unsigned lane, size_t task)
 	const size_t end = psi_min(first + look->task_pairs + 1, range->count);
 	const uint64_t start_ns = psi_event_clock(range->sort);
 
-	if (look->faults > look->most_faults || psi_stopped(range->sort) ||
-	    !psi_vet_rows(range, first, end - first))
+	if (look->faults > look->most_faults || psi_stopped(range->sort))
 		return;
 
 	size_t at = first + find_run(range, first, end - first, look->ties, finding->slopes);
@@ -116,7 +136,7 @@ static void scan_task(void *context, unsigned lane, size_t task)
 		at += find_run(range, at, end - at, look->ties, finding->slopes + 1);
 		look->faults++;
 	}
-	if (at < end)
+	if (at < end && psi_vet_rows(range, at, end - at))
 		*finding = (struct finding){ 0, { DISORDER } };
 	psi_team_touch(&range->team, (at - first) * range->order->row_size);
 	psi_report_step(range, PSORT_PHASE_LOOK, lane, end - 1 - first, start_ns);

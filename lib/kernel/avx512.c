@@ -129,5 +129,14 @@ TARGET PSI_INLINE unsigned lanes_under(vector v, vector limit)
 	return _mm512_cmplt_epu64_mask(v, limit);
 }
 
+TARGET static unsigned fit_mask(uint64_t wanted, unsigned room, uint64_t *mask)
+{
+	const unsigned all = (unsigned)__builtin_popcountll(wanted);
+	const unsigned bits = (unsigned)psi_min(all, room);
+
+	*mask = _pdep_u64(UINT64_MAX << (all - bits), wanted);
+	return bits;
+}
+
 #include "kernel/template.h"
 #endif

@@ -20,6 +20,7 @@ enum { PSI_PACKED_FIELDS = 3 };
 struct psi_packing {
 	size_t slot_bytes;
 	uint64_t index_mask;
+	uint64_t kept; /* the bits of each word that stay */
 	size_t field_count;
 	struct psi_packed_field {
 		size_t offset;
@@ -54,7 +55,8 @@ struct psi_kernel {
 	/* Turns words that hold the indices of slots into proxies. */
 	void (*pack)(uint64_t *words, size_t count, const unsigned char *slots,
 		     const struct psi_packing *packing);
-	bool packs_sparse; /* a field's mask may have gaps */
+	/* Sets a field's mask to hold the highest wanted bits, in up to room. Returns its bits. */
+	unsigned (*fit_mask)(uint64_t wanted, unsigned room, uint64_t *mask);
 };
 
 extern const struct psi_kernel psi_kernel_portable, psi_kernel_avx2, psi_kernel_avx512,

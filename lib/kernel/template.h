@@ -22,7 +22,8 @@
  *                         biased) from left on and the others so that they end at right, and
  * returns how many those are. It may write a whole vector at each place.
  *
- * It may also define EXTRACT_BITS(word, mask), which gathers the bits under any mask.
+ * It may also define EXTRACT_BITS(word, mask), which gathers the bits under any mask, and with it
+ * the kernel's fit_mask.
  */
 #include "kernel/network.h"
 #include "kernel/partition.h"
@@ -63,11 +64,18 @@ TARGET static bool has_nan_wide(const void *words, size_t count)
 	return beyond >> 63;
 }
 
-#ifdef EXTRACT_BITS
-enum { PACKS_SPARSE = true };
-#else
-enum { PACKS_SPARSE = false };
+#ifndef EXTRACT_BITS
 #define EXTRACT_BITS(word, mask) (((word) & (mask)) >> __builtin_ctzll((mask) | UINT64_C(1) << 63))
+
+/* This way of extracting takes a mask without gaps. */
+static unsigned fit_mask(uint64_t wanted, unsigned room, uint64_t *mask)
+{
+	const unsigned end = psi_bit_width(wanted);
+	const unsigned bits = (unsigned)psi_min(room, end - (unsigned)__builtin_ctzll(wanted));
+
+	*mask = ((UINT64_C(1) << bits) - 1) << (end - bits);
+	return bits;
+}
 #endif
 
 TARGET PSI_INLINE void pack_fields(uint64_t *restrict words, size_t count,
@@ -75,8 +83,8 @@ TARGET PSI_INLINE void pack_fields(uint64_t *restrict words, size_t count,
 				   size_t fields)
 {
 	for (size_t i = 0; i < count; i++) {
-		uint64_t word = words[i] & packing.index_mask;
-		const unsigned char *const slot = slots + word * packing.slot_bytes;
+		const unsigned char *const slot = slots + (words[i] & packing.index_mask) * packing.slot_bytes;
+		uint64_t word = words[i] & packing.kept;
 
 		for (size_t f = 0; f < fields; f++)
 			word |= EXTRACT_BITS(psi_load_big(slot + packing.fields[f].offset),
@@ -150,5 +158,5 @@ const struct psi_kernel KERNEL = {
 	{ 8, LANES(8) * NETWORK_VECTORS, sort_small_wide, partition_wide, map_wide, has_nan_wide },
 	find_ties,
 	pack,
-	PACKS_SPARSE,
+	fit_mask,
 };

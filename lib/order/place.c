@@ -52,8 +52,11 @@ struct psi_reading psi_reading_at(const struct psi_order *order, struct psi_plac
 			break;
 		fixed += field.length;
 	}
-	reading.ends = bound <= width && (is_fixed(&last) || last.delimited);
-	reading.counted = !reading.ends && fixed < at.offset + width + is_fixed(&last);
+
+	const bool uniform = bound <= width && (is_fixed(&last) || last.delimited);
+
+	reading.ends = uniform || bound < width;
+	reading.counted = !uniform && fixed < at.offset + width + is_fixed(&last);
 	return reading;
 }
 

@@ -44,6 +44,31 @@ static size_t count_rising(const struct psi_order *order, const unsigned char *r
 			     order->row_size);
 }
 
+PSI_INLINE bool read_words(const struct psi_order *order, const struct psi_batch *batch,
+			   size_t depth, bool as_bytes, unsigned char *restrict out)
+{
+	const unsigned char *record = batch->rows + order->keys->offset;
+	const size_t size = order->row_size, count = batch->count;
+
+	if (batch->picks || depth > LAST_WINDOW)
+		return false;
+	for (size_t i = 0; i < count; i++, record += size) {
+		const size_t left = psi_min(*record - depth, 8);
+		const uint64_t bytes =
+			psi_load64(record + KEY_AT + depth) & psi_load64(keep.bytes + 32 - left);
+		const uint64_t window = (be64toh(bytes) & ~(uint64_t)0xff) | left;
+
+		psi_store64(out + 8 * i, as_bytes ? htobe64(window) : window);
+	}
+	return true;
+}
+
+static bool read_windows(const struct psi_order *order, const struct psi_batch *batch,
+			 const struct psi_reading *reading, uint64_t *windows)
+{
+	return read_words(order, batch, reading->at.offset, false, (unsigned char *)windows);
+}
+
 static bool read_slots(const struct psi_order *order, const struct psi_batch *batch,
 		       const struct psi_reading *reading, unsigned char *restrict slots)
 {
@@ -51,6 +76,8 @@ static bool read_slots(const struct psi_order *order, const struct psi_batch *ba
 	const unsigned char *record = batch->rows + order->keys->offset;
 	const size_t size = order->row_size, count = batch->count;
 
+	if (reading->width == 8)
+		return read_words(order, batch, reading->at.offset, true, slots);
 	if (batch->picks || reading->at.offset || reading->width != SIZE)
 		return false;
 	for (size_t i = 0; i < count; i++, record += size, slots += SIZE) {
@@ -66,24 +93,6 @@ static bool read_slots(const struct psi_order *order, const struct psi_batch *ba
 		psi_store64(slots + 24, htobe64(*record));
 		memcpy(slots, &low, 16);
 		memcpy(slots + 16 - KEY_AT, &high, 16);
-	}
-	return true;
-}
-
-static bool read_windows(const struct psi_order *order, const struct psi_batch *batch,
-			 const struct psi_reading *reading, uint64_t *restrict windows)
-{
-	const unsigned char *record = batch->rows + order->keys->offset;
-	const size_t size = order->row_size, count = batch->count, depth = reading->at.offset;
-
-	if (batch->picks || depth > LAST_WINDOW)
-		return false;
-	for (size_t i = 0; i < count; i++, record += size) {
-		const size_t left = psi_min(*record - depth, 8);
-		const uint64_t bytes =
-			psi_load64(record + KEY_AT + depth) & psi_load64(keep.bytes + 32 - left);
-
-		windows[i] = (be64toh(bytes) & ~(uint64_t)0xff) | left;
 	}
 	return true;
 }

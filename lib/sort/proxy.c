@@ -14,6 +14,9 @@ enum { COMPARED_MAX_ROWS = 3 };
 /* How many readings may leave more than three quarters of a group tied. */
 enum { POOR_ROUNDS_MAX = 10 };
 
+/* So few rows mostly differ in their first bytes. */
+enum { FEW_ROWS = 64 };
+
 /* One key rarely needs more than this to be told from its neighbours. */
 enum { ONE_KEY_BYTES = 32 };
 
@@ -33,15 +36,14 @@ static size_t slot_width(const struct psi_order *order, struct psi_place at)
 	if (bound >= ONE_KEY_BYTES)
 		return bound > ONE_KEY_BYTES && order->key_count - at.key > 1 ? PSI_SLOT_MAX_BYTES :
 										ONE_KEY_BYTES;
-
-	const size_t width = psi_round_up(psi_max(bound, 1), 8);
-
-	return width == bound && psi_reading_at(order, at, width).counted ? width + 8 : width;
+	if (bound % 8)
+		return psi_round_up(bound, 8);
+	return !bound || psi_reading_at(order, at, bound).counted ? bound + 8 : bound;
 }
 
 size_t psi_proxy_words(const struct psi_order *order)
 {
-	return order->key_count ? 2 + slot_width(order, (struct psi_place){ 0, 0 }) / 8 : 1;
+	return order->key_count ? 1 + slot_width(order, (struct psi_place){ 0, 0 }) / 8 : 1;
 }
 
 static inline const unsigned char *row_at(const struct sorter *sorter, uint64_t position)
@@ -79,14 +81,15 @@ static size_t sort_by_slots(const struct sorter *sorter, const struct psi_batch 
 {
 	const size_t count = batch->count;
 	uint64_t *const indices = sorter->work + count * (reading->width / 8);
-	const struct psi_slots slots = { (unsigned char *)sorter->work, count, *reading,
-					 psi_comparer_is_set(&sorter->order->last) };
+	struct psi_slots slots = { (unsigned char *)sorter->work, count, reading->width, 0 };
 
+	if (!psi_comparer_is_set(&sorter->order->last))
+		slots.open_from = reading->ends ? UINT8_MAX + 1 : reading->counted ? (unsigned)reading->width : 0;
 	psi_read_slots(sorter->order, batch, reading, (unsigned char *)sorter->work);
 	if (!batch->picks)
-		return psi_sort_slots(&slots, positions, indices);
+		return psi_sort_slots(&slots, positions);
 
-	const size_t marked = psi_sort_slots(&slots, indices, indices + count);
+	const size_t marked = psi_sort_slots(&slots, indices);
 
 	for (size_t i = 0; i < count; i++)
 		indices[i] =
@@ -127,7 +130,7 @@ static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_
 		return;
 	}
 
-	const struct psi_reading reading = psi_reading_at(order, at, slot_width(order, at));
+	const struct psi_reading reading = psi_reading_at(order, at, !picked && count <= FEW_ROWS ? 8 : slot_width(order, at));
 	struct psi_batch batch = { sorter->rows, count, picked ? positions : NULL, UINT64_MAX };
 
 	for (size_t marked = sort_by_slots(sorter, &batch, &reading, positions), end = 1; marked;) {

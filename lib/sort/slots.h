@@ -2,7 +2,7 @@
 #ifndef PSI_SORT_SLOTS_H
 #define PSI_SORT_SLOTS_H
 
-#include "order/stream.h"
+#include "os/base.h"
 
 enum { PSI_SLOT_MAX_BYTES = 48 };
 
@@ -12,14 +12,11 @@ enum { PSI_SLOT_MAX_BYTES = 48 };
 struct psi_slots {
 	const unsigned char *bytes;
 	size_t count; /* 2 or more */
-	struct psi_reading reading;
-	bool ties_stay_open; /* even where the streams end */
+	size_t width;
+	unsigned open_from; /* equal slots leave their order open if their last byte is this or more */
 };
 
-/*
- * Writes the slots' indices in stable order, and returns how many are marked PSI_STILL_TIED. spare
- * has room for as many words.
- */
-size_t psi_sort_slots(const struct psi_slots *slots, uint64_t *words, uint64_t *spare);
+/* Writes the slots' indices in stable order, and returns how many are marked PSI_STILL_TIED. */
+size_t psi_sort_slots(const struct psi_slots *slots, uint64_t *words);
 
 #endif
