@@ -50,19 +50,19 @@ static size_t filter_batch(const struct scan *scan, size_t first, size_t count, 
 	const uint64_t limit = scan->window;
 	size_t passed = 0;
 
-	if (order->key_count)
+	if (!order->key_count) {
+		memset(found, 0, count * sizeof *found);
+	} else {
+		uint64_t greatest;
+
 		psi_read_windows(order, &(struct psi_batch){ .rows = rows, .count = count },
 				 &scan->reading, found);
-	else
-		memset(found, 0, count * sizeof *found);
-#pragma GCC unroll 8
-	for (size_t i = 0; i < count; i++) {
-		if (i % 8 == 0)
-			psi_prefetch_beyond(rows, (count + i) * order->row_size + 2048);
-		if (__builtin_expect(found[i] <= limit, 0) &&
-		    (found[i] < limit || passes(scan, first + i)))
-			found[passed++] = first + i;
+		if (psi_kernel()->find_range(found, count, &greatest) > limit)
+			return 0;
 	}
+	for (size_t i = 0; i < count; i++)
+		if (found[i] <= limit && (found[i] < limit || passes(scan, first + i)))
+			found[passed++] = first + i;
 	return passed;
 }
 

@@ -52,6 +52,8 @@ struct psi_kernel {
 	struct psi_words wide;	 /* 64 bits */
 	/* Bit i says that words i and i + 1 differ only under low_mask, for up to 64 pairs. */
 	uint64_t (*find_ties)(const uint64_t *words, size_t pairs, uint64_t low_mask);
+	/* Returns the least of some words, and sets the greatest. */
+	uint64_t (*find_range)(const uint64_t *words, size_t count, uint64_t *greatest);
 	/* Turns words that hold the indices of slots into proxies. */
 	void (*pack)(uint64_t *words, size_t count, const unsigned char *slots,
 		     const struct psi_packing *packing);

@@ -105,6 +105,18 @@ TARGET static void pack(uint64_t *words, size_t count, const unsigned char *slot
 		pack_fields(words, count, slots, *packing, PSI_PACKED_FIELDS);
 }
 
+TARGET static uint64_t find_range(const uint64_t *words, size_t count, uint64_t *greatest)
+{
+	uint64_t low = UINT64_MAX, high = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		low = words[i] < low ? words[i] : low;
+		high = words[i] > high ? words[i] : high;
+	}
+	*greatest = high;
+	return low;
+}
+
 TARGET static uint64_t find_ties(const uint64_t *words, size_t pairs, uint64_t low_mask)
 {
 	const vector limit = biased(splat(low_mask + 1, 8), 8);
@@ -157,6 +169,7 @@ const struct psi_kernel KERNEL = {
 	  has_nan_narrow },
 	{ 8, LANES(8) * NETWORK_VECTORS, sort_small_wide, partition_wide, map_wide, has_nan_wide },
 	find_ties,
+	find_range,
 	pack,
 	fit_mask,
 };

@@ -11,6 +11,8 @@
 /* From this ratio of lengths on, searching wins. */
 enum { SEARCH_MIN_RATIO = 16 };
 
+enum { PREFETCH_BYTES = 4096 };
+
 /* Constant in each copy of the merge. A number of no width means that comparer decides. */
 struct kind {
 	struct psi_number number;
@@ -49,6 +51,8 @@ PSI_INLINE void merge_by_search(struct kind kind, struct span few, struct span m
 			count += stride;
 		for (size_t open = psi_min(stride, left - count + 1); open > 1; open -= open / 2)
 			count += open / 2 & -(size_t)PRECEDES(count + open / 2 - 1);
+		for (size_t at = 0; at < psi_min(count * size, PREFETCH_BYTES); at += 64)
+			psi_prefetch_beyond(many.first, PREFETCH_BYTES + at);
 		to = (unsigned char *)memcpy(to, many.first, count * size) + count * size;
 		many.first += count * size;
 		left -= count;
@@ -62,6 +66,8 @@ PSI_INLINE void merge(struct kind kind, struct span a, struct span b, unsigned c
 {
 	const size_t size = kind.size;
 	unsigned char *back = to + (a.end - a.first) + (b.end - b.first);
+	/* The next merge will most likely take what follows, so that is fetched meanwhile. */
+	const unsigned char *const start = to, *const next[] = { a.end, b.end, back };
 
 	for (;;) {
 		const size_t a_bytes = (size_t)(a.end - a.first),
@@ -73,6 +79,9 @@ PSI_INLINE void merge(struct kind kind, struct span a, struct span b, unsigned c
 			break;
 		/* Neither run can be used up in so many steps, whatever the comparisons say. */
 		for (size_t steps = least / size / 2; steps--; to += size) {
+			psi_prefetch_beyond(next[0], (size_t)(to - start));
+			psi_prefetch_beyond(next[1], (size_t)(to - start));
+			psi_prefetch_beyond(next[2], 2 * (size_t)(to - start));
 			psi_copy_row(to,
 				     psi_take(after(kind, a.first, b.first), &b.first, &a.first,
 					      (ptrdiff_t)size),

@@ -5,7 +5,7 @@
 #include "order/stream.h"
 
 /* Rows ahead to prefetch: enough to cover a miss to memory. */
-enum { PSI_PREFETCH_ITEMS = 16 };
+enum { PSI_PREFETCH_ITEMS = 32 };
 
 struct psi_items {
 	size_t count;

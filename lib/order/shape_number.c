@@ -38,15 +38,29 @@ static size_t count_rising(const struct psi_order *order, const unsigned char *r
 	return PSI_FOR_NUMBER(number, rising_as, rows + field.base, count, order->row_size);
 }
 
-PSI_INLINE bool read_as(struct psi_number number, const unsigned char *at, size_t count,
-			size_t size, bool as_bytes, unsigned char *restrict out)
+PSI_INLINE void read_sized(struct psi_number number, const unsigned char *at, size_t count,
+			   bool as_bytes, unsigned char *restrict out, size_t size)
 {
-#pragma GCC unroll 4
-	for (size_t i = 0; i < count; i++, at += size) {
-		const uint64_t value = psi_number_read(number, at);
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++) {
+		const uint64_t value = psi_number_read(number, at + i * size);
 
 		psi_store64(out + 8 * i, as_bytes ? htobe64(value) : value);
 	}
+}
+
+/* Whoever reads windows is scanning an array. */
+PSI_INLINE bool read_as(struct psi_number number, const unsigned char *at, size_t count,
+			size_t size, bool as_bytes, unsigned char *restrict out)
+{
+	enum { GROUP = 8 };
+	size_t done = 0;
+
+	for (; !as_bytes && size == number.width && done + GROUP <= count; done += GROUP) {
+		psi_prefetch_beyond(at + done * size, 2 * PSI_SCAN_PREFETCH_BYTES);
+		read_sized(number, at + done * size, GROUP, false, out + 8 * done, number.width);
+	}
+	read_sized(number, at + done * size, count - done, as_bytes, out + 8 * done, size);
 	return true;
 }
 

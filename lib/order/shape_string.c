@@ -2,7 +2,7 @@
 #include "order/field.h"
 #include "order/shape.h"
 
-enum { PREFETCH_ROWS = 16 };
+enum { PREFETCH_ROWS = 32 };
 
 PSI_INLINE int compare_strings(const void *a, const void *b, void *unused)
 {
@@ -22,8 +22,14 @@ static int compare(const void *a, const void *b, void *order)
 
 static size_t count_rising(const struct psi_order *order, const unsigned char *rows, size_t count)
 {
-	return psi_rising_by(compare_strings, NULL, rows + order->keys->offset, count,
-			     order->row_size);
+	const size_t size = order->row_size;
+	size_t i = 1;
+
+	for (rows += order->keys->offset; i < count && compare_strings(rows, rows + size, NULL) <= 0;
+	     i++, rows += size)
+		if (i + PREFETCH_ROWS < count)
+			__builtin_prefetch(psi_load_pointer(rows + PREFETCH_ROWS * size));
+	return i;
 }
 
 /* The offset counts the marker. */

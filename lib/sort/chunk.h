@@ -16,7 +16,7 @@ struct psi_chunk {
 	struct psi_place shared; /* the rows' streams agree before it */
 };
 
-enum { PSI_CHUNK_MAX_WORDS = 8 };
+enum { PSI_CHUNK_MAX_WORDS = 9 };
 
 /* The words of work that these need for each row: from 2 to that. */
 size_t psi_chunk_words(const struct psi_order *order);

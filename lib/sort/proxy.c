@@ -43,7 +43,7 @@ static size_t slot_width(const struct psi_order *order, struct psi_place at)
 
 size_t psi_proxy_words(const struct psi_order *order)
 {
-	return order->key_count ? 1 + slot_width(order, (struct psi_place){ 0, 0 }) / 8 : 1;
+	return order->key_count ? 2 + slot_width(order, (struct psi_place){ 0, 0 }) / 8 : 1;
 }
 
 static inline const unsigned char *row_at(const struct sorter *sorter, uint64_t position)
@@ -87,9 +87,9 @@ static size_t sort_by_slots(const struct sorter *sorter, const struct psi_batch 
 		slots.open_from = reading->ends ? UINT8_MAX + 1 : reading->counted ? (unsigned)reading->width : 0;
 	psi_read_slots(sorter->order, batch, reading, (unsigned char *)sorter->work);
 	if (!batch->picks)
-		return psi_sort_slots(&slots, positions);
+		return psi_sort_slots(&slots, positions, indices);
 
-	const size_t marked = psi_sort_slots(&slots, indices);
+	const size_t marked = psi_sort_slots(&slots, indices, indices + count);
 
 	for (size_t i = 0; i < count; i++)
 		indices[i] =

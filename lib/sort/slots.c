@@ -17,6 +17,7 @@ enum { PROXY_BITS = 63, GROUP_BITS = 6, BATCH_MAX_WORDS = 2 << GROUP_BITS };
 struct sorter {
 	const struct psi_kernel *kernel;
 	struct psi_slots slots;
+	uint64_t *spare;
 	unsigned index_bits;
 	uint64_t index_mask;
 	size_t marked;
@@ -183,7 +184,7 @@ PSI_INLINE void sort_round(struct sorter *sorter, uint64_t *words, size_t count,
 
 	if (packing.field_count) {
 		sorter->kernel->pack(words, count, sorter->slots.bytes, &packing);
-		psi_sort_words(&sorter->kernel->wide, words, count);
+		psi_sort_words_through(sorter->kernel, words, sorter->spare, count);
 	}
 	if (!whole)
 		refine_ties(sorter, words, count, recurse);
@@ -203,13 +204,13 @@ DEFINE_ROUND(round_24, 24)
 DEFINE_ROUND(round_32, 32)
 DEFINE_ROUND(round_48, 48)
 
-size_t psi_sort_slots(const struct psi_slots *slots, uint64_t *words)
+size_t psi_sort_slots(const struct psi_slots *slots, uint64_t *words, uint64_t *spare)
 {
 	static round_fn *const rounds[] = { round_8, round_16, round_24, round_32, NULL, round_48 };
 	const size_t count = slots->count;
 	const unsigned index_bits = psi_bit_width(count - 1);
 	const uint64_t index_mask = (UINT64_C(1) << index_bits) - 1;
-	struct sorter sorter = { psi_kernel(), *slots, index_bits, index_mask, 0 };
+	struct sorter sorter = { psi_kernel(), *slots, spare, index_bits, index_mask, 0 };
 
 	for (size_t i = 0; i < count; i++)
 		words[i] = i;

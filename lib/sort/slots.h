@@ -16,7 +16,10 @@ struct psi_slots {
 	unsigned open_from; /* equal slots leave their order open if their last byte is this or more */
 };
 
-/* Writes the slots' indices in stable order, and returns how many are marked PSI_STILL_TIED. */
-size_t psi_sort_slots(const struct psi_slots *slots, uint64_t *words);
+/*
+ * Writes the slots' indices in stable order, and returns how many are marked PSI_STILL_TIED. spare
+ * has room for as many words.
+ */
+size_t psi_sort_slots(const struct psi_slots *slots, uint64_t *words, uint64_t *spare);
 
 #endif
