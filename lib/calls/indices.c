@@ -19,7 +19,7 @@ struct indexer {
 	size_t wanted;
 	size_t index_mask; /* SIZE_MAX if there are no tags */
 	struct psi_reading reading;
-	/* A tag is the top of a window that is held between these, less low, and shifted up. */
+	/* If high is set, a window is first held between these, less low, and shifted up. */
 	uint64_t low;
 	uint64_t high;
 	unsigned shift;
@@ -63,7 +63,6 @@ static bool choose_tags(struct indexer *indexer)
 		return false;
 	indexer->index_mask = ((size_t)1 << index_bits) - 1;
 	indexer->reading = psi_reading_at(order, table->shared, 8);
-	indexer->high = UINT64_MAX;
 	if (indexer->reading.ends && !psi_comparer_is_set(&order->last) &&
 	    8 * psi_stream_bound(order, table->shared) + index_bits <= WORD_BITS)
 		return true;
@@ -75,6 +74,7 @@ static void write_words(void *context, unsigned lane, size_t task)
 {
 	const struct indexer indexer = *(const struct indexer *)context;
 	const struct psi_range *const table = indexer.table;
+	const bool held_between = indexer.high;
 	uint64_t windows[PSI_BATCH_MAX_ROWS] = { 0 };
 	size_t at;
 	const size_t rows = psi_scan_rows(table, task, &at), end = at + rows;
@@ -82,12 +82,17 @@ static void write_words(void *context, unsigned lane, size_t task)
 	(void)lane;
 	for (size_t count; at < end && !psi_stopped(table->sort); at += count) {
 		count = psi_min(PSI_BATCH_MAX_ROWS, end - at);
+		for (size_t i = 0; i < count; i += 8)
+			psi_prefetch_beyond(indexer.words + at + i, 4096);
 		if (indexer.index_mask != SIZE_MAX)
 			psi_read_windows(table->order,
 					 &(struct psi_batch){ .rows = psi_range_row(table, at),
 							      .count = count },
 					 &indexer.reading, windows);
-		for (size_t i = 0; i < count; i++) {
+		for (size_t i = 0; !held_between && i < count; i++)
+			indexer.words[at + i] =
+				((size_t)(windows[i] >> (64 - WORD_BITS)) & ~indexer.index_mask) | (at + i);
+		for (size_t i = 0; held_between && i < count; i++) {
 			const uint64_t above = windows[i] > indexer.low ? windows[i] : indexer.low;
 			const uint64_t held = above < indexer.high ? above : indexer.high;
 			const uint64_t tag =

@@ -247,7 +247,7 @@ static void finish_segment(void *context, unsigned lane, size_t index)
 
 	if (needs_sorting(numbers, segment) && !psi_stopped(range->sort)) {
 		psi_sort_numbers(&numbers->of, psi_range_row(range, segment->first),
-				 segment->count);
+				 segment->count, NULL);
 		psi_team_touch(&range->team, segment->count * range->order->row_size *
 						     psi_bit_width(segment->count));
 		psi_report_step(range, PSORT_PHASE_SORT, lane, segment->count, start_ns);
@@ -301,6 +301,8 @@ bool psi_sort_bare_numbers(const struct psi_range *range)
 
 	struct numbers numbers = { .range = range, .of = psi_numbers_of(range->order->keys) };
 
+	if (!numbers.of.kernel->beats_radix && !range->ranks)
+		return false;
 	if (numbers.of.is_float)
 		psi_range_run(range, psi_scan_tasks(range), seek_nan, &numbers);
 	if (!numbers.has_nan)

@@ -33,6 +33,7 @@ struct psi_packing {
 struct psi_words {
 	size_t width;
 	size_t small_max;
+	bool beats_radix; /* its vectors are wide enough for quicksort to be the faster */
 	/* Sorts 1 to small_max words. */
 	void (*sort_small)(void *words, size_t count);
 	/*

@@ -165,9 +165,9 @@ TARGET static void map_wide(void *words, size_t count, const struct psi_word_map
 const struct psi_kernel KERNEL = {
 	KERNEL_NAME,
 	usable,
-	{ 4, LANES(4) * NETWORK_VECTORS, sort_small_narrow, partition_narrow, map_narrow,
+	{ 4, LANES(4) * NETWORK_VECTORS, LANES(4) >= 4, sort_small_narrow, partition_narrow, map_narrow,
 	  has_nan_narrow },
-	{ 8, LANES(8) * NETWORK_VECTORS, sort_small_wide, partition_wide, map_wide, has_nan_wide },
+	{ 8, LANES(8) * NETWORK_VECTORS, LANES(8) >= 4, sort_small_wide, partition_wide, map_wide, has_nan_wide },
 	find_ties,
 	find_range,
 	pack,

@@ -30,28 +30,32 @@ PSI_INLINE struct psi_numbers psi_numbers_of(const struct psort_key *key)
 	};
 }
 
-/* The values are aligned to their width. */
-PSI_INLINE void psi_sort_numbers(const struct psi_numbers *numbers, void *values, size_t count)
+/* The values are aligned to their width. spare has room for as many, or is NULL. */
+PSI_INLINE void psi_sort_numbers(const struct psi_numbers *numbers, void *values, size_t count,
+ uint64_t *spare)
 {
 	const struct psi_word_map map = numbers->map;
 
 	/* Only unsigned ascending numbers are words already. */
 	if (map.after)
 		numbers->kernel->map(values, count, &map);
-	psi_sort_words(numbers->kernel, values, count);
+	if (spare && numbers->kernel->width == 8 && !numbers->kernel->beats_radix)
+		psi_sort_words_through(psi_kernel(), values, spare, count);
+	else
+		psi_sort_words(numbers->kernel, values, count);
 	if (map.after)
 		numbers->kernel->map(values, count,
 				     &(struct psi_word_map){ map.after, map.if_negative, 0 });
 }
 
 /* The same, unless there is a NaN. Returns whether it has sorted. */
-PSI_INLINE bool psi_try_numbers(const struct psort_key *key, void *values, size_t count)
+PSI_INLINE bool psi_try_numbers(const struct psort_key *key, void *values, size_t count, uint64_t *spare)
 {
 	const struct psi_numbers numbers = psi_numbers_of(key);
 
 	if (numbers.is_float && numbers.kernel->has_nan(values, count))
 		return false;
-	psi_sort_numbers(&numbers, values, count);
+	psi_sort_numbers(&numbers, values, count, spare);
 	return true;
 }
 

@@ -70,9 +70,13 @@ PSI_INLINE void find_differences(struct sorter sorter, uint64_t *words, size_t c
 PSI_INLINE bool plan_packing(const struct sorter *sorter, const uint64_t *differences,
 			     unsigned shift, struct psi_packing *packing, size_t width)
 {
-	*packing = (struct psi_packing){ .slot_bytes = width,
-					 .index_mask = sorter->index_mask,
-					 .kept = sorter->index_mask | UINT64_MAX << shift };
+	/* Field by field, since clearing it whole takes an instruction that is slow to start. */
+	packing->slot_bytes = width;
+	packing->index_mask = sorter->index_mask;
+	packing->kept = sorter->index_mask | UINT64_MAX << shift;
+	packing->field_count = 0;
+	for (size_t f = 0; f < PSI_PACKED_FIELDS; f++)
+		packing->fields[f] = (struct psi_packed_field){ 0 };
 	for (size_t w = 0; w < width / 8; w++) {
 		const unsigned room = shift - sorter->index_bits;
 		const uint64_t wanted = be64toh(differences[w]);
