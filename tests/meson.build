@@ -19,6 +19,11 @@ test_dep = declare_dependency(
   include_directories: [test_include, public_include, internal_include],
   dependencies: [cmocka, threads],
 )
+# Lets a test choose the engine's sizes and lanes for every public call.
+shrink_dep = declare_dependency(
+  sources: files('support/shrink.c'),
+  link_args: '-Wl,--wrap=psi_sort_begin',
+)
 test_env = {
   'PSORT_WORKER': worker.full_path(),
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',

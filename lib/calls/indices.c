@@ -91,7 +91,8 @@ static void write_words(void *context, unsigned lane, size_t task)
 					 &indexer.reading, windows);
 		for (size_t i = 0; !held_between && i < count; i++)
 			indexer.words[at + i] =
-				((size_t)(windows[i] >> (64 - WORD_BITS)) & ~indexer.index_mask) | (at + i);
+				((size_t)(windows[i] >> (64 - WORD_BITS)) & ~indexer.index_mask) |
+				(at + i);
 		for (size_t i = 0; held_between && i < count; i++) {
 			const uint64_t above = windows[i] > indexer.low ? windows[i] : indexer.low;
 			const uint64_t held = above < indexer.high ? above : indexer.high;

@@ -23,11 +23,13 @@ PSI_INLINE int sort_numbers(void *values, size_t count, enum psort_type type, si
 {
 	const struct psort_key key = { .type = type, .length = size };
 
-	/* Small arrays are mostly sorted one after another, and too briefly for the hardware to see it. */
+	/* Small arrays are mostly sorted one after another, and too briefly for the hardware to see
+	 * it. */
 	for (size_t at = 0; count <= DIRECT_MAX_ROWS && at < psi_min(count * size, 2048); at += 64)
- psi_prefetch_beyond(values, 2048 + at);
-	if ((count <= SCALAR_MAX_ROWS || (count <= DIRECT_MAX_ROWS && psi_numbers_of(&key).kernel->beats_radix)) && values && (uintptr_t)values % size == 0 &&
-	    psi_try_numbers(&key, values, count, NULL))
+		psi_prefetch_beyond(values, 2048 + at);
+	if ((count <= SCALAR_MAX_ROWS ||
+	     (count <= DIRECT_MAX_ROWS && psi_numbers_of(&key).kernel->beats_radix)) &&
+	    values && (uintptr_t)values % size == 0 && psi_try_numbers(&key, values, count, NULL))
 		return 0;
 	return sort_whole(values, count, type, size);
 }

@@ -46,7 +46,9 @@ static size_t count_rising(const struct psi_range *range, size_t first, size_t c
 		step = range->unvetted ? psi_min(VETTED_ROWS, count - done) : count - done;
 		if (!psi_vet_rows(range, first + done, step))
 			break;
-		rising = psi_count_rising(range->order, psi_range_row(range, first + done - 1), step + 1) - 1;
+		rising = psi_count_rising(range->order, psi_range_row(range, first + done - 1),
+					  step + 1) -
+			 1;
 	}
 	return done;
 }

@@ -246,8 +246,8 @@ static void finish_segment(void *context, unsigned lane, size_t index)
 	const uint64_t start_ns = psi_event_clock(range->sort);
 
 	if (needs_sorting(numbers, segment) && !psi_stopped(range->sort)) {
-		psi_sort_numbers(&numbers->of, psi_range_row(range, segment->first),
-				 segment->count, NULL);
+		psi_sort_numbers(&numbers->of, psi_range_row(range, segment->first), segment->count,
+				 NULL);
 		psi_team_touch(&range->team, segment->count * range->order->row_size *
 						     psi_bit_width(segment->count));
 		psi_report_step(range, PSORT_PHASE_SORT, lane, segment->count, start_ns);

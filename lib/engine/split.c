@@ -12,6 +12,7 @@
 #include "engine/look.h"
 #include "engine/vet.h"
 #include "merge/sort.h"
+#include "sort/numbers.h"
 #include "split/segment.h"
 
 #include <errno.h>
@@ -73,9 +74,11 @@ static void merge_in_place(const struct psi_range *range)
 	psi_report_chunk(range, PSORT_PHASE_PLACE, psi_event_clock(range->sort));
 }
 
+/* Bare numbers need no memory on most of their paths, so they fail on none. */
 static void do_without_memory(const struct psi_range *range, int err)
 {
-	if (range->sort->setting.cannot_fail)
+	if (range->sort->setting.cannot_fail ||
+	    (psi_is_bare_number(range->order) && !range->sort->setting.sorter))
 		merge_in_place(range);
 	else if (!psi_stopped(range->sort))
 		psi_stop_on(range->sort, err);
@@ -306,7 +309,7 @@ static int prepare(struct split *split)
 					 .count = range->count,
 					 .buffer_bytes = buffer_bytes_for(split),
 					 .in_scratch = fits_scratch(range),
-.vet = sampling.vet,
+					 .vet = sampling.vet,
 					 .on_stripe = report_stripe,
 					 .context = split };
 	split->pieces = psi_allocate(split->splitter.bucket_count +
@@ -361,7 +364,8 @@ static size_t sort_whole(const struct psi_range *range)
 static bool is_one_chunk(const struct psi_range *range)
 {
 	return range->team.lanes == 1 &&
-	       range->count <= psi_min(psi_chunk_max_rows(range), UNSPLIT_MAX_CHUNKS * psi_chunk_rows(range));
+	       range->count <= psi_min(psi_chunk_max_rows(range),
+				       UNSPLIT_MAX_CHUNKS * psi_chunk_rows(range));
 }
 
 static void split_range(const struct psi_range *range, size_t pieces)
@@ -401,7 +405,8 @@ static void sort_range(const struct psi_range *range, size_t pieces)
 
 void psi_split_and_sort(struct psi_range range)
 {
-	/* A deal through scratch vets as it reads, since no row moves until it has read them all. */
+	/* A deal through scratch vets as it reads, since no row moves until it has read them all.
+	 */
 	if ((is_one_chunk(&range) || !fits_scratch(&range)) && !psi_vet_range(&range))
 		return;
 	if (range.count < 2)

@@ -16,8 +16,9 @@ struct psi_tuning {
 	size_t buffers_bytes; /* for a lane's buffers in a split, likewise */
 	size_t block_bytes;   /* the most for one of those buffers: a power of two */
 	size_t buckets;	      /* the most in one split */
-	size_t lane_bytes; /* the most for a chunk's rows and work */
-	size_t scratch_bytes; /* for each lane, beside an eighth of the array; else it is split in place */
+	size_t lane_bytes;    /* the most for a chunk's rows and work */
+	size_t scratch_bytes; /* for each lane, beside an eighth of the array; else it is split in
+				 place */
 };
 
 extern const struct psi_tuning psi_usual_tuning;

@@ -41,7 +41,8 @@ static bool seem_spread(struct digits digits, const uint64_t *words, size_t coun
 }
 
 /* Finishes each group of words that have the same digits, if it is out of order. */
-static void finish(const struct psi_words *kernel, struct digits digits, uint64_t *words, size_t count)
+static void finish(const struct psi_words *kernel, struct digits digits, uint64_t *words,
+		   size_t count)
 {
 	for (size_t i = 1; i < count; i++) {
 		if (__builtin_expect(words[i - 1] <= words[i], 1))
@@ -75,7 +76,8 @@ PSI_INLINE void sort_by_digits(struct digits digits, uint64_t *restrict words,
 		for (size_t d = 0; d < 2; d++) {
 			uint16_t *const counters = (d ? upper : lower) + at;
 			const uint64_t four = (uint64_t)counters[0] | (uint64_t)counters[1] << 16 |
-					      (uint64_t)counters[2] << 32 | (uint64_t)counters[3] << 48;
+					      (uint64_t)counters[2] << 32 |
+					      (uint64_t)counters[3] << 48;
 			const uint64_t ends = (four + sums[d]) * (UINT64_MAX / UINT16_MAX);
 
 			for (size_t i = 0; i < 4; i++)
@@ -102,8 +104,9 @@ void psi_sort_words_through(const struct psi_kernel *kernel, uint64_t *words, ui
 	uint64_t high;
 	const uint64_t low = kernel->find_range(words, count, &high);
 	const unsigned bits = (unsigned)psi_min(DIGIT_MAX_BITS, (psi_bit_width(count) + 8) / 2);
-	const struct digits digits = { low, (unsigned)psi_max(psi_bit_width(high - low), 2 * bits) - 2 * bits,
-				       bits };
+	const struct digits digits = {
+		low, (unsigned)psi_max(psi_bit_width(high - low), 2 * bits) - 2 * bits, bits
+	};
 
 	if (!seem_spread(digits, words, count)) {
 		psi_sort_words(&kernel->wide, words, count);

@@ -83,7 +83,8 @@ TARGET PSI_INLINE void pack_fields(uint64_t *restrict words, size_t count,
 				   size_t fields)
 {
 	for (size_t i = 0; i < count; i++) {
-		const unsigned char *const slot = slots + (words[i] & packing.index_mask) * packing.slot_bytes;
+		const unsigned char *const slot =
+			slots + (words[i] & packing.index_mask) * packing.slot_bytes;
 		uint64_t word = words[i] & packing.kept;
 
 		for (size_t f = 0; f < fields; f++)
@@ -165,9 +166,10 @@ TARGET static void map_wide(void *words, size_t count, const struct psi_word_map
 const struct psi_kernel KERNEL = {
 	KERNEL_NAME,
 	usable,
-	{ 4, LANES(4) * NETWORK_VECTORS, LANES(4) >= 4, sort_small_narrow, partition_narrow, map_narrow,
-	  has_nan_narrow },
-	{ 8, LANES(8) * NETWORK_VECTORS, LANES(8) >= 4, sort_small_wide, partition_wide, map_wide, has_nan_wide },
+	{ 4, LANES(4) * NETWORK_VECTORS, LANES(4) >= 4, sort_small_narrow, partition_narrow,
+	  map_narrow, has_nan_narrow },
+	{ 8, LANES(8) * NETWORK_VECTORS, LANES(8) >= 4, sort_small_wide, partition_wide, map_wide,
+	  has_nan_wide },
 	find_ties,
 	find_range,
 	pack,

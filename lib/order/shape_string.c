@@ -25,8 +25,8 @@ static size_t count_rising(const struct psi_order *order, const unsigned char *r
 	const size_t size = order->row_size;
 	size_t i = 1;
 
-	for (rows += order->keys->offset; i < count && compare_strings(rows, rows + size, NULL) <= 0;
-	     i++, rows += size)
+	for (rows += order->keys->offset;
+	     i < count && compare_strings(rows, rows + size, NULL) <= 0; i++, rows += size)
 		if (i + PREFETCH_ROWS < count)
 			__builtin_prefetch(psi_load_pointer(rows + PREFETCH_ROWS * size));
 	return i;

@@ -35,7 +35,8 @@ static void sort_disordered(const struct psi_chunk *chunk, uint64_t *work, unsig
 
 	if (psi_is_bare_number(order) &&
 	    (size == 8 || (size == 4 && psi_kernel()->narrow.beats_radix)) &&
-	    psi_try_numbers(order->keys, memcpy(work, chunk->rows, count * size), count, work + count)) {
+	    psi_try_numbers(order->keys, memcpy(work, chunk->rows, count * size), count,
+			    work + count)) {
 		memcpy(to, work, count * size);
 	} else if (!order->key_count && psi_is_word_sized(size)) {
 		memcpy(to, chunk->rows, count * size);

@@ -32,7 +32,7 @@ PSI_INLINE struct psi_numbers psi_numbers_of(const struct psort_key *key)
 
 /* The values are aligned to their width. spare has room for as many, or is NULL. */
 PSI_INLINE void psi_sort_numbers(const struct psi_numbers *numbers, void *values, size_t count,
- uint64_t *spare)
+				 uint64_t *spare)
 {
 	const struct psi_word_map map = numbers->map;
 
@@ -49,7 +49,8 @@ PSI_INLINE void psi_sort_numbers(const struct psi_numbers *numbers, void *values
 }
 
 /* The same, unless there is a NaN. Returns whether it has sorted. */
-PSI_INLINE bool psi_try_numbers(const struct psort_key *key, void *values, size_t count, uint64_t *spare)
+PSI_INLINE bool psi_try_numbers(const struct psort_key *key, void *values, size_t count,
+				uint64_t *spare)
 {
 	const struct psi_numbers numbers = psi_numbers_of(key);
 

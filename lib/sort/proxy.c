@@ -84,7 +84,9 @@ static size_t sort_by_slots(const struct sorter *sorter, const struct psi_batch 
 	struct psi_slots slots = { (unsigned char *)sorter->work, count, reading->width, 0 };
 
 	if (!psi_comparer_is_set(&sorter->order->last))
-		slots.open_from = reading->ends ? UINT8_MAX + 1 : reading->counted ? (unsigned)reading->width : 0;
+		slots.open_from = reading->ends	   ? UINT8_MAX + 1 :
+				  reading->counted ? (unsigned)reading->width :
+						     0;
 	psi_read_slots(sorter->order, batch, reading, (unsigned char *)sorter->work);
 	if (!batch->picks)
 		return psi_sort_slots(&slots, positions, indices);
@@ -130,7 +132,8 @@ static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_
 		return;
 	}
 
-	const struct psi_reading reading = psi_reading_at(order, at, !picked && count <= FEW_ROWS ? 8 : slot_width(order, at));
+	const struct psi_reading reading =
+		psi_reading_at(order, at, !picked && count <= FEW_ROWS ? 8 : slot_width(order, at));
 	struct psi_batch batch = { sorter->rows, count, picked ? positions : NULL, UINT64_MAX };
 
 	for (size_t marked = sort_by_slots(sorter, &batch, &reading, positions), end = 1; marked;) {

@@ -45,8 +45,8 @@ PSI_INLINE void find_differences(struct sorter sorter, uint64_t *words, size_t c
 	for (size_t i = 1; i < count; i++) {
 		const uint64_t word = words[i];
 		const unsigned char *const slot = slot_of(&sorter, word, width);
-		const uint64_t tied = several ? -(uint64_t)((word ^ proxy) <= sorter.index_mask) :
-						UINT64_MAX;
+		const uint64_t tied =
+			several ? -(uint64_t)((word ^ proxy) <= sorter.index_mask) : UINT64_MAX;
 
 		for (size_t p = 0; p < width / 16; p++) {
 			memcpy(&a, slot + 16 * p, 16);
@@ -54,7 +54,8 @@ PSI_INLINE void find_differences(struct sorter sorter, uint64_t *words, size_t c
 			found[p] |= (a ^ b) & tied;
 		}
 		if (width % 16)
-			last |= (psi_load64(slot + width - 8) ^ psi_load64(before + width - 8)) & tied;
+			last |= (psi_load64(slot + width - 8) ^ psi_load64(before + width - 8)) &
+				tied;
 		if (several) {
 			group += tied + 1;
 			words[i] = group << (PROXY_BITS - GROUP_BITS) | (word & sorter.index_mask);
@@ -104,8 +105,9 @@ PSI_INLINE void mark_ties(struct sorter *shared, uint64_t *words, size_t count, 
 	size_t marked = 0;
 
 	for (size_t i = count - 1; i; i--) {
-		const bool open = ((words[i] ^ words[i - 1]) <= sorter.index_mask) &
-				  (slot_of(&sorter, words[i], width)[width - 1] >= sorter.slots.open_from);
+		const bool open =
+			((words[i] ^ words[i - 1]) <= sorter.index_mask) &
+			(slot_of(&sorter, words[i], width)[width - 1] >= sorter.slots.open_from);
 
 		words[i] |= (uint64_t)open << PROXY_BITS;
 		marked += open;
@@ -183,8 +185,9 @@ PSI_INLINE void sort_round(struct sorter *sorter, uint64_t *words, size_t count,
 	else
 		find_differences(*sorter, words, count, false, differences, width);
 
-	const bool whole = plan_packing(sorter, differences,
-					several ? PROXY_BITS - GROUP_BITS : PROXY_BITS, &packing, width);
+	const bool whole =
+		plan_packing(sorter, differences, several ? PROXY_BITS - GROUP_BITS : PROXY_BITS,
+			     &packing, width);
 
 	if (packing.field_count) {
 		sorter->kernel->pack(words, count, sorter->slots.bytes, &packing);
@@ -216,9 +219,17 @@ size_t psi_sort_slots(const struct psi_slots *slots, uint64_t *words, uint64_t *
 	const uint64_t index_mask = (UINT64_C(1) << index_bits) - 1;
 	struct sorter sorter = { psi_kernel(), *slots, spare, index_bits, index_mask, 0 };
 
-	for (size_t i = 0; i < count; i++)
-		words[i] = i;
-	rounds[slots->width / 8 - 1](&sorter, words, count, false);
+	if (slots->width == 8 && count <= BATCH_MAX_WORDS) {
+		/* So few leave room for nearly all their bits, and need no plan. */
+		for (size_t i = 0; i < count; i++)
+			words[i] = (psi_load_big(slots->bytes + 8 * i) >> 1 & ~index_mask) | i;
+		psi_sort_words(&sorter.kernel->wide, words, count);
+		refine_ties(&sorter, words, count, round_8);
+	} else {
+		for (size_t i = 0; i < count; i++)
+			words[i] = i;
+		rounds[slots->width / 8 - 1](&sorter, words, count, false);
+	}
 	for (size_t i = 0; i < count; i++)
 		words[i] &= index_mask | PSI_STILL_TIED;
 	return sorter.marked;

@@ -13,7 +13,8 @@ struct psi_slots {
 	const unsigned char *bytes;
 	size_t count; /* 2 or more */
 	size_t width;
-	unsigned open_from; /* equal slots leave their order open if their last byte is this or more */
+	unsigned open_from; /* equal slots leave their order open if their last byte is this or more
+			     */
 };
 
 /*

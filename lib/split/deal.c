@@ -47,8 +47,8 @@ int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 				 lanes * buckets * sizeof(struct psi_segment),
 				 (slots + side_slots) * sizeof(size_t),
 				 side_slots * block_bytes,
- scratch_slots * sizeof(size_t),
- scratch_slots * deal->buffer_bytes };
+				 scratch_slots * sizeof(size_t),
+				 scratch_slots * deal->buffer_bytes };
 	void *parts[PSI_COUNT(sizes)];
 	const int err = psi_buffer_divide(memory, sizes, parts, PSI_COUNT(sizes));
 
@@ -88,7 +88,8 @@ static void write_block(struct stripe *stripe, size_t bucket, const unsigned cha
 	if (!deal->in_scratch)
 		memcpy(deal->rows + stripe->next_slot * bytes, block, bytes);
 	else if (deal->blocks.slots * whole >= UNCACHED_MIN_BYTES)
-		psi_copy_past_cache(deal->scratch + stripe->next_slot * whole, block + bytes - whole, whole);
+		psi_copy_past_cache(deal->scratch + stripe->next_slot * whole,
+				    block + bytes - whole, whole);
 	else
 		memcpy(deal->scratch + stripe->next_slot * whole, block + bytes - whole, whole);
 	set_goal(stripe->deal, stripe->next_slot++,
@@ -162,7 +163,8 @@ static void read_stripe(void *context, unsigned lane, size_t index)
 static void restore_stripe(void *context, unsigned lane, size_t stripe)
 {
 	const struct psi_deal *const deal = context;
-	const size_t first = psi_deal_index(deal, stripe, 0), end = psi_deal_index(deal, stripe + 1, 0);
+	const size_t first = psi_deal_index(deal, stripe, 0),
+		     end = psi_deal_index(deal, stripe + 1, 0);
 	unsigned char *to = deal->rows + first_slot(deal, stripe) * deal->blocks.block_bytes;
 
 	(void)lane;
@@ -243,7 +245,8 @@ static void list_stripe(void *context, unsigned lane, size_t stripe)
 	for (size_t slot = first_slot(deal, stripe); slot < end; slot++) {
 		const size_t goal = deal->blocks.goals[slot];
 
-		deal->block_list[segments[goal % (1 << BUCKET_BITS)].blocks_at + (goal >> BUCKET_BITS)] = slot;
+		deal->block_list[segments[goal % (1 << BUCKET_BITS)].blocks_at +
+				 (goal >> BUCKET_BITS)] = slot;
 	}
 }
 
@@ -266,6 +269,7 @@ bool psi_deal(struct psi_deal *deal)
 	if (deal->in_scratch || psi_move_blocks(team, &deal->blocks))
 		return true;
 	for (size_t i = 0; i < deal->stripes * buckets; i++)
-		psi_pour_into_holes(&deal->blocks, psi_buffered(deal, i).data, psi_buffered(deal, i).length);
+		psi_pour_into_holes(&deal->blocks, psi_buffered(deal, i).data,
+				    psi_buffered(deal, i).length);
 	return false;
 }

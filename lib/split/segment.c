@@ -50,7 +50,8 @@ static unsigned char *gather_from_scratch(const struct psi_deal *deal, size_t in
 
 		for (size_t at = 0; at < bytes; at += 64)
 			psi_prefetch_beyond(next, at);
-		to = append(to, (struct psort_slice){ psi_block_in(deal, deal->scratch, slots[i]), bytes });
+		to = append(to, (struct psort_slice){ psi_block_in(deal, deal->scratch, slots[i]),
+						      bytes });
 	}
 	return append(to, psi_buffered(deal, index));
 }
@@ -79,7 +80,8 @@ static void settle_in_place(const struct psi_deal *deal, struct parts parts, uns
 		memmove(place + done, from + done, part);
 	}
 	memcpy(place + done, loose->data, gap);
-	*loose = (struct psort_slice){ (const unsigned char *)loose->data + gap, loose->length - gap };
+	*loose = (struct psort_slice){ (const unsigned char *)loose->data + gap,
+				       loose->length - gap };
 	append(append(place + gap + length, parts.on_side), parts.buffered);
 }
 

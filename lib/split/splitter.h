@@ -22,7 +22,8 @@ struct psi_sampling {
 	size_t first;	/* ranks well outside first to end need no buckets of their own */
 	size_t end;
 	uint64_t seed;
-	/* May be NULL. Sees each sampled row before its keys are read, and returns whether to go on. */
+	/* May be NULL. Sees each sampled row before its keys are read, and returns whether to go
+	 * on. */
 	bool (*vet)(const void *context, size_t first, size_t count);
 	const void *context;
 };

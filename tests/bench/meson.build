@@ -8,16 +8,19 @@ bench_dep = declare_dependency(
 bench_env = {'PSORT_WORKER': worker.full_path()}
 
 benches = {}
-foreach name : ['transports', 'break-even', 'scaling', 'memory', 'command']
+foreach name : ['transports', 'break-even', 'scaling', 'memory', 'command', 'span', 'sweep']
   benches += {name: executable('bench-' + name, name.underscorify() + '.c',
-    dependencies: bench_dep, build_by_default: false)}
+    dependencies: [bench_dep, cc.find_library('m')],
+    link_args: name == 'span' ? '-Wl,--wrap=psi_team_run' : [],
+    build_by_default: false)}
   benchmark(name, benches[name], args: name == 'command' ? psort_command : [],
     env: bench_env, depends: worker, timeout: 600)
 endforeach
 
 # Unlike a time, a peak is steady enough to test. Sanitizers and emulators would add their own.
 if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
-  test('memory', benches['memory'], args: '1100000', env: bench_env, depends: worker, suite: 'unit')
+  test('memory', benches['memory'], args: '3000000', env: bench_env, depends: worker, suite: 'unit',
+    timeout: 120)
 endif
 
 if get_option('race').enabled()

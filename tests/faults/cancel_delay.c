@@ -1,6 +1,6 @@
 /*
- * cancel-delay ROWS ROW_BYTES [TRANSPORT]: a benchmark. Sorts rows by a random 64-bit key, and
- * prints how long cancelling takes at each tenth of the sort's time.
+ * cancel-delay ROWS ROW_BYTES [TRANSPORT]: a benchmark. Sorts rows by a 64-bit key, and prints the
+ * longest time that cancelling takes, at any twentieth of the sort's time, for each kind of key.
  */
 #include "os/base.h"
 
@@ -9,6 +9,18 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum keys { RANDOM, THREE, NANS, REVERSED, TWO_RUNS, KINDS };
+
+static enum keys keys;
+
+static uint64_t key_of(size_t i, size_t count)
+{
+	return keys == THREE	? psi_scramble(i) % 3 :
+	       keys == REVERSED ? (count - i) / 3 :
+	       keys == TWO_RUNS ? i % (count / 2 + 1) :
+				  psi_scramble(i);
+}
 
 static void check(int err)
 {
@@ -25,7 +37,8 @@ static uint64_t time_ns(struct psort_driver *driver, const struct psort_request 
 	struct psort_job *job;
 
 	for (size_t i = 0; i < request->count; i++)
-		psi_store64((char *)request->rows + i * request->order->row_size, psi_scramble(i));
+		psi_store64((char *)request->rows + i * request->order->row_size,
+			    key_of(i, request->count));
 	check(psort_driver_submit(driver, request, &job));
 	nanosleep(&(struct timespec){ (time_t)(after_ns / 1000000000),
 				      (long)(after_ns % 1000000000) },
@@ -45,7 +58,9 @@ static uint64_t time_ns(struct psort_driver *driver, const struct psort_request 
 
 int main(int argc, char **argv)
 {
-	const struct psort_key key = { PSORT_UINT, 0, 0, sizeof(uint64_t) };
+	static const char *const names[] = { "random", "three keys", "floats with NaNs", "reversed",
+					     "two runs" };
+	struct psort_key key = { PSORT_UINT, 0, 0, sizeof(uint64_t) };
 	const struct psort_order order = { argc > 2 ? strtoul(argv[2], NULL, 10) : 0, &key, 1 };
 	const struct psort_options options = {
 		.size = sizeof options, .transport = argc > 3 ? psort_transport_find(argv[3]) : NULL
@@ -62,14 +77,19 @@ int main(int argc, char **argv)
 	request.count = strtoul(argv[1], NULL, 10);
 	request.rows = calloc(request.count, order.row_size);
 	check(psort_driver_new(&driver, &options));
-	time_ns(driver, &request, 0); /* the first sort also touches its scratch */
+	printf("| keys | the whole sort, ms | the longest delay, ms |\n|---|--:|--:|\n");
+	for (keys = RANDOM; keys < KINDS; keys++) {
+		key.type = keys == NANS ? PSORT_FLOAT : PSORT_UINT;
 
-	const uint64_t whole_ns = time_ns(driver, &request, 0);
+		const uint64_t whole_ns = time_ns(driver, &request, 0);
+		uint64_t longest_ns = 0;
 
-	printf("the whole sort: %.0f ms\n", (double)whole_ns / 1e6);
-	for (unsigned percent = 5; percent < 100; percent += 10)
-		printf("cancelled at %2u%%: %6.1f ms\n", percent,
-		       (double)time_ns(driver, &request, whole_ns / 100 * percent) / 1e6);
+		for (unsigned step = 1; step < 20; step++)
+			longest_ns = psi_max(longest_ns,
+					     time_ns(driver, &request, whole_ns / 20 * step));
+		printf("| %s | %.0f | %.1f |\n", names[keys], (double)whole_ns / 1e6,
+		       (double)longest_ns / 1e6);
+	}
 	psort_driver_free(driver);
 	free(request.rows);
 	return 0;

@@ -53,7 +53,7 @@ endforeach
 
 benchmark('cancel-delay',
   executable('cancel-delay', 'cancel_delay.c', dependencies: test_dep, build_by_default: false),
-  args: ['100000000', '8'],
+  args: ['100000000', '32'],
   suite: 'faults',
   timeout: 600,
 )

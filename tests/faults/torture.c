@@ -236,6 +236,54 @@ static int sort_partly(void)
 	return err;
 }
 
+static int select_and_sort(void)
+{
+	const size_t rank = sample.count / 3;
+	const int err = psort_select(sample.rows, sample.count, &record_order, rank);
+	const struct psort_record chosen = sample.rows[rank];
+
+	inject_switch(false);
+	assert_no_row_lost(&sample);
+	reset_sample(&sample);
+	assert_ok(sort_plainly());
+	assert_true(err || memcmp(&chosen, &sample.rows[rank], sizeof chosen) == 0);
+	return err;
+}
+
+/* Sorts the rows in three runs. */
+static void make_runs(struct psort_record *rows, struct psort_run runs[3])
+{
+	inject_switch(false);
+	for (size_t i = 0, first = 0; i < 3; first += runs[i++].count) {
+		runs[i] = (struct psort_run){ rows + first, (sample.count - first) / (3 - i) };
+		assert_ok(psort_sort(rows + first, runs[i].count, &record_order));
+	}
+	inject_switch(true);
+}
+
+static int sort_runs(void)
+{
+	struct psort_run runs[3];
+
+	make_runs(sample.rows, runs);
+	return sort_plainly();
+}
+
+static int merge_runs(void)
+{
+	static struct psort_record rows[MAPPED_ROWS];
+	struct psort_run runs[3];
+
+	make_runs(memcpy(rows, sample.rows, sizeof rows), runs);
+
+	const int err = psort_merge(sample.rows, runs, COUNT(runs), &record_order);
+
+	if (err)
+		reset_sample(&sample);
+	check(err);
+	return err;
+}
+
 static int sort_numbers(void)
 {
 	static uint32_t numbers[MANY_ROWS];
@@ -298,6 +346,17 @@ static void partial_sort(void)
 	torture(sort_partly, MANY_ROWS, 1);
 }
 
+static void selection(void)
+{
+	torture(select_and_sort, MANY_ROWS, 1);
+}
+
+static void merging(void)
+{
+	torture(sort_runs, MANY_ROWS, 1);
+	torture(merge_runs, MAPPED_ROWS, 1);
+}
+
 static void numbers_cannot_fail(void)
 {
 	torture(sort_numbers, 0, 1);
@@ -318,6 +377,8 @@ int main(int argc, char **argv)
 		TEST(plain_sort, THREADS),
 		TEST(argsort, THREADS),
 		TEST(partial_sort, THREADS),
+		TEST(selection, THREADS),
+		TEST(merging, THREADS),
 		TEST(numbers_cannot_fail, THREADS),
 		TEST(qsort_cannot_fail, THREADS),
 	};

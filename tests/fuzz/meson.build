@@ -9,6 +9,7 @@ fuzz_checks = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
 fuzz_args = fuzz_checks + ['-fsanitize=fuzzer-no-link', '-g']
 fuzz_include = [test_include, public_include, internal_include]
 fuzz_core = static_library('fuzz-core', library_sources, 'fuzz.c', 'model.c',
+  '../support/reference.c',
   c_args: library_args + fuzz_args,
   include_directories: fuzz_include,
   dependencies: threads,
@@ -16,7 +17,7 @@ fuzz_core = static_library('fuzz-core', library_sources, 'fuzz.c', 'model.c',
   build_by_default: false,
 )
 
-foreach name : ['buffer', 'string', 'frame', 'worker', 'reply']
+foreach name : ['buffer', 'string', 'frame', 'worker', 'reply', 'order']
   is_decoder = name in ['buffer', 'string']
   target = executable('fuzz-' + name, is_decoder ? 'decoder.c' : name + '.c',
     c_args: fuzz_args + (name == 'string' ? ['-DSTRING_CODEC'] : []),

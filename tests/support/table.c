@@ -87,7 +87,7 @@ static void draw_order(struct table *table, uint64_t *state, bool may_have_compa
 		table->compared_at = size++;
 	}
 
-	const size_t padding = packed ? 0 : PICK(state, 1, 2, 4, 4, 11, 40, 300, 70000);
+	const size_t padding = packed ? 0 : PICK(state, 1, 2, 4, 4, 11, 40, 300, 600, 70000);
 
 	table->struct_size = size + (padding * table->count <= TABLE_BYTES_MAX ? padding : 3);
 	order->flags = random_below(state, 5) ? 0 : PSORT_ROWS_ARE_POINTERS;
@@ -216,6 +216,27 @@ static void presort(struct table *table, uint64_t *state)
 	free(sorted);
 }
 
+/* Makes the input a few runs, which rise or fall, and leaves some stretches as they are. */
+static void make_runs(struct table *table, uint64_t *state)
+{
+	const size_t size = table->order.row_size, runs = PICK(state, 2, 2, 3, 4, 9, 30);
+
+	for (size_t i = 0, first = 0, count; i < runs; i++, first += count) {
+		const size_t left = table->count - first, way = random_below(state, 6);
+		unsigned char *const rows = table->input + first * size;
+
+		count = i + 1 == runs ? left : random_below(state, 2 * left / (runs - i) + 1);
+		count /= !way && i + 1 < runs ? 8 : 1;
+
+		unsigned char *const sorted = reference_sort(rows, count, &table->order);
+
+		for (size_t at = 0; way && at < count; at++)
+			memcpy(rows + (way < 3 ? count - 1 - at : at) * size, sorted + at * size,
+			       size);
+		free(sorted);
+	}
+}
+
 struct table *table_new(uint64_t seed, size_t count, bool may_have_comparator)
 {
 	struct table *const table = allocate(1, sizeof *table);
@@ -245,6 +266,8 @@ struct table *table_new(uint64_t seed, size_t count, bool may_have_comparator)
 	}
 	if (!random_below(&state, 3))
 		presort(table, &state);
+	else if (!random_below(&state, 3))
+		make_runs(table, &state);
 	table->positions = reference_argsort(table->input, count, &table->order);
 	for (size_t i = 0; i < count; i++)
 		memcpy(table->expected + i * size, table->input + table->positions[i] * size, size);

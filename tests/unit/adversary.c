@@ -1,11 +1,13 @@
 /* Inputs that are built, while the sort runs, to make every pivot the worst one. */
 #include "kernel/word.h"
+#include "split/splitter.h"
 #include "support/reference.h"
+#include "support/shrink.h"
 #include "support/test.h"
 
 #include <stdlib.h>
 
-/* Enough that five useless splits leave more than the largest chunk. */
+/* Enough that all the useless splits leave more than the largest chunk. */
 enum { ROWS = 140000, LOG2_ROWS = 18, UNDECIDED = INT32_MAX };
 
 /*
@@ -76,6 +78,77 @@ static void the_splitter_has_no_bad_case(void **state)
 	free(adversary.values);
 }
 
+int __real_psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling);
+int __wrap_psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling);
+
+static atomic_size_t sample_size;
+
+int __wrap_psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling)
+{
+	const int err = __real_psi_splitter_init(splitter, sampling);
+
+	if (!sampling->seed)
+		sample_size = splitter->sampled_bytes / sampling->order->row_size;
+	return err;
+}
+
+struct row {
+	uint64_t key;
+	uint64_t position;
+};
+
+static const struct psort_key row_key = PSORT_KEY(struct row, key, 0);
+static const struct psort_order row_order = { sizeof(struct row), &row_key, 1 };
+
+/* Returns the bytes that sorting touches. */
+static size_t work_to_sort(struct row *rows, size_t count)
+{
+	void *const expected = reference_sort(rows, count, &row_order);
+
+	count_work(2);
+	assert_ok(psort_sort(rows, count, &row_order));
+	assert_true(memcmp(rows, expected, count * sizeof *rows) == 0);
+	free(expected);
+	return work_counted();
+}
+
+/*
+ * Puts the least keys wherever five splits in a row would sample, if each used the first one's
+ * seed. Each would then split off its sample and no more.
+ */
+static void a_known_sample_slows_nothing(void **state)
+{
+	enum { MANY = 400000, SPLITS = 5 };
+	struct row *const rows = allocate(MANY, sizeof *rows);
+	size_t *const left = allocate(MANY, sizeof *left);
+	uint64_t seed = 1, next_key = 0;
+	size_t count = MANY;
+
+	(void)state;
+	for (size_t i = 0; i < MANY; i++)
+		rows[i] = (struct row){ next_random(&seed) | UINT64_C(1) << 63, left[i] = i };
+
+	struct row *const random = copy_rows(rows, MANY, sizeof *rows);
+	const size_t usual = work_to_sort(random, MANY), samples = sample_size;
+
+	for (int split = 0; split < SPLITS; split++) {
+		size_t kept = 0;
+
+		for (size_t i = 0; i < samples; i++)
+			rows[left[psi_sample_position(count, samples, i, 0)]].key = next_key++;
+		for (size_t i = 0; i < count; i++)
+			if (rows[left[i]].key >> 63)
+				left[kept++] = left[i];
+		count = kept;
+	}
+	/* The first split is wasted, which shows that the input is as bad as it was meant to be. */
+	assert_in_range(work_to_sort(rows, MANY), usual + usual / 20, 2 * usual);
+	restore_engine();
+	free(random);
+	free(left);
+	free(rows);
+}
+
 /* No input could be as bad: after each pivot, this gives all the words values on its wider side. */
 static struct {
 	uint64_t low, high;
@@ -113,6 +186,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_splitter_has_no_bad_case),
+		cmocka_unit_test(a_known_sample_slows_nothing),
 		cmocka_unit_test(the_word_sorter_has_no_bad_case),
 	};
 

@@ -1,10 +1,18 @@
+# A test sees which of these the engine calls.
+wrapped = {
+  'adversary': ['psi_splitter_init'],
+  'paths': ['psi_deal', 'psi_merge_stretches', 'psi_select_front', 'psi_sort_by_counting',
+    'psi_sort_bare_numbers', 'psi_split_and_sort', 'psi_reverse_run', 'psi_finish_chunk'],
+  'stopping': ['psi_team_run', 'memcpy', 'memmove'],
+}
 programs = {}
 foreach name : [
   'adversary', 'arguments', 'codecs', 'comparators', 'kernels', 'large', 'numbers', 'outliers',
-  'properties', 'strings',
+  'paths', 'properties', 'stopping', 'strings',
 ]
   programs += {name: executable('unit-' + name, name + '.c',
-    dependencies: [test_dep, cc.find_library('m')],
+    dependencies: [test_dep, shrink_dep, cc.find_library('m')],
+    link_args: name in wrapped ? '-Wl,--wrap=' + ',--wrap='.join(wrapped[name]) : [],
     build_by_default: false,
   )}
   test(name, programs[name],

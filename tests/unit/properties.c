@@ -3,7 +3,9 @@
  *
  *	properties [FIRST_SEED [ROUNDS]]
  */
+#include "order/stream.h"
 #include "support/reference.h"
+#include "support/shrink.h"
 #include "support/table.h"
 #include "support/test.h"
 
@@ -71,7 +73,8 @@ static void try_split(const struct table *table, uint64_t *state)
 	for (size_t i = 0; i < parts; i++) {
 		const size_t rows = bounds[i + 1] - bounds[i];
 
-		table_expect(table, rows <= 5 * count / (4 * parts) + 1, "the balance of a split");
+		table_expect(table, rows == count / parts + (i < count % parts),
+			     "the size of a part");
 
 		void *const sorted =
 			reference_sort(table->rows + bounds[i] * size, rows, &table->order);
@@ -84,9 +87,86 @@ static void try_split(const struct table *table, uint64_t *state)
 	free(bounds);
 }
 
-/* Drivers may have more lanes than there are CPUs, and keep their scratch between tables. */
-static void try_tables(size_t tables, size_t least, size_t most)
+static void try_select(const struct table *table, uint64_t *state)
 {
+	const size_t count = table->count, size = table->order.row_size;
+
+	if (!count)
+		return;
+
+	const size_t near = random_below(state, random_below(state, 2) ? count : 1 + count / 64);
+	const size_t rank = random_below(state, 3) ? near : count - 1 - near,
+		     after = (rank + 1) * size;
+
+	assert_ok(psort_select(table_reset(table), count, &table->order, rank));
+	table_expect(table,
+		     memcmp(table->rows + rank * size, table->expected + rank * size, size) == 0 &&
+			     is_permutation(table->rows, table->expected, rank, size) &&
+			     is_permutation(table->rows + after, table->expected + after,
+					    count - rank - 1, size),
+		     "psort_select");
+}
+
+/* Merging the sorted pieces of the input is sorting it. Unsorted, they lose no row. */
+static void try_merge(const struct table *table, uint64_t *state)
+{
+	const size_t size = table->order.row_size;
+	const size_t run_count = 1 + random_below(state, random_below(state, 3) ? 5 : 70);
+	struct psort_run *const runs = allocate(run_count, sizeof *runs);
+	unsigned char *const pieces = copy_rows(table->input, table->count, size);
+
+	for (size_t i = 0, first = 0; i < run_count; first += runs[i++].count) {
+		const size_t left = table->count - first;
+		const size_t most = 2 * left / (run_count - i) / (random_below(state, 4) ? 1 : 40);
+
+		runs[i].count = i + 1 == run_count ? left : random_below(state, most + 1);
+		runs[i].rows = runs[i].count ? pieces + first * size : NULL;
+	}
+	assert_ok(psort_merge(table->rows, runs, run_count, &table->order));
+	table_expect_sorted(table, 0, "psort_merge of unsorted runs");
+	for (size_t i = 0, first = 0; i < run_count; first += runs[i++].count) {
+		void *const sorted =
+			reference_sort(pieces + first * size, runs[i].count, &table->order);
+
+		memcpy(pieces + first * size, sorted, runs[i].count * size);
+		free(sorted);
+	}
+	assert_ok(psort_merge(table->rows, runs, run_count, &table->order));
+	table_expect_sorted(table, table->count, "psort_merge");
+	free(pieces);
+	free(runs);
+}
+
+/* The key streams of two rows order as the rows do. */
+static void try_streams(const struct table *table, uint64_t *state)
+{
+	static unsigned char streams[2][8192];
+	const size_t size = table->order.row_size;
+	struct psort_order keys = table->order;
+	struct psi_order order;
+
+	keys.compare = NULL;
+	psi_order_init(&order, &keys, NULL);
+	for (size_t i = 1; keys.key_count && i < table->count && i < 50; i++) {
+		const unsigned char *const a =
+			table->expected + random_below(state, table->count - 1) * size;
+		const unsigned char *const b = i % 2 ? a + size : table->input + i * size;
+		const size_t x = psi_stream_write(&order, a, streams[0], sizeof *streams);
+		const size_t y = psi_stream_write(&order, b, streams[1], sizeof *streams);
+		const int bytes = memcmp(streams[0], streams[1], x < y ? x : y);
+		const int sign = bytes ? (bytes > 0) - (bytes < 0) : (x > y) - (x < y);
+
+		table_expect(table,
+			     sign == reference_compare(a, b, &keys) &&
+				     x == psi_stream_length(&order, a, false),
+			     "a key stream");
+	}
+}
+
+/* Drivers may have more lanes than there are CPUs, and keep their scratch between tables. */
+static void try_tables(size_t tables, size_t least, size_t most, bool is_shrunk)
+{
+	static const unsigned lanes[] = { 1, 1, 2, 2, 2, 3, 3, 5, 16 };
 	static const unsigned workers[] = { 1, 3, 7 };
 	struct psort_driver *drivers[COUNT(workers)];
 
@@ -100,7 +180,12 @@ static void try_tables(size_t tables, size_t least, size_t most)
 		struct table *const table =
 			table_new(seed, least + random_below(&state, most - least + 1), true);
 
+		if (is_shrunk)
+			shrink_engine(seed, lanes[random_below(&state, COUNT(lanes))]);
 		try_compare(table, &state);
+		try_streams(table, &state);
+		try_select(table, &state);
+		try_merge(table, &state);
 		try_sorts(table, &state);
 		try_argsort(table);
 		try_split(table, &state);
@@ -109,30 +194,52 @@ static void try_tables(size_t tables, size_t least, size_t most)
 	}
 	for (size_t i = 0; i < COUNT(workers); i++)
 		psort_driver_free(drivers[i]);
+	restore_engine();
 }
 
 static void tables_of_a_few_rows(void **state)
 {
 	(void)state;
-	try_tables(300, 0, 12);
+	try_tables(300, 0, 12, false);
 }
 
 static void tables_around_the_size_that_fits_the_stack(void **state)
 {
 	(void)state;
-	try_tables(150, 13, 200);
+	try_tables(150, 13, 200, false);
 }
 
 static void tables_of_one_chunk(void **state)
 {
 	(void)state;
-	try_tables(30, 201, 2000);
+	try_tables(30, 201, 2000, false);
 }
 
 static void tables_that_are_split(void **state)
 {
 	(void)state;
-	try_tables(6, 16384, 26000);
+	try_tables(6, 16384, 26000, false);
+}
+
+static void tables_on_a_shrunk_engine(void **state)
+{
+	(void)state;
+	try_tables(120, 129, 1500, true);
+}
+
+static void tables_on_256_lanes(void **state)
+{
+	(void)state;
+	for (uint64_t seed = first_seed; seed < first_seed + 4 * rounds; seed++) {
+		struct table *const table = table_new(seed, 5000, true);
+
+		shrink_engine(seed, 256);
+		assert_ok(psort_sort(table_reset(table), table->count, &table->order));
+		table_expect_sorted(table, table->count, "psort_sort on 256 lanes");
+		try_argsort(table);
+		table_free(table);
+	}
+	restore_engine();
 }
 
 int main(int argc, char **argv)
@@ -142,6 +249,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(tables_around_the_size_that_fits_the_stack),
 		cmocka_unit_test(tables_of_one_chunk),
 		cmocka_unit_test(tables_that_are_split),
+		cmocka_unit_test(tables_on_a_shrunk_engine),
+		cmocka_unit_test(tables_on_256_lanes),
 	};
 
 	if (argc > 1)

@@ -1,0 +1,224 @@
+/* Each special way is taken for the input that it is meant for, and gives the reference's bytes. */
+#include "engine/chunk.h"
+#include "engine/look.h"
+#include "kernel/kernel.h"
+#include "split/deal.h"
+#include "support/reference.h"
+#include "support/shrink.h"
+#include "support/test.h"
+
+#include <stdlib.h>
+
+enum { ROWS = 100000 };
+
+enum path {
+	SPLIT = 1 << 0,
+	IN_PLACE = 1 << 1,
+	MERGED = 1 << 2,
+	REVERSED = 1 << 3,
+	FRONT = 1 << 4,
+	COUNTED = 1 << 5,
+	NUMBERS = 1 << 6,
+};
+
+static atomic_uint taken;
+static atomic_size_t most_split, largest_chunk;
+
+static void raise_to(atomic_size_t *most, size_t value)
+{
+	for (size_t old = *most; old < value && !atomic_compare_exchange_weak(most, &old, value);)
+		continue;
+}
+
+/* Notes path if the function's result is not 0. */
+#define SPY(type, name, path, parameters, ...)                  \
+	type __real_##name parameters;                          \
+	type __wrap_##name parameters;                          \
+	type __wrap_##name parameters                           \
+	{                                                       \
+		const type result = __real_##name(__VA_ARGS__); \
+                                                                \
+		taken |= result ? (path) : 0;                   \
+		return result;                                  \
+	}
+
+SPY(bool, psi_deal, deal->in_scratch ? SPLIT : SPLIT | IN_PLACE, (struct psi_deal * deal), deal)
+SPY(bool, psi_merge_stretches, MERGED,
+    (const struct psi_range *range, const struct psi_stretch *stretches, size_t count), range,
+    stretches, count)
+SPY(size_t, psi_select_front, FRONT, (const struct psi_range *range), range)
+SPY(bool, psi_sort_by_counting, COUNTED, (const struct psi_range *range), range)
+SPY(bool, psi_sort_bare_numbers, NUMBERS, (const struct psi_range *range), range)
+
+void __real_psi_split_and_sort(struct psi_range range);
+void __wrap_psi_split_and_sort(struct psi_range range);
+void __real_psi_reverse_run(const struct psi_range *range, size_t first, size_t count,
+			    const uint64_t *ties);
+void __wrap_psi_reverse_run(const struct psi_range *range, size_t first, size_t count,
+			    const uint64_t *ties);
+size_t __real_psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
+			       bool narrow);
+size_t __wrap_psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
+			       bool narrow);
+
+void __wrap_psi_split_and_sort(struct psi_range range)
+{
+	raise_to(&most_split, range.count);
+	__real_psi_split_and_sort(range);
+}
+
+void __wrap_psi_reverse_run(const struct psi_range *range, size_t first, size_t count,
+			    const uint64_t *ties)
+{
+	taken |= REVERSED;
+	__real_psi_reverse_run(range, first, count, ties);
+}
+
+size_t __wrap_psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
+			       bool narrow)
+{
+	raise_to(&largest_chunk, range->count);
+	return __real_psi_finish_chunk(range, memory, narrow);
+}
+
+struct row {
+	uint32_t key;
+	uint32_t position;
+};
+
+static int by_key(const void *a, const void *b, void *context)
+{
+	(void)context;
+	return reference_compare(
+		a, b,
+		&(struct psort_order){ sizeof(struct row),
+				       &(struct psort_key)PSORT_KEY(struct row, key, 0), 1 });
+}
+
+static const struct psort_key key = PSORT_KEY(struct row, key, 0);
+static const struct psort_order orders[] = { { sizeof(struct row), &key, 1 },
+					     { sizeof(struct row), .compare = by_key } };
+
+/* Sorts the first limit rows, checks them, and returns the paths that were taken. */
+static unsigned sort(void *rows, const struct psort_order *order, size_t limit)
+{
+	void *const expected = reference_sort(rows, ROWS, order);
+
+	taken = 0;
+	most_split = largest_chunk = 0;
+	assert_ok(psort_partial_sort(rows, ROWS, order, limit));
+	assert_true(memcmp(rows, expected, limit * order->row_size) == 0);
+	assert_true(limit == ROWS || is_permutation(rows, expected, ROWS, order->row_size));
+	free(expected);
+	return taken;
+}
+
+/* Each letter is an equal share of the rows: /  rises, \ falls, - is level and ? is random. */
+static struct row *draw(const char *shape)
+{
+	static struct row rows[ROWS];
+	const size_t shares = strlen(shape);
+	uint64_t seed = shares;
+
+	for (uint32_t i = 0, start = 0; i < ROWS; i++) {
+		const char letter = shape[i * shares / ROWS];
+
+		start = i && letter != shape[(i - 1) * shares / ROWS] ? i : start;
+		rows[i].key = letter == '/'  ? (i - start) / 3 :
+			      letter == '\\' ? (ROWS - i) / 3 :
+			      letter == '-'  ? 7 :
+					       (uint32_t)random_below(&seed, ROWS / 3);
+		rows[i].position = i;
+	}
+	return rows;
+}
+
+static void runs_are_merged(void **state)
+{
+	(void)state;
+	for (const struct psort_order *order = orders; order < orders + COUNT(orders); order++) {
+		assert_int_equal(sort(draw("/"), order, ROWS), 0);
+		assert_int_equal(sort(draw("-"), order, ROWS), 0);
+		assert_int_equal(sort(draw("\\"), order, ROWS), REVERSED);
+		assert_int_equal(sort(draw("\\\\--"), order, ROWS), REVERSED);
+		assert_int_equal(sort(draw("/\\/"), order, ROWS), REVERSED | MERGED);
+		assert_true(sort(draw("/////////?"), order, ROWS) & MERGED);
+		assert_in_range(most_split, ROWS / 10, ROWS / 5);
+		assert_true(sort(draw("?/////////"), order, ROWS) & MERGED);
+		assert_in_range(most_split, ROWS / 10, ROWS / 5);
+		assert_int_equal(sort(draw("/???"), order, ROWS), SPLIT);
+	}
+}
+
+static void the_first_few_take_one_scan(void **state)
+{
+	static const char *const shapes[] = { "?", "/", "\\", "-" };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(shapes) * COUNT(orders); i++) {
+		assert_true(sort(draw(shapes[i / COUNT(orders)]), &orders[i % COUNT(orders)], 100) &
+			    FRONT);
+		assert_true(most_split < ROWS / 50);
+	}
+}
+
+static void narrow_numbers_are_counted(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < 8; i++) {
+		const struct psort_key number = { i & 1 ? PSORT_INT : PSORT_UINT,
+						  i & 2 ? PSORT_DESCENDING : 0, 0, i & 4 ? 2 : 1 };
+
+		assert_int_equal(
+			sort(draw("?"), &(struct psort_order){ number.length, &number, 1 }, ROWS),
+			COUNTED);
+	}
+}
+
+static void bare_numbers_stay_in_place(void **state)
+{
+	const struct psort_key number = { PSORT_INT, PSORT_DESCENDING, 0, 4 };
+
+	(void)state;
+	assert_int_equal(sort(draw("?"), &(struct psort_order){ 4, &number, 1 }, ROWS),
+			 psi_kernel()->narrow.beats_radix ? NUMBERS : SPLIT);
+}
+
+static void chunks_are_balanced(void **state)
+{
+	(void)state;
+	for (const struct psort_order *order = orders; order < orders + COUNT(orders); order++) {
+		count_work(4);
+		assert_int_equal(sort(draw("?"), order, ROWS), SPLIT);
+		/* Each lane gets eight, and none is three times the mean. */
+		assert_in_range(largest_chunk, ROWS / 64, 3 * ROWS / 32);
+	}
+	restore_engine();
+}
+
+static void what_outgrows_the_scratch_is_split_in_place(void **state)
+{
+	unsigned paths = 0;
+
+	(void)state;
+	for (uint64_t seed = 0; seed < 3; seed++) {
+		shrink_engine(seed, 2);
+		paths |= sort(draw("?"), orders, ROWS);
+	}
+	restore_engine();
+	assert_int_equal(paths, SPLIT | IN_PLACE);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(runs_are_merged),
+		cmocka_unit_test(the_first_few_take_one_scan),
+		cmocka_unit_test(narrow_numbers_are_counted),
+		cmocka_unit_test(bare_numbers_stay_in_place),
+		cmocka_unit_test(chunks_are_balanced),
+		cmocka_unit_test(what_outgrows_the_scratch_is_split_in_place),
+	};
+
+	return RUN_TESTS(tests);
+}
