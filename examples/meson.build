@@ -2,7 +2,7 @@
 names_dep = declare_dependency(sources: files('names.c'), include_directories: '.')
 
 examples = {'demo': executable('demo', 'demo.c', dependencies: [psort_dep, names_dep])}
-foreach name : ['first', 'structs', 'columns', 'collate', 'server']
+foreach name : ['first', 'structs', 'columns', 'collate', 'server', 'bigsort']
   examples += {name: executable(name, name + '.c', dependencies: psort_dep)}
 endforeach
 

@@ -11,6 +11,7 @@ public_headers = files(
   'psort/record.h',
   'psort/sort.h',
   'psort/split.h',
+  'psort/stream.h',
   'psort/transport.h',
   'psort/version.h',
   'psort/worker.h',

@@ -1,6 +1,7 @@
-library_sources = transport_sources + files(
-  'os/cpu.c', 'os/error.c', 'os/fd.c', 'os/memory.c', 'os/pool.c', 'os/process.c', 'os/team.c',
-  'os/version.c',
+system_sources = files('os/linux/quota.c', 'os/linux/system.c')
+library_sources = system_sources + transport_sources + files(
+  'os/error.c', 'os/fd.c', 'os/file.c', 'os/machine.c', 'os/memory.c', 'os/pool.c', 'os/process.c',
+  'os/team.c', 'os/version.c',
   'kernel/avx2.c', 'kernel/avx512.c', 'kernel/kernel.c', 'kernel/move.c', 'kernel/neon.c',
   'kernel/portable.c', 'kernel/radix.c', 'kernel/table.c', 'kernel/word.c',
   'order/check.c', 'order/compare.c', 'order/order.c', 'order/place.c', 'order/read.c',
@@ -11,7 +12,7 @@ library_sources = transport_sources + files(
   'split/splitter.c',
   'engine/chunk.c', 'engine/count.c', 'engine/engine.c', 'engine/front.c', 'engine/look.c',
   'engine/merge.c', 'engine/numbers.c', 'engine/reverse.c', 'engine/runs.c', 'engine/split.c',
-  'engine/state.c', 'engine/vet.c', 'engine/workspace.c',
+  'engine/state.c', 'engine/unique.c', 'engine/vet.c', 'engine/workspace.c',
   'calls/call.c', 'calls/indices.c', 'calls/merge.c', 'calls/permute.c', 'calls/qsort.c',
   'calls/sort.c', 'calls/tiny.c', 'calls/typed.c',
   'codec/buffer.c', 'codec/codec.c', 'codec/string_decode.c', 'codec/string_encode.c',
@@ -19,6 +20,8 @@ library_sources = transport_sources + files(
   'worker/run.c', 'worker/serve.c', 'worker/sort.c',
   'driver/config.c', 'driver/crew.c', 'driver/driver.c', 'driver/job.c', 'driver/keys.c',
   'driver/locate.c', 'driver/queue.c', 'driver/receive.c', 'driver/remote.c', 'driver/send.c',
+  'stream/budget.c', 'stream/file.c', 'stream/layout.c', 'stream/load.c', 'stream/merge.c',
+  'stream/pull.c', 'stream/push.c', 'stream/run.c', 'stream/stream.c', 'stream/work.c',
 )
 internal_include = include_directories('.')
 library_args = [

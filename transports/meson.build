@@ -1,4 +1,4 @@
-# The transports are part of the library, but use only its public headers.
+# The transports are part of the library, but use only its public headers and lib/os.
 transport_sources = files(
   'file.c', 'find.c', 'pipe.c', 'shm.c', 'socket.c', 'tcp_dial.c', 'tcp_listen.c',
 )

@@ -15,7 +15,9 @@ enum psort_phase {
 	PSORT_PHASE_WORKER_SORT, /* as long as the worker says, and ending as its reply arrives */
 	PSORT_PHASE_RECEIVE,	 /* waiting for the reply, reading it and checking it */
 	PSORT_PHASE_PLACE,	 /* moving rows to their final place */
-	PSORT_PHASE_RETRY	 /* an attempt that failed; the chunk will be sent again */
+	PSORT_PHASE_RETRY,	 /* an attempt that failed; the chunk will be sent again */
+	PSORT_PHASE_SPILL,	 /* a stream writes rows; its progress is of all pushed so far */
+	PSORT_PHASE_MERGE	 /* a stream merges runs; its progress is of the last pass */
 };
 
 #define PSORT_NO_CHUNK SIZE_MAX
@@ -27,7 +29,7 @@ struct psort_event {
 	unsigned worker;   /* the lane, and with a transport its worker; from 0 */
 	size_t chunk;	   /* where the chunk starts in the sorted array, or PSORT_NO_CHUNK */
 	size_t rows;	   /* in the chunk, or in the stripe that the step covered */
-	size_t bytes;	   /* encoded, sent or received; else 0 */
+	size_t bytes;	   /* encoded, sent, received or spilled; else 0 */
 	uint64_t start_ns; /* CLOCK_MONOTONIC */
 	uint64_t end_ns;
 	size_t rows_done; /* never falls, and reaches rows_total if the job succeeds */

@@ -18,6 +18,7 @@
 #include <psort/record.h>
 #include <psort/sort.h>
 #include <psort/split.h>
+#include <psort/stream.h>
 #include <psort/transport.h>
 #include <psort/version.h>
 #include <psort/worker.h>

@@ -1,8 +1,8 @@
 /* Checks and copies a driver's options. */
 #include "driver/config.h"
 
-#include "os/cpu.h"
 #include "os/error.h"
+#include "os/machine.h"
 #include "protocol/link.h"
 
 #include <errno.h>
@@ -139,7 +139,7 @@ int psi_config_init(struct psi_config *config, const struct psort_options *given
 		err = take_transport(config, &options);
 	config->workers = options.workers    ? options.workers :
 			  config->host_count ? (unsigned)config->host_count :
-					       psi_cpu_count();
+					       psi_default_lanes();
 	config->observe = options.observe;
 	config->observe_context = options.observe_context;
 	return err;

@@ -9,6 +9,12 @@
 
 enum psi_job_state { PSI_JOB_QUEUED, PSI_JOB_RUNNING, PSI_JOB_ENDED };
 
+/* Work that is no request. It is given the driver's lanes, workers and observer. */
+struct psi_errand {
+	int (*run)(void *context, struct psi_setting setting);
+	void *context;
+};
+
 struct psort_job {
 	struct psort_driver *driver;
 	struct psort_job *next;
@@ -19,6 +25,7 @@ struct psort_job {
 	int fd;
 	locale_t locale;
 	struct psort_request request;
+	struct psi_errand errand; /* if set, in place of the request */
 	struct psi_result result;
 	/* A submitted job's copies. */
 	struct psort_order order;
@@ -48,6 +55,11 @@ struct psort_driver {
 
 /* Fails in a forked child, which has none of the driver's threads and may hold its lock. */
 int psi_driver_check(const struct psort_driver *driver);
+/* Refuses an order that the driver's transport cannot carry. */
+int psi_driver_check_order(const struct psort_driver *driver, const struct psort_order *order);
+/* As psort_driver_submit. With awaited, the caller's next step is to wait for the job. */
+int psi_driver_submit_errand(struct psort_driver *driver, struct psi_errand errand, bool awaited,
+			     struct psort_job **job);
 /* Takes the lock. Thread cancellation is off until the unlock, which takes the result. */
 int psi_driver_lock(struct psort_driver *driver);
 /* Also drops a reference if asked, and frees the driver with the last. */

@@ -8,22 +8,28 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+int psi_driver_check_order(const struct psort_driver *driver, const struct psort_order *order)
+{
+	if (order->compare && driver->config.has_transport)
+		return psi_fail(-ENOTSUP,
+				"a comparator cannot travel to a worker process; describe "
+				"the order with keys, or sort on threads");
+	return 0;
+}
+
+static struct psort_job job_for(struct psort_driver *driver)
+{
+	return (struct psort_job){ .driver = driver, .fd = -1, .locale = uselocale((locale_t)0) };
+}
+
 static int prepare(struct psort_job *job, struct psort_driver *driver,
 		   const struct psort_request *request)
 {
 	const int err = psi_order_check(request->order, request->rows, request->count);
 
-	if (err)
-		return err;
-	if (request->order->compare && driver->config.has_transport)
-		return psi_fail(-ENOTSUP,
-				"a comparator cannot travel to a worker process; describe "
-				"the order with keys, or sort on threads");
-	job->driver = driver;
-	job->fd = -1;
-	job->locale = uselocale((locale_t)0);
+	*job = job_for(driver);
 	job->request = *request;
-	return 0;
+	return err ? err : psi_driver_check_order(driver, request->order);
 }
 
 static int check_job(const struct psort_job *job)
@@ -52,7 +58,7 @@ static int await_end(struct psort_job *job)
 int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
 		      const struct psort_order *order)
 {
-	struct psort_job job = { 0 };
+	struct psort_job job;
 	int err = psi_driver_check(driver);
 
 	if (!err)
@@ -85,6 +91,38 @@ static int copy_order(struct psort_job *job)
 	return 0;
 }
 
+/* Takes a job that was allocated, and err from making it. */
+static int enqueue(struct psort_job *job, int err, struct psort_job **result)
+{
+	struct psort_driver *const driver = job->driver;
+
+	if (!err) {
+		const int cancel_state = psi_driver_lock(driver);
+
+		err = job->errand.run && psi_driver_is_calling(driver) ? would_deadlock() :
+									 psi_queue_add(driver, job);
+		/* Set under the lock, so that the job's callbacks find their handle. */
+		*result = err ? NULL : job;
+		psi_driver_unlock(driver, cancel_state, false);
+	}
+	if (err)
+		psi_job_destroy(job);
+	return err;
+}
+
+int psi_driver_submit_errand(struct psort_driver *driver, struct psi_errand errand, bool awaited,
+			     struct psort_job **result)
+{
+	struct psort_job *const job = psi_allocate(1, sizeof *job);
+
+	if (!job)
+		return -ENOMEM;
+	*job = job_for(driver);
+	job->errand = errand;
+	job->on_caller = awaited && !driver->config.has_transport;
+	return enqueue(job, psi_driver_check(driver), result);
+}
+
 int psort_driver_submit(struct psort_driver *driver, const struct psort_request *given,
 			struct psort_job **result)
 {
@@ -105,21 +143,8 @@ int psort_driver_submit(struct psort_driver *driver, const struct psort_request 
 
 	if (!job)
 		return -ENOMEM;
-	job->fd = -1;
 	err = prepare(job, driver, &request);
-	if (!err)
-		err = copy_order(job);
-	if (!err) {
-		const int cancel_state = psi_driver_lock(driver);
-
-		/* Set under the lock, so that the job's callbacks find their handle. */
-		err = psi_queue_add(driver, job);
-		*result = err ? NULL : job;
-		psi_driver_unlock(driver, cancel_state, false);
-	}
-	if (err)
-		psi_job_destroy(job);
-	return err;
+	return enqueue(job, err ? err : copy_order(job), result);
 }
 
 int psort_job_fd(struct psort_job *job)

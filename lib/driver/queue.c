@@ -83,6 +83,8 @@ static int run_job(struct psort_job *job)
 	struct psi_ranks ranks;
 
 	driver->crew.cancelled = &job->cancelled;
+	if (job->errand.run)
+		return job->errand.run(job->errand.context, setting);
 	psi_order_init(&order, request->order, NULL);
 	return psi_call(&(struct psi_call){ .order = &order,
 					    .rows = request->rows,

@@ -14,8 +14,10 @@ static size_t bytes_per_row(const struct psi_order *order)
 
 size_t psi_chunk_max_rows(const struct psi_range *range)
 {
+	const struct psi_chunk_sorter *const sorter = range->sort->setting.sorter;
+
 	return psi_max(CHUNK_MIN_ROWS,
-		       psi_min(PSI_CHUNK_MAX_ROWS,
+		       psi_min(sorter ? 2 * sorter->chunk_rows : PSI_CHUNK_MAX_ROWS,
 			       range->sort->tuning->lane_bytes / bytes_per_row(range->order)));
 }
 

@@ -1,7 +1,7 @@
 /* Keeps a sort's lanes, its first failure and its events. */
 #include "engine/state.h"
 
-#include "os/cpu.h"
+#include "os/machine.h"
 
 #include <errno.h>
 
@@ -16,8 +16,9 @@ void psi_sort_begin(struct psi_sort *sort, const struct psi_setting *setting, si
 		sort->setting.workspace = &sort->own_workspace;
 	if (!setting->stop)
 		sort->setting.stop = &sort->own_stop;
-	sort->tuning = sort->setting.workspace->tuning ? sort->setting.workspace->tuning :
-							 &psi_usual_tuning;
+	if (!setting->lanes_max)
+		sort->setting.lanes_max = PSI_LANES_MAX;
+	sort->tuning = setting->tuning ? setting->tuning : &psi_usual_tuning;
 	atomic_init(&sort->own_stop, false);
 	atomic_init(&sort->failed, false);
 	sort->observer_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -65,12 +66,13 @@ int psi_sort_end(struct psi_sort *sort)
 struct psi_team psi_sort_team(struct psi_sort *sort, size_t rows)
 {
 	struct psi_workspace *const workspace = sort->setting.workspace;
-	const size_t wanted = psi_max(1, rows / sort->tuning->lane_rows);
+	const size_t wanted =
+		psi_min(sort->setting.lanes_max, psi_max(1, rows / sort->tuning->lane_rows));
 
 	/* A thread that cannot start is no failure: the lanes that did start do its share. */
 	if (!workspace->lanes)
-		psi_workspace_start(workspace,
-				    wanted > 1 ? (unsigned)psi_min(wanted, psi_cpu_count()) : 1);
+		psi_workspace_start(
+			workspace, wanted > 1 ? (unsigned)psi_min(wanted, psi_default_lanes()) : 1);
 	return (struct psi_team){ .pool = workspace->pool,
 				  .lanes = (unsigned)psi_min(wanted,
 							     psi_pool_lanes(workspace->pool)),

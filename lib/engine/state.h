@@ -33,6 +33,8 @@ struct psi_observer {
 struct psi_setting {
 	struct psi_workspace *workspace;
 	const struct psi_chunk_sorter *sorter;
+	const struct psi_tuning *tuning;
+	unsigned lanes_max;
 	atomic_bool *stop; /* whoever cancels raises it, and so does a failure */
 	struct psi_observer observer;
 	bool cannot_fail; /* without memory, rows are merged in place */

@@ -8,7 +8,7 @@
 
 #include <psort/event.h>
 
-/* Tests shrink these, to reach every path with few rows. */
+/* A stream shrinks these to its budget, and tests do to reach every path with few rows. */
 struct psi_tuning {
 	size_t lane_rows;     /* that repay a lane's wake-ups */
 	size_t task_rows;     /* in one task of a scan; a multiple of 64 */
@@ -37,9 +37,8 @@ struct psi_workspace {
 	struct psi_pool *pool; /* NULL: a sort starts the threads that it needs */
 	struct psi_lane *lanes;
 	unsigned lane_count;
-	struct psi_buffer shared;	 /* for a step that the lanes take together */
-	const struct psi_tuning *tuning; /* NULL: the usual */
-	atomic_size_t *touched;		 /* as a team's */
+	struct psi_buffer shared; /* for a step that the lanes take together */
+	atomic_size_t *touched;	  /* as a team's */
 };
 
 /* If a thread cannot start, returns the error but leaves a workspace with fewer lanes. */

@@ -1,7 +1,7 @@
 /* command PSORT: the psort command against sort(1), on a file of 10 million names. */
 #include "bench.h"
 #include "names.h"
-#include "os/cpu.h"
+#include "os/machine.h"
 
 #include <spawn.h>
 #include <stdio.h>
@@ -20,7 +20,7 @@ static double time_script(const char *script, const char *psort)
 	pid_t pid;
 	int status;
 
-	snprintf(cpus, sizeof cpus, "%u", psi_cpu_count());
+	snprintf(cpus, sizeof cpus, "%u", psi_default_lanes());
 	if (posix_spawnp(&pid, argv[0], NULL, NULL, (char *const *)(uintptr_t)argv, environ) ||
 	    waitpid(pid, &status, 0) < 0 || status)
 		return -1;

@@ -143,14 +143,16 @@ int main(int argc, char **argv)
 {
 	static const size_t counts[SIZES] = { 1100000, 3000000, 100000000 };
 	const size_t most_rows = argc > 1 ? strtoul(argv[1], NULL, 10) : SIZE_MAX;
+	size_t sizes = 0;
 	int failed = 0, status;
 
-	printf("MiB beside the array, of the bound, with %d workers\n\n"
-	       "| sort | 1.1 million rows | 3 million | 100 million |\n|---|--:|--:|--:|\n",
-	       WORKERS);
+	printf("MiB beside the array, of the bound, with %d workers\n\n| sort |", WORKERS);
+	for (; sizes < SIZES && counts[sizes] <= most_rows; sizes++)
+		printf(" %.3g million rows |", (double)counts[sizes] / 1e6);
+	printf("\n|---|%.*s\n", (int)(4 * sizes), "--:|--:|--:|");
 	for (const struct sort *sort = sorts; sort < sorts + COUNT(sorts); sort++) {
 		printf("| %s |", sort->name);
-		for (size_t i = 0; i < SIZES && counts[i] <= most_rows; i++) {
+		for (size_t i = 0; i < sizes; i++) {
 			fflush(stdout);
 
 			/* A peak cannot be reset, so each sort has a process of its own. */

@@ -8,7 +8,9 @@ bench_dep = declare_dependency(
 bench_env = {'PSORT_WORKER': worker.full_path()}
 
 benches = {}
-foreach name : ['transports', 'break-even', 'scaling', 'memory', 'command', 'span', 'sweep']
+foreach name : [
+  'transports', 'break-even', 'scaling', 'memory', 'command', 'span', 'sweep', 'stream',
+]
   benches += {name: executable('bench-' + name, name.underscorify() + '.c',
     dependencies: [bench_dep, cc.find_library('m')],
     link_args: name == 'span' ? '-Wl,--wrap=psi_team_run' : [],
@@ -21,6 +23,7 @@ endforeach
 if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
   test('memory', benches['memory'], args: '3000000', env: bench_env, depends: worker, suite: 'unit',
     timeout: 120)
+  test('stream-memory', benches['stream'], args: 'memory', suite: 'unit', timeout: 120)
 endif
 
 if get_option('race').enabled()

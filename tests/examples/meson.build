@@ -8,7 +8,7 @@ test('command', find_program('command.sh'), args: psort_command, depends: worker
 test('programs', find_program('programs.sh'),
   args: meson.project_build_root() / 'examples',
   depends: [worker, psort_timeline, examples['collate'], examples['columns'], examples['demo'],
-    examples['first'], examples['mqueue'], examples['structs']],
+    examples['bigsort'], examples['first'], examples['mqueue'], examples['structs']],
   kwargs: example_test,
 )
 test('server',

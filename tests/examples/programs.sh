@@ -29,6 +29,13 @@ in_german() {
 }
 check "collate in German" in_german
 
+bigsort() {
+	awk 'BEGIN { for (i = 0; i < 30000; i++) printf "%010d%089d\n", i * 7919 % 997, 30000 - i }' >records &&
+		"$built/bigsort" 1 <records >output && LC_ALL=C sort -s -k1.1,1.10 records | cmp - output
+}
+check bigsort bigsort
+check "bigsort of half a record" refuses 'inside a record' sh -c "echo x | '$built/bigsort' 1"
+
 demo() {
 	"$built/demo" 20000 >output && [ "$(grep -c 'same bytes' output)" = 9 ]
 }

@@ -34,8 +34,8 @@ programs = {
   ),
 }
 foreach name : [
-  'torture', 'soak', 'workers', 'host', 'events', 'jobs', 'limits', 'refusals', 'start', 'tcp',
-  'wire',
+  'torture', 'soak', 'workers', 'host', 'events', 'jobs', 'limits', 'refusals', 'start',
+  'streams', 'tcp', 'wire',
 ]
   programs += {name: harness}
 endforeach

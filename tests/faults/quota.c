@@ -1,5 +1,5 @@
-/* CPU quotas in every layout of cgroups, from files that are made up, on a machine of 8 CPUs. */
-#include "os/cpu.h"
+/* Quotas in every layout of cgroups, from files that are made up, on a machine of 8 CPUs. */
+#include "os/quota.h"
 #include "os/fd.h"
 #include "support/test.h"
 
@@ -33,7 +33,8 @@ int __wrap_sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 	return 0;
 }
 
-#define CPUS_WITH(...) (files = (const char *const[]){ __VA_ARGS__, NULL }, psi_cpu_count())
+#define CPUS_WITH(...) (files = (const char *const[]){ __VA_ARGS__, NULL }, psi_cpu_quota())
+#define BYTES_WITH(...) (files = (const char *const[]){ __VA_ARGS__, NULL }, psi_memory_quota())
 
 static void version_2(void **state)
 {
@@ -74,12 +75,28 @@ static void missing_or_odd_files_set_no_limit(void **state)
 	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", V2("/cpu.max"), "200 0\n"), 8);
 }
 
+static void memory_limits(void **state)
+{
+	(void)state;
+	assert_int_equal(BYTES_WITH(GROUPS, "0::/a/b\n", V2("/a/b/memory.max"), "max\n",
+				    V2("/a/memory.max"), "8192\n"),
+			 8192);
+	assert_int_equal(BYTES_WITH(GROUPS, "0::/a\n", V2("/a/memory.max"), "8192\n",
+				    V2("/a/memory.high"), "4096\n"),
+			 4096);
+	assert_int_equal(BYTES_WITH(GROUPS, "2:cpu:/b\n1:memory:/a\n",
+				    V2("/memory/a/memory.limit_in_bytes"), "12288\n"),
+			 12288);
+	assert_int_equal(BYTES_WITH(GROUPS, "0::/\n", V2("/memory.max"), "max\n"), SIZE_MAX);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(version_2),
 		cmocka_unit_test(version_1),
 		cmocka_unit_test(a_container_sees_its_group_as_the_root),
+		cmocka_unit_test(memory_limits),
 		cmocka_unit_test(missing_or_odd_files_set_no_limit),
 	};
 

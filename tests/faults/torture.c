@@ -284,6 +284,29 @@ static int merge_runs(void)
 	return err;
 }
 
+static int sort_in_a_stream(void)
+{
+	const struct psort_stream_options wanted = { .size = sizeof wanted,
+						     .order = &record_order,
+						     .memory_bytes = 1 << 20 };
+	struct psort_stream *stream;
+	const void *rows;
+	int err = psort_stream_new(&stream, &wanted);
+
+	if (!err)
+		err = psort_stream_push(stream, sample.rows, sample.count);
+	for (size_t at = 0, count = 1; !err && count; at += count)
+		if (!(err = psort_stream_pull(stream, &rows, &count)) && count)
+			memcpy(sample.rows + at, rows, count * sizeof *sample.rows);
+	if (err && stream)
+		assert_int_equal(psort_stream_push(stream, NULL, 0), err);
+	psort_stream_free(stream);
+	if (err)
+		reset_sample(&sample);
+	check(err);
+	return err;
+}
+
 static int sort_numbers(void)
 {
 	static uint32_t numbers[MANY_ROWS];
@@ -357,6 +380,13 @@ static void merging(void)
 	torture(merge_runs, MAPPED_ROWS, 1);
 }
 
+static void streams(void)
+{
+	torture(sort_in_a_stream, FEW_ROWS, 1);
+	torture(sort_in_a_stream, MANY_ROWS, 1);
+	torture(sort_in_a_stream, 2 * MANY_ROWS, 13);
+}
+
 static void numbers_cannot_fail(void)
 {
 	torture(sort_numbers, 0, 1);
@@ -379,6 +409,7 @@ int main(int argc, char **argv)
 		TEST(partial_sort, THREADS),
 		TEST(selection, THREADS),
 		TEST(merging, THREADS),
+		TEST(streams, THREADS),
 		TEST(numbers_cannot_fail, THREADS),
 		TEST(qsort_cannot_fail, THREADS),
 	};

@@ -69,8 +69,8 @@ static void check(const struct psort_order *source, const unsigned char *input, 
 					   .lane_bytes = (size_t)256 << sizes % 8,
 					   .scratch_bytes = sizes & 8 ? 1 << 20 : 0 };
 	const size_t size = source->row_size;
-	struct psi_workspace workspace = { .tuning = &tuning };
-	const struct psi_setting setting = { .workspace = &workspace };
+	struct psi_workspace workspace = { 0 };
+	const struct psi_setting setting = { .workspace = &workspace, .tuning = &tuning };
 	size_t *const expected = reference_argsort(input, count, source), indices[ROWS_MAX];
 	unsigned char *const rows = copy_rows(input, count, size);
 	struct psi_order order;

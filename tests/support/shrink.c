@@ -10,18 +10,18 @@ void __wrap_psi_sort_begin(struct psi_sort *sort, const struct psi_setting *sett
 atomic_bool stop_engine;
 
 static struct psi_workspace workspace;
-static struct psi_tuning tuning;
+static struct psi_tuning tuning; /* in use if it has lane_rows */
 static atomic_size_t touched;
 
 void __wrap_psi_sort_begin(struct psi_sort *sort, const struct psi_setting *setting, size_t rows)
 {
 	struct psi_setting changed = *setting;
 
-	if (setting->workspace) {
-		setting->workspace->tuning = workspace.tuning;
-	} else if (workspace.lanes) {
+	if (tuning.lane_rows)
+		changed.tuning = &tuning;
+	if (!setting->workspace && workspace.lanes) {
 		changed.workspace = &workspace;
-		changed.stop = &stop_engine;
+		changed.stop = setting->stop ? setting->stop : &stop_engine;
 	}
 	__real_psi_sort_begin(sort, &changed, rows);
 }
@@ -32,7 +32,7 @@ void count_work(unsigned lanes)
 		restore_engine();
 		assert_ok(psi_workspace_start(&workspace, lanes));
 	}
-	workspace.tuning = NULL;
+	tuning.lane_rows = 0;
 	workspace.touched = &touched;
 	touched = 0;
 }
@@ -53,11 +53,11 @@ void shrink_engine(uint64_t seed, unsigned lanes)
 	tuning.block_bytes = (size_t)16 << random_below(&seed, 6);
 	tuning.buckets = (size_t)4 << random_below(&seed, 6);
 	tuning.scratch_bytes = random_below(&seed, 3) ? 0 : 1 << 20;
-	workspace.tuning = &tuning;
 }
 
 void restore_engine(void)
 {
 	psi_workspace_free(&workspace);
 	workspace = (struct psi_workspace){ 0 };
+	tuning.lane_rows = 0;
 }

@@ -1,0 +1,42 @@
+/* Joins the system's quotas with the limits that POSIX knows. */
+#include "os/machine.h"
+
+#include "os/base.h"
+#include "os/quota.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* A lane's stack and buffers take a quarter of this much address space. */
+enum { LANE_SPACE_BYTES = 128 << 20 };
+
+size_t psi_resource_limit(int resource)
+{
+	struct rlimit limit;
+
+	if (getrlimit((unsigned)resource, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY ||
+	    (size_t)limit.rlim_cur != (uint64_t)limit.rlim_cur)
+		return SIZE_MAX;
+	return (size_t)limit.rlim_cur;
+}
+
+static size_t space_limit(void)
+{
+	return psi_min(psi_resource_limit(RLIMIT_AS), psi_resource_limit(RLIMIT_DATA));
+}
+
+unsigned psi_default_lanes(void)
+{
+	const size_t most = psi_min(PSI_LANES_MAX, space_limit() / LANE_SPACE_BYTES);
+
+	return most > 1 ? (unsigned)psi_min(most, psi_cpu_quota()) : 1;
+}
+
+size_t psi_memory_limit(void)
+{
+	size_t installed;
+
+	if (__builtin_mul_overflow(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE), &installed))
+		installed = SIZE_MAX;
+	return psi_min(psi_min(installed, psi_memory_quota()), space_limit());
+}

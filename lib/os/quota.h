@@ -1,0 +1,12 @@
+/* The limits that a system sets beyond those of POSIX. */
+#ifndef PSI_OS_QUOTA_H
+#define PSI_OS_QUOTA_H
+
+#include <stddef.h>
+
+/* At least 1. */
+size_t psi_cpu_quota(void);
+/* In bytes, or SIZE_MAX. */
+size_t psi_memory_quota(void);
+
+#endif

@@ -1,0 +1,164 @@
+/* The public calls on streams: a stream's life, and the error that it repeats. */
+#include "order/check.h"
+#include "os/fd.h"
+#include "os/file.h"
+#include "stream/pull.h"
+#include "stream/push.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static int check(const struct psort_stream_options *options)
+{
+	int err = psi_order_check(options->order, NULL, 0);
+
+	if (!err && options->driver)
+		err = psi_driver_check(options->driver);
+	if (!err && options->driver)
+		err = psi_driver_check_order(options->driver, options->order);
+	if (!err && options->flags & ~(unsigned)PSORT_STREAM_UNIQUE)
+		err = psi_fail(-EINVAL, "the stream has an unknown flag in %#x", options->flags);
+	if (!err && options->directory && !*options->directory)
+		err = psi_fail(-EINVAL, "the directory's name is empty");
+	return err;
+}
+
+static int start(struct psort_stream *stream, const struct psort_stream_options *options)
+{
+	const struct psi_budget *const budget = &stream->budget;
+	int err = psi_layout_init(&stream->layout, options);
+
+	stream->limit = options->limit ? options->limit : UINT64_MAX;
+	stream->unique = options->flags & PSORT_STREAM_UNIQUE;
+	stream->work.budget = budget;
+	stream->work.driver = options->driver;
+	stream->merger = (struct psi_merger){ &stream->layout, &stream->file, stream->unique };
+	if (!err)
+		err = psi_budget_init(&stream->budget, options->memory_bytes,
+				      options->order->row_size, !stream->work.one_thread);
+	if (err)
+		return err;
+	stream->file.extent_bytes = budget->extent_bytes;
+	stream->file.directory = psi_absolute_path(
+		options->directory ? options->directory : psi_temporary_directory("/var/tmp"));
+	if (!stream->file.directory)
+		return -errno;
+	/* Its pages cost nothing until they are touched. */
+	err = psi_buffer_reserve(&stream->arena, budget->merge_bytes + budget->extent_bytes, 1);
+	if (err)
+		return err;
+	stream->filling.rows = stream->arena.data;
+	stream->held.rows = stream->filling.rows + budget->load_bytes;
+	stream->writer.extent = stream->filling.rows + budget->merge_bytes;
+	psi_load_clear(&stream->filling, budget);
+	return 0;
+}
+
+int psort_stream_new(struct psort_stream **result, const struct psort_stream_options *given)
+{
+	struct psort_stream_options options;
+
+	if (!result || !given)
+		return psi_fail(-EINVAL, "the options or the place for the stream is NULL");
+	*result = NULL;
+
+	int cancel_state;
+	int err = psi_copy_sized(&options, sizeof options, given, "psort_stream_options");
+
+	if (err || (err = check(&options)))
+		return err;
+
+	struct psort_stream *const stream = psi_allocate(1, sizeof *stream);
+
+	if (!stream)
+		return -ENOMEM;
+	stream->file.fd = -1;
+	pthread_mutex_init(&stream->work.lock, NULL);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	err = start(stream, &options);
+	pthread_setcancelstate(cancel_state, NULL);
+	if (err)
+		psort_stream_free(stream);
+	else
+		*result = stream;
+	return err;
+}
+
+static int check_stream(const struct psort_stream *stream)
+{
+	if (!stream)
+		return psi_fail(-EINVAL, "the stream is NULL");
+	if (stream->failure.error)
+		return psi_result_restore(&stream->failure);
+	return stream->work.cancelled ? -ECANCELED : 0;
+}
+
+static int fail(struct psort_stream *stream, int err)
+{
+	if (err == -ECANCELED)
+		psi_explain("the stream was cancelled");
+	if (stream)
+		psi_result_save(&stream->failure, err);
+	return err;
+}
+
+int psort_stream_push(struct psort_stream *stream, const void *rows, size_t count)
+{
+	int err = check_stream(stream);
+
+	if (!err && stream->pulling)
+		err = psi_fail(-EINVAL, "rows were pushed after a pull had ended the input");
+	if (!err)
+		err = psi_array_check(rows, count, stream->layout.row_size);
+	if (!err)
+		err = psi_stream_add(stream, rows, count);
+	return err ? fail(stream, err) : 0;
+}
+
+int psort_stream_pull(struct psort_stream *stream, const void **rows, size_t *count)
+{
+	struct psort_run next = { 0 };
+	int cancel_state, err = check_stream(stream);
+
+	if (!rows || !count)
+		return fail(stream, err ? err : psi_fail(-EINVAL, "rows or count is NULL"));
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	if (!err && !stream->pulling) {
+		stream->pulling = true;
+		err = psi_stream_end_input(stream);
+		if (!err)
+			err = psi_stream_start_output(stream);
+	}
+	if (!err)
+		err = psi_stream_next(stream, &next);
+	pthread_setcancelstate(cancel_state, NULL);
+	*rows = next.rows;
+	*count = next.count;
+	return err ? fail(stream, err) : 0;
+}
+
+void psort_stream_cancel(struct psort_stream *stream)
+{
+	if (stream)
+		psi_work_cancel(&stream->work);
+}
+
+void psort_stream_free(struct psort_stream *stream)
+{
+	int cancel_state;
+
+	if (!stream)
+		return;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	psi_work_free(&stream->work);
+	pthread_mutex_destroy(&stream->work.lock);
+	psi_merger_free(&stream->merger);
+	psi_fd_close(&stream->file.fd);
+	free(stream->file.directory);
+	free(stream->file.spent);
+	psi_buffer_free(&stream->runs);
+	psi_buffer_free(&stream->arena);
+	psi_layout_free(&stream->layout);
+	free(stream);
+	pthread_setcancelstate(cancel_state, NULL);
+}

@@ -1,0 +1,92 @@
+/* A stream that fits one load needs no driver, so its own is made only when a load is full. */
+#include "stream/work.h"
+
+#include "os/machine.h"
+
+static int run_within_budget(void *context, struct psi_setting setting)
+{
+	struct psi_work *const work = context;
+
+	setting.lanes_max = setting.workspace ? setting.workspace->lane_count :
+			    work->one_thread  ? 1 :
+						psi_default_lanes();
+
+	const struct psi_tuning tuning = psi_budget_tuning(work->budget, &setting.lanes_max);
+
+	setting.tuning = &tuning;
+	return work->errand.run(work->errand.context, setting);
+}
+
+static int make_driver(struct psi_work *work)
+{
+	struct psort_options options = { .size = sizeof options, .workers = psi_default_lanes() };
+
+	psi_budget_tuning(work->budget, &options.workers);
+
+	const int err = psort_driver_new(&work->own_driver, &options);
+
+	work->driver = work->own_driver;
+	return err;
+}
+
+int psi_work_start(struct psi_work *work, struct psi_errand errand, bool awaited)
+{
+	struct psort_job *job;
+	int err = work->driver || awaited || work->one_thread ? 0 : make_driver(work);
+
+	work->errand = errand;
+	if (err)
+		return err;
+	if (!work->driver) {
+		/* A failure raises the flag too, and is what the stream then repeats. */
+		return run_within_budget(work, (struct psi_setting){ .stop = &work->cancelled });
+	}
+	err = psi_driver_submit_errand(work->driver, (struct psi_errand){ run_within_budget, work },
+				       awaited, &job);
+	if (err)
+		return err;
+	pthread_mutex_lock(&work->lock);
+	work->job = job;
+	if (work->cancelled)
+		psort_job_cancel(job);
+	pthread_mutex_unlock(&work->lock);
+	return 0;
+}
+
+int psi_work_finish(struct psi_work *work)
+{
+	struct psort_job *const job = work->job;
+
+	if (!job)
+		return 0;
+
+	const int err = psort_job_wait(job);
+
+	pthread_mutex_lock(&work->lock);
+	work->job = NULL;
+	pthread_mutex_unlock(&work->lock);
+	psort_job_free(job);
+	return err;
+}
+
+void psi_work_cancel(struct psi_work *work)
+{
+	pthread_mutex_lock(&work->lock);
+	work->cancelled = true;
+	psort_job_cancel(work->job);
+	pthread_mutex_unlock(&work->lock);
+}
+
+void psi_work_free(struct psi_work *work)
+{
+	psort_job_free(work->job);
+	psort_driver_free(work->own_driver);
+}
+
+void psi_work_report(const struct psi_setting *setting, struct psort_event event)
+{
+	event.size = sizeof event;
+	event.chunk = PSORT_NO_CHUNK;
+	if (setting->observer.observe)
+		setting->observer.observe(&event, setting->observer.context);
+}

@@ -1,0 +1,335 @@
+/* A stream's file, its limits and its failures. */
+#include "faults/harness.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+enum { MIB = 1 << 20, BATCH = 1000 };
+
+/* For a budget of 1 MiB. */
+enum { FITTING_ROWS = 40 * BATCH, SPILLING_ROWS = 200 * BATCH };
+
+/* Row i has the key i * step % count, so the keys come out as 0, 1, 2. */
+struct row {
+	uint64_t key;
+	uint64_t position;
+};
+
+static const struct psort_key key = PSORT_KEY(struct row, key, 0);
+static const struct psort_order order = { sizeof(struct row), &key, 1 };
+static struct psort_stream_options options = { .size = sizeof options,
+					       .order = &order,
+					       .memory_bytes = MIB };
+static struct psort_stream *stream;
+static uint64_t step = 7919;
+
+static int push_all(size_t count)
+{
+	struct row rows[BATCH];
+	int err = psort_stream_new(&stream, &options);
+
+	for (size_t at = 0; at < count && !err; at += BATCH) {
+		for (size_t i = 0; i < BATCH; i++)
+			rows[i] = (struct row){ (at + i) * step % count, at + i };
+		err = psort_stream_push(stream, rows, BATCH);
+	}
+	return err;
+}
+
+/* Whatever comes out is right, and without an error it is all. */
+static int pull_all(size_t count)
+{
+	uint64_t next = 0;
+
+	for (size_t got = 1; got;) {
+		const void *pulled;
+		const int err = psort_stream_pull(stream, &pulled, &got);
+		const struct row *const rows = pulled;
+
+		if (err)
+			return err;
+		for (size_t i = 0; i < got; i++)
+			if (rows[i].key != next++ || rows[i].position * step % count != rows[i].key)
+				fail_msg("row %zu is wrong", (size_t)next - 1);
+	}
+	assert_int_equal(next, options.limit ? options.limit : count);
+	return 0;
+}
+
+static void assert_stream_sorts(size_t count)
+{
+	assert_ok(push_all(count));
+	assert_ok(pull_all(count));
+	psort_stream_free(stream);
+}
+
+static void assert_ends_with(int err, int error, const char *words)
+{
+	const void *rows;
+	size_t count;
+
+	inject_switch(false);
+	assert_fails(err, error, words);
+	assert_int_equal(psort_sort(NULL, 1, NULL), -EINVAL);
+	assert_fails(psort_stream_pull(stream, &rows, &count), error, words);
+	assert_fails(psort_stream_push(stream, NULL, 0), error, words);
+	psort_stream_free(stream);
+}
+
+/* The descriptor of the one file without a name, or -1. */
+static int find_file(struct stat *status)
+{
+	for (int fd = 3; fd < 64; fd++)
+		if (fstat(fd, status) == 0 && S_ISREG(status->st_mode) && !status->st_nlink)
+			return fd;
+	return -1;
+}
+
+static void what_fits_needs_no_directory(void)
+{
+	options.directory = "/no/such/directory";
+	assert_stream_sorts(FITTING_ROWS);
+	assert_ends_with(push_all(SPILLING_ROWS), -ENOENT, "in /no/such/directory");
+	options.limit = 100;
+	assert_stream_sorts(5 * SPILLING_ROWS);
+	options.flags = PSORT_STREAM_UNIQUE;
+	assert_stream_sorts(SPILLING_ROWS);
+}
+
+static void a_read_only_directory(void)
+{
+	options.directory = "/";
+	assert_true(geteuid() || !seteuid(65534));
+
+	const int err = push_all(SPILLING_ROWS);
+
+	assert_true(!seteuid(getuid()));
+	assert_ends_with(err, err == -EROFS ? err : -EACCES, "temporary file in /:");
+}
+
+/* With no name, nothing is left after SIGKILL. The harness finds the directory empty. */
+static void the_file_is_private(void)
+{
+	struct stat status;
+
+	umask(0);
+	assert_int_equal(chdir(getenv("TMPDIR")), 0);
+	options.directory = ".";
+	assert_ok(push_all(0));
+	assert_int_equal(chdir("/proc"), 0);
+	for (uint64_t i = 0; i < SPILLING_ROWS; i++)
+		assert_ok(
+			psort_stream_push(stream, &(struct row){ i * step % SPILLING_ROWS, i }, 1));
+
+	const int fd = find_file(&status);
+
+	assert_int_equal(fcntl(fd, F_GETFD), FD_CLOEXEC);
+	assert_int_equal(status.st_mode & 0777, 0600);
+	assert_ok(pull_all(SPILLING_ROWS));
+	psort_stream_free(stream);
+}
+
+/* At 300 times the budget, runs are merged into the space of others. */
+static void disk_and_descriptors(void)
+{
+	const size_t count = (size_t)(SANITIZED ? 1 : 100) * SPILLING_ROWS;
+	struct rlimit usual;
+
+	getrlimit(RLIMIT_NOFILE, &usual);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 10, usual.rlim_max });
+	setrlimit(RLIMIT_FSIZE,
+		  &(struct rlimit){ count * sizeof(struct row) / 10 * 11, RLIM_INFINITY });
+	assert_stream_sorts(count);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
+	setrlimit(RLIMIT_NOFILE, &usual);
+}
+
+static void a_limit_on_file_size_raises_no_signal(void)
+{
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MIB, RLIM_INFINITY });
+
+	const int err = push_all(SPILLING_ROWS);
+
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
+	assert_ends_with(err, -EFBIG, getenv("TMPDIR"));
+}
+
+static void a_full_disk_or_quota(void)
+{
+	static const int errors[] = { ENOSPC, EDQUOT, EIO };
+
+	for (size_t i = 0; i < COUNT(errors); i++) {
+		inject((struct plan){ .at = 30, .only = "pwrite", .error = errors[i] });
+		assert_ends_with(push_all(SPILLING_ROWS), -errors[i], getenv("TMPDIR"));
+	}
+}
+
+static void short_io_and_eintr(void)
+{
+	inject((struct plan){ .noise = 1 });
+	assert_stream_sorts(SPILLING_ROWS);
+}
+
+static void damage_is_never_a_wrong_row(void)
+{
+	uint64_t state = 1;
+
+	for (unsigned round = 0; round < (SANITIZED ? 6 : 40); round++) {
+		struct stat status;
+		unsigned char byte;
+
+		assert_ok(push_all(SPILLING_ROWS));
+
+		/* The first run has no gaps. Its first bytes are a head. */
+		const int fd = find_file(&status);
+		const off_t at = (off_t)random_below(&state, round % 2 ? 144 : MIB / 4);
+
+		assert_int_equal(pread(fd, &byte, 1, at), 1);
+		byte ^= (unsigned char)(1 << round % 8);
+		assert_int_equal(round ? pwrite(fd, &byte, 1, at) : 1 + ftruncate(fd, at), 1);
+		assert_ends_with(pull_all(SPILLING_ROWS), -EIO, getenv("TMPDIR"));
+	}
+}
+
+static struct {
+	enum psort_phase cancel_at;
+	bool kill;
+	size_t events[PSORT_PHASE_MERGE + 1];
+	struct psort_event last[PSORT_PHASE_MERGE + 1];
+	size_t spilled_bytes;
+	bool fell;
+} seen;
+
+static void observe(const struct psort_event *event, void *context)
+{
+	(void)context;
+	seen.events[event->phase]++;
+	if (event->phase >= PSORT_PHASE_SPILL)
+		seen.fell |= event->rows_done < seen.last[event->phase].rows_done ||
+			     event->rows_done > event->rows_total;
+	seen.last[event->phase] = *event;
+	seen.spilled_bytes += event->phase == PSORT_PHASE_SPILL ? event->bytes : 0;
+	if (event->phase == seen.cancel_at)
+		psort_stream_cancel(stream);
+	if (seen.kill && event->phase == PSORT_PHASE_SPILL && seen.events[event->phase] == 2)
+		kill_children();
+}
+
+static void observe_driver(void)
+{
+	struct psort_options observed = options_for(2);
+
+	observed.observe = observe;
+	options.driver = start_driver(observed);
+}
+
+static void progress_and_a_dead_worker(void)
+{
+	observe_driver();
+	seen.kill = true;
+	assert_stream_sorts(SPILLING_ROWS);
+	assert_false(seen.fell);
+	assert_int_equal(seen.spilled_bytes, SPILLING_ROWS * sizeof(struct row));
+	for (enum psort_phase phase = PSORT_PHASE_SPILL; phase <= PSORT_PHASE_MERGE; phase++) {
+		assert_true(seen.events[phase] > 2);
+		assert_int_equal(seen.last[phase].rows_done, SPILLING_ROWS);
+		assert_int_equal(seen.last[phase].rows_total, SPILLING_ROWS);
+	}
+	assert_true(medium == THREADS ||
+		    (seen.events[PSORT_PHASE_SEND] && seen.events[PSORT_PHASE_RETRY]));
+	psort_driver_free(options.driver);
+}
+
+static void sorted_input_is_not_sorted_again(void)
+{
+	observe_driver();
+	step = 1;
+	assert_stream_sorts(SPILLING_ROWS);
+	assert_int_equal(seen.events[PSORT_PHASE_SPLIT] + seen.events[PSORT_PHASE_SORT], 0);
+	psort_driver_free(options.driver);
+}
+
+static void cancel_in_each_phase(void)
+{
+	static const enum psort_phase phases[] = { PSORT_PHASE_PLACE, PSORT_PHASE_SPILL,
+						   PSORT_PHASE_MERGE };
+
+	observe_driver();
+	for (size_t i = 0; i < COUNT(phases); i++) {
+		seen.cancel_at = phases[i];
+
+		const int err = push_all(SPILLING_ROWS);
+
+		assert_ends_with(err ? err : pull_all(SPILLING_ROWS), -ECANCELED, "cancelled");
+	}
+	psort_driver_free(options.driver);
+}
+
+static void *cancel_soon(void *delay_ms)
+{
+	pause_ms(*(const long *)delay_ms);
+	psort_stream_cancel(stream);
+	return NULL;
+}
+
+static void cancel_from_another_thread(void)
+{
+	for (long delay_ms = 0; delay_ms < 12; delay_ms++) {
+		int err = push_all(0);
+		const pthread_t thread = start_thread(cancel_soon, &delay_ms);
+
+		for (uint64_t i = 0; !err; i++)
+			err = psort_stream_push(stream, &(struct row){ i * step % 10007, i }, 1);
+		pthread_join(thread, NULL);
+		assert_ends_with(err, -ECANCELED, "cancelled");
+	}
+}
+
+static void freeing_at_any_point(void)
+{
+	for (size_t count = 0; count < 3 * FITTING_ROWS; count += 11 * BATCH) {
+		const struct holdings before = holdings();
+
+		assert_ok(push_all(count));
+		psort_stream_free(stream);
+		assert_int_equal(holdings().blocks, before.blocks);
+	}
+}
+
+static int never_called(const void *a, const void *b, void *context)
+{
+	(void)a, (void)b, (void)context;
+	abort();
+}
+
+static void a_comparator_cannot_travel(void)
+{
+	options.driver = start_driver(options_for(1));
+	options.order = &(struct psort_order){ .row_size = 1, .compare = never_called };
+	assert_fails(push_all(0), -ENOTSUP, "cannot travel");
+	psort_driver_free(options.driver);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct test tests[] = {
+		TEST(what_fits_needs_no_directory, THREADS),
+		TEST(a_read_only_directory, THREADS),
+		TEST(the_file_is_private, THREADS),
+		TEST(disk_and_descriptors, THREADS),
+		TEST(a_limit_on_file_size_raises_no_signal, THREADS),
+		TEST(a_full_disk_or_quota, THREADS),
+		TEST(short_io_and_eintr, THREADS),
+		TEST(damage_is_never_a_wrong_row, THREADS),
+		TEST(progress_and_a_dead_worker, THREADS | PIPE | SHM),
+		TEST(sorted_input_is_not_sorted_again, THREADS),
+		TEST(cancel_in_each_phase, THREADS | PIPE),
+		TEST(cancel_from_another_thread, THREADS),
+		TEST(freeing_at_any_point, THREADS),
+		TEST(a_comparator_cannot_travel, PIPE),
+	};
+
+	(void)argc;
+	return run_isolated(tests, COUNT(tests), argv);
+}
