@@ -30,7 +30,9 @@ int psi_budget_init(struct psi_budget *budget, size_t wanted_bytes, size_t row_s
 	if (row_size > budget->row_max_bytes)
 		return psi_refuse_row(budget, row_size);
 
-	const size_t arena = budget->bytes - budget->bytes / ENGINE_SHARE;
+	const size_t most = budget->bytes - budget->bytes / ENGINE_SHARE;
+	/* Part of a huge page would cost all of it. */
+	const size_t arena = most < 24 * MIB ? most : most / (2 * MIB) * (2 * MIB);
 	const size_t output = psi_max(row_size, psi_min(budget->bytes / 16, 8 * MIB));
 
 	budget->extent_bytes = EXTENT_MAX_BYTES;

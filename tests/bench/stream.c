@@ -6,6 +6,7 @@
 #include "os/base.h"
 
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,23 +98,27 @@ static double disk_bytes(void)
 	return 0;
 }
 
-static bool measure(struct trial trial)
+/* The first peak, and the least time: a virtual machine's first use of a page can be slow. */
+static bool measure(struct trial trial, int rounds)
 {
 	static const char *const names[] = { "random", "sorted", "32 bytes of text" };
-	const double start = now_ms();
-	struct psort_stream *const stream = new_stream(trial);
-	struct rusage usage;
+	double least_ms = INFINITY, disk = 0;
+	struct rusage usage = { 0 };
 
-	check(run(stream, trial));
+	for (int round = 0; round < rounds; round++) {
+		const double start = now_ms();
+		struct psort_stream *const stream = new_stream(trial);
 
-	const double disk = disk_bytes() / (double)(trial.budget_mib * trial.times * MIB);
-
-	psort_stream_free(stream);
-	getrusage(RUSAGE_SELF, &usage);
+		check(run(stream, trial));
+		disk = disk_bytes() / (double)(trial.budget_mib * trial.times * MIB);
+		psort_stream_free(stream);
+		least_ms = fmin(least_ms, now_ms() - start);
+		if (!round)
+			getrusage(RUSAGE_SELF, &usage);
+	}
 	printf("| %s%s | %zu | %zu | %.1f | %.1f | %.3f |\n", names[trial.keys],
 	       trial.batch == 1 ? ", a row a push" : "", trial.budget_mib, trial.times,
-	       (now_ms() - start) * 1e6 / (double)rows_of(trial), (double)usage.ru_maxrss / 1024,
-	       disk);
+	       least_ms * 1e6 / (double)rows_of(trial), (double)usage.ru_maxrss / 1024, disk);
 	return (size_t)usage.ru_maxrss <= (trial.budget_mib + SLACK_MIB) * 1024 && disk <= 1.1;
 }
 
@@ -180,7 +185,7 @@ int main(int argc, char **argv)
 		const pid_t pid = fork();
 
 		if (!pid)
-			return !measure(trials[i]);
+			return !measure(trials[i], only_memory ? 1 : 4);
 		failed |= pid < 0 || waitpid(pid, &status, 0) < 0 || status;
 	}
 	if (!only_memory)
