@@ -1,149 +1,174 @@
-/* The format "lines". A row is a slice of the input, which its newline follows there. */
+/* The format "lines", whose bytes mean what they mean to sort. */
+#include "alphabet.h"
+#include "collate.h"
+#include "fields.h"
 #include "format.h"
+#include "header.h"
+#include "options.h"
 #include "report.h"
-#include "tasks.h"
-#include "writer.h"
 
-#include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { STRIPE_BYTES = 4 << 20 };
+/* A row is a slice, a line_row or a collated_row. */
+static size_t row_size;
+/* A comparator cannot travel, so for workers the whole collation is in the key. */
+static bool line_in_key;
 
-/* A copy of fixed size needs no call and no branch on the length. */
-enum { SHORT_LINE_BYTES = 32 };
-_Static_assert((int)SHORT_LINE_BYTES < (int)INPUT_SLACK, "the last line is copied so too");
-
-/* A line belongs to the stripe that holds its newline. */
-struct stripes {
-	const struct table *table;
-	size_t *rows; /* how many each stripe has; then which is its first */
-};
-
-size_t count_newlines(const char *text, size_t length)
+static void describe(struct row_layout *layout)
 {
-	enum { BLOCK = 128 }; /* a byte holds its count, so that the loop is vectorised well */
-	size_t count = 0;
+	struct psort_order *const order = &layout->order;
+	const bool last_resort = !options.key_count || !options.stable;
+	const struct psort_key line =
+		PSORT_KEY(struct line_row, line, options.flags & REVERSE ? PSORT_DESCENDING : 0);
 
-	for (; length >= BLOCK; length -= BLOCK, text += BLOCK) {
-		uint8_t in_block = 0;
-
-		for (size_t i = 0; i < BLOCK; i++)
-			in_block = (uint8_t)(in_block + (text[i] == '\n'));
-		count += in_block;
+	row_size = alphabet.collates || options.key_count ? sizeof(struct line_row) :
+							    sizeof(struct psort_slice);
+	if (row_size == sizeof(struct line_row))
+		layout->keys[order->key_count++] =
+			(struct psort_key)PSORT_KEY(struct line_row, key, 0);
+	if (last_resort && !alphabet.collates)
+		layout->keys[order->key_count++] = line;
+	else
+		layout->carried[layout->carried_count++] = line;
+	if (alphabet.collates && !options.driver.transport) {
+		row_size = sizeof(struct collated_row);
+		order->compare = collate_compare;
+		layout->carried[layout->carried_count++] =
+			(struct psort_key)PSORT_KEY(struct collated_row, ties, 0);
 	}
-	while (length--)
-		count += *text++ == '\n';
-	return count;
+	line_in_key = last_resort && alphabet.collates;
+	order->row_size = row_size;
 }
 
-static void count_stripe(void *context, size_t stripe, unsigned thread)
+/* These are sorted as sort sorts them, which is hardly what their author meant. */
+static void warn_of_surprises(const struct block *block)
 {
-	const struct stripes *const stripes = context;
-	const struct input *const input = &stripes->table->input;
-	const size_t at = stripe * STRIPE_BYTES;
+	const struct span text = block->left;
+	const char *const name = block->source->name;
 
-	(void)thread;
-	stripes->rows[stripe] =
-		count_newlines(input->data + at, least(STRIPE_BYTES, input->length - at));
-}
-
-static void slice_stripe(void *context, size_t stripe, unsigned thread)
-{
-	const struct stripes *const stripes = context;
-	const struct input *const input = &stripes->table->input;
-	struct psort_slice *const rows = stripes->table->rows;
-	const size_t first = stripes->rows[stripe], end = stripes->rows[stripe + 1];
-
-	(void)thread;
-	if (first == end)
-		return;
-
-	const char *const before = memrchr(input->data, '\n', stripe * STRIPE_BYTES);
-	const char *line = before ? before + 1 : input->data;
-	const char *const stop = input->data + input->length;
-
-	for (size_t row = first; row < end; row++) {
-		const char *const newline = memchr(line, '\n', (size_t)(stop - line));
-
-		rows[row] = (struct psort_slice){ line, (size_t)(newline - line) };
-		line = newline + 1;
-	}
-}
-
-/* Cutting UTF-16 at each byte 0x0A would tear its characters apart. */
-static bool is_utf16(const struct input *input)
-{
-	return (memcmp(input->data, "\xff\xfe", 2) == 0 ||
-		memcmp(input->data, "\xfe\xff", 2) == 0) &&
-	       memchr(input->data, '\0', input->length);
-}
-
-/* These are sorted as sort(1) sorts them, which is hardly what their author meant. */
-static void warn_of_surprises(const struct input *input)
-{
-	if (memcmp(input->data, "\xef\xbb\xbf", 3) == 0)
+	if (block_is_utf16(block))
+		report_warning("%s: line 1: this looks like UTF-16; save it as UTF-8", name);
+	if (span_starts_with(text, BYTE_ORDER_MARK) && !options.header_lines)
 		report_warning("%s: line 1: a byte-order mark sorts as part of this line; save the "
 			       "file without one",
-			       input->name);
-	if (!memchr(input->data, '\n', input->length) && memchr(input->data, '\r', input->length))
+			       name);
+	if (options.terminator && span_find(text, '\n') == text.end &&
+	    span_find(text, '\r') < text.end)
 		report_warning("%s: line 1: a CR alone ends no line; save the file with LF or CRLF "
 			       "line ends",
-			       input->name);
+			       name);
 }
 
-static void parse(struct table *table)
+static void name_columns(const struct block *block, struct span line)
 {
-	struct input *const input = &table->input;
+	const uint64_t number = block_line(block, line.at);
+	struct names names = { 0 };
 
-	if (is_utf16(input))
-		die("%s: line 1: this looks like UTF-16; save it as UTF-8", input->name);
-	warn_of_surprises(input);
-	if (input->length && input->data[input->length - 1] != '\n')
-		input->data[input->length++] = '\n';
+	line.at += span_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	while (line.at < line.end) {
+		const struct span name =
+			key_in_line(line, &(struct keydef){ 0 }, options.separator);
 
-	const size_t count = divide_up(input->length, STRIPE_BYTES);
-	struct stripes stripes = { table, allocate(count + 1, sizeof *stripes.rows) };
-
-	tasks_run(count, count_stripe, &stripes);
-	for (size_t i = 0; i < count; i++) {
-		const size_t rows = stripes.rows[i];
-
-		stripes.rows[i] = table->count;
-		table->count += rows;
+		names_add(&names, name);
+		line.at = name.end + (options.separator >= 0 && name.end < line.end);
 	}
-	stripes.rows[count] = table->count;
-	table->rows = allocate(table->count, sizeof(struct psort_slice));
-	tasks_run(count, slice_stripe, &stripes);
-	free(stripes.rows);
+
+	const struct keydef *const missing = header_resolve(&names, block->source->name, number);
+
+	if (missing)
+		header_refuse(&names, missing, block->source->name, number,
+			      options.separator < 0 ?
+				      "; blanks separate them, unless -t or --csv is given" :
+				      "");
+	free(names.text.data);
 }
 
-static void print(const void *rows, size_t count, struct sink *sink)
+static void take_header(struct block *block, const unsigned char *end)
 {
-	const struct psort_slice *const lines = rows;
+	struct span header = { block->left.at, end };
 
-	for (size_t i = 0; i < count; i++) {
-		const size_t bytes = lines[i].length + 1;
-		char *const to = sink_room(sink, bytes + SHORT_LINE_BYTES);
+	block->left.at = end;
+	header.end -= end[-1] == options.terminator;
+	if (!header_text.used) {
+		name_columns(block, (struct span){ span_after_last(header, options.terminator),
+						   header.end });
+		bytes_add(&header_text, header.at, span_length(header));
+		bytes_put(&header_text, options.terminator);
+	} else if (span_length(header) + 1 != header_text.used ||
+		   memcmp(header.at, header_text.data, span_length(header)) != 0) {
+		report_warning(
+			"%s: line 1: this header is dropped, though it differs from the first",
+			block->source->name);
+	}
+}
 
-		if (i + PREFETCH_ROWS < count) {
-			const char *const ahead = lines[i + PREFETCH_ROWS].data;
+static bool start(struct block *block)
+{
+	struct span rest = block->left;
 
-			__builtin_prefetch(ahead);
-			__builtin_prefetch(ahead + SHORT_LINE_BYTES - 1);
+	for (size_t i = 0;
+	     i < greatest(options.header_lines, 1) && (rest.at < rest.end || !block->last); i++) {
+		rest.at = span_find(rest, options.terminator);
+		if (rest.at == rest.end && !block->last)
+			return false;
+		rest.at += rest.at < rest.end;
+	}
+	warn_of_surprises(block);
+	if (options.header_lines && rest.at > block->left.at)
+		take_header(block, rest.at);
+	return true;
+}
+
+static const unsigned char *cut(struct block *block)
+{
+	if (block->last && span_length(block->left) && block->left.end[-1] != options.terminator) {
+		bytes_put(&block->text, options.terminator);
+		block->left.end++;
+	}
+	return span_after_last(block->left, options.terminator);
+}
+
+static void add_with_key(struct batch *batch, struct span line)
+{
+	const size_t key_start = batch->keys.used;
+
+	for (const struct keydef *key = options.keys; key < options.keys + options.key_count; key++)
+		encode(&batch->keys, key_in_line(line, key, options.separator), key->flags,
+		       &batch->scratch);
+	if (line_in_key)
+		encode(&batch->keys, line, options.flags & REVERSE, &batch->scratch);
+	batch_add_line(batch, line, key_start);
+}
+
+static void parse(struct block *block, struct batch *batch, size_t bytes)
+{
+	struct span left = block->left;
+
+	while (left.at < left.end && batch->rows.used < bytes && batch->keys.used < bytes) {
+		const struct span line = { left.at, span_find(left, options.terminator) };
+
+		left.at = line.end + 1;
+		if (row_size == sizeof(struct psort_slice)) {
+			batch_add(batch, &(struct psort_slice){ line.at, span_length(line) },
+				  sizeof(struct psort_slice), span_length(line));
+		} else if (row_size == sizeof(struct line_row)) {
+			add_with_key(batch, line);
+		} else {
+			block->text.data[line.end - block->text.data] = '\0';
+			collate_add(batch, line);
 		}
-		if (bytes <= SHORT_LINE_BYTES)
-			memcpy(to, lines[i].data, SHORT_LINE_BYTES);
-		else
-			memcpy(to, lines[i].data, bytes);
-		sink->used += bytes;
 	}
+	batch_link_keys(batch, row_size, offsetof(struct line_row, key));
+	block->left = left;
+	block->parsed = left.at == left.end;
+}
+
+static size_t print(const void *rows, size_t count, struct bytes *text, size_t bytes)
+{
+	return print_lines(rows, row_size, count, options.terminator,
+			   row_size == sizeof(struct collated_row), text, bytes);
 }
 
 const struct format lines_format = {
-	.name = "lines",
-	.row_size = sizeof(struct psort_slice),
-	.key = { .type = PSORT_SLICE, .length = sizeof(struct psort_slice) },
-	.parse = parse,
-	.print = print,
+	.describe = describe, .start = start, .cut = cut, .parse = parse, .print = print
 };

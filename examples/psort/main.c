@@ -1,71 +1,71 @@
-/* The psort command: reads a file whole, sorts its rows, and writes them. See psort(1). */
-#include "format.h"
-#include "input.h"
+/* The psort command: sort, on libpsort's public headers alone. See psort(1). */
+#include "alphabet.h"
+#include "modes.h"
 #include "options.h"
-#include "output.h"
 #include "report.h"
-#include "tasks.h"
-#include "writer.h"
 
-#include <psort/psort.h>
-
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
 
-static void observe(const struct psort_event *event, void *context)
+/* A file must not take the number of a closed stdin, stdout or stderr. These fail as those did. */
+static void fill_standard_descriptors(void)
 {
-	(void)context;
-	if (event->phase == PSORT_PHASE_RETRY)
-		report_warning("trying again: %s", event->reason);
-	else
-		report_progress("sorting", event->rows_done, event->rows_total);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-static void sort_table(const struct table *table, const struct options *options)
+static void seed_shuffle(void)
 {
-	struct psort_key key = options->format->key;
-	const struct psort_order order = { options->format->row_size, &key, 1 };
-	struct psort_options driver_options = options->driver;
-	struct psort_driver *driver;
+	const char *const path = options.random_source;
+	unsigned flags = 0;
 
-	key.flags = options->reverse ? PSORT_DESCENDING : 0;
-	driver_options.observe = observe;
-	if (psort_driver_new(&driver, &driver_options))
-		die("%s", psort_last_error());
-	if (psort_driver_sort(driver, table->rows, table->count, &order)) {
-		report_warning("%s: %s", table->input.name, psort_last_error());
-		psort_driver_free(driver);
-		quick_exit(EXIT_TROUBLE);
-	}
-	psort_driver_free(driver);
-	report_clear();
+	for (size_t i = 0; i < options.key_count; i++)
+		flags |= options.keys[i].flags;
+	if (!(flags & RANDOM))
+		return;
+
+	FILE *const file = path ? fopen(path, "r") : NULL;
+
+	if (path ? !file : getentropy(shuffle_seed, sizeof shuffle_seed))
+		die("cannot read %s: %s", path ? path : "random bytes", strerror(errno));
+	if (file && (fread(shuffle_seed, sizeof shuffle_seed, 1, file) != 1 || fclose(file)))
+		die("cannot read %zu random bytes from %s", sizeof shuffle_seed, path);
 }
 
 int main(int argc, char **argv)
 {
-	struct options options;
-	struct output output;
+	static const struct format *const formats[] = { [LINES] = &lines_format,
+							[STRING_RECORDS] = &string_format,
+							[BUFFER_RECORDS] = &buffer_format,
+							[CSV] = &csv_format };
+	const char *const slash = argc ? strrchr(*argv, '/') : NULL;
+	const bool as_sort = argc && strcmp(slash ? slash + 1 : *argv, "sort") == 0;
+	struct job job = { .layout.order.keys = job.layout.keys };
 
 	/* A limit on file size then fails the write, which is reported and undone. */
 	signal(SIGXFSZ, SIG_IGN);
-	options_parse(&options, argc, argv);
-	report_start();
-	tasks_start(options.driver.workers);
-	output_open(&output, options.output);
-
-	struct table table = { .input = input_read(options.input) };
-
-	options.format->parse(&table);
-	sort_table(&table, &options);
-	write_table(&table, options.format, &output);
-	output_commit(&output);
+	fill_standard_descriptors();
+	report_start(as_sort ? "sort" : "psort");
+	options_parse(argc, argv, as_sort);
+	alphabet_start(options.locale);
+	seed_shuffle();
+	formats[options.format]->describe(&job.layout);
+	inputs_list(&job.inputs, formats[options.format]);
+	if (options.check) {
+		run_check(&job);
+	} else {
+		output_open(&job.output, options.output, options.directory);
+		if (!options.merge || !run_merge(&job))
+			run_sort(&job);
+		output_commit(&job.output);
+	}
 	report_clear();
-
-	free(table.keys);
-	if (table.rows != table.input.data)
-		free(table.rows);
-	free(table.input.data);
-	options_free(&options);
+	psort_driver_free(job.driver);
+	inputs_free(&job.inputs);
 	return 0;
 }

@@ -1,7 +1,19 @@
-psort_command = executable('psort',
-  'input.c', 'lines.c', 'main.c', 'options.c', 'output.c', 'records.c', 'report.c', 'tasks.c',
-  'writer.c',
-  dependencies: psort_dep,
+# What the fuzzers read too.
+command_parsers = files(
+  'alphabet.c', 'bytes.c', 'cells.c', 'encode.c', 'fields.c', 'keydef.c', 'numbers.c', 'report.c',
+)
+command_include = include_directories('.')
+math = cc.find_library('m', required: false)
+
+psort_command = executable('psort', command_parsers,
+  'check.c', 'collate.c', 'csv.c', 'csv_number.c', 'csv_start.c', 'draft.c', 'format.c',
+  'header.c', 'job.c', 'lines.c', 'main.c', 'merge.c', 'options.c', 'output.c', 'pipeline.c',
+  'records.c', 'sort.c', 'source.c', 'system_linux.c', 'values.c',
+  dependencies: [psort_dep, math],
   install: true,
   install_rpath: '$ORIGIN' / relative['bin_to_lib'],
+)
+install_data('psort.bash',
+  rename: 'psort',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions',
 )

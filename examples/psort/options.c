@@ -1,103 +1,118 @@
-/* Turns the command line into a format, two files and a driver's options. */
+/* Reads the command line, and refuses options that contradict each other. */
 #include "options.h"
 
+#include "bytes.h"
+#include "help.h"
 #include "report.h"
+#include "values.h"
 
 #include <psort/psort.h>
 
-#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { WORKERS_MAX = 1024 };
 
-static const char help[] =
-	"Usage: psort [OPTION]... [FILE]\n"
-	"Sorts FILE, or standard input, by bytes, stably and in parallel.\n"
-	"\n"
-	"  -o, --output FILE    write to FILE, which may be the input; a failure\n"
-	"                       leaves it untouched\n"
-	"  -r, --reverse        sort in descending order\n"
-	"  --format F           lines (default; as LC_ALL=C sort), string (id|key\n"
-	"                       lines) or buffer (32-byte records)\n"
-	"  --workers N          use N threads or processes (default: one a CPU or host)\n"
-	"  --transport T        threads (default), or worker processes over pipe, file,\n"
-	"                       socket or shm\n"
-	"  --help, --version\n"
-	"\n"
-	"With worker processes:\n"
-	"  --address A          file: a directory; socket: HOST:PORT to listen on TCP\n"
-	"  --codec C            send keys as buffer (up to 27 bytes) or string\n"
-	"                       (default: whichever fits)\n"
-	"  --worker-arg WORD    one word of the command that starts a worker; repeat it\n"
-	"  --hosts A,B,...      the hosts that take turns as the word {host}\n"
-	"  --timeout-ms N       replace a worker that is silent so long (default: 60000)\n"
-	"\n"
-	"The exit status is 0, or 2 after an error. See psort(1).\n";
-
 /* Those from ADDRESS on need worker processes. */
 enum {
-	FORMAT = 256,
+	BATCH_SIZE = 256,
+	CHECK,
+	COMPRESS,
+	DEBUG,
+	FILES0_FROM,
+	FORMAT,
+	HEADER,
+	HELP,
+	LIMIT,
+	LOCALE,
+	PARALLEL,
+	RANDOM_SOURCE,
+	READ_CSV,
+	SHOW_VERSION,
+	SORT,
 	TRANSPORT,
 	WORKERS,
-	HELP,
-	VERSION,
 	ADDRESS,
 	CODEC,
 	HOSTS,
-	WORKER_ARG,
-	TIMEOUT
+	TIMEOUT,
+	WORKER_ARG
 };
 
 static const struct option long_options[] = {
-	{ "output", required_argument, NULL, 'o' },
-	{ "reverse", no_argument, NULL, 'r' },
-	{ "format", required_argument, NULL, FORMAT },
-	{ "transport", required_argument, NULL, TRANSPORT },
-	{ "workers", required_argument, NULL, WORKERS },
+	{ "batch-size", required_argument, NULL, BATCH_SIZE },
+	{ "buffer-size", required_argument, NULL, 'S' },
+	{ "check", optional_argument, NULL, CHECK },
+	{ "compress-program", required_argument, NULL, COMPRESS },
+	{ "debug", no_argument, NULL, DEBUG },
+	{ "dictionary-order", no_argument, NULL, 'd' },
+	{ "field-separator", required_argument, NULL, 't' },
+	{ "files0-from", required_argument, NULL, FILES0_FROM },
+	{ "general-numeric-sort", no_argument, NULL, 'g' },
 	{ "help", no_argument, NULL, HELP },
-	{ "version", no_argument, NULL, VERSION },
+	{ "human-numeric-sort", no_argument, NULL, 'h' },
+	{ "ignore-case", no_argument, NULL, 'f' },
+	{ "ignore-leading-blanks", no_argument, NULL, 'b' },
+	{ "ignore-nonprinting", no_argument, NULL, 'i' },
+	{ "key", required_argument, NULL, 'k' },
+	{ "merge", no_argument, NULL, 'm' },
+	{ "month-sort", no_argument, NULL, 'M' },
+	{ "numeric-sort", no_argument, NULL, 'n' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "parallel", required_argument, NULL, PARALLEL },
+	{ "random-sort", no_argument, NULL, 'R' },
+	{ "random-source", required_argument, NULL, RANDOM_SOURCE },
+	{ "reverse", no_argument, NULL, 'r' },
+	{ "sort", required_argument, NULL, SORT },
+	{ "stable", no_argument, NULL, 's' },
+	{ "temporary-directory", required_argument, NULL, 'T' },
+	{ "unique", no_argument, NULL, 'u' },
+	{ "version", no_argument, NULL, SHOW_VERSION },
+	{ "version-sort", no_argument, NULL, 'V' },
+	{ "zero-terminated", no_argument, NULL, 'z' },
+	/* Those that sort does not have. */
 	{ "address", required_argument, NULL, ADDRESS },
 	{ "codec", required_argument, NULL, CODEC },
+	{ "csv", no_argument, NULL, READ_CSV },
+	{ "format", required_argument, NULL, FORMAT },
+	{ "header", optional_argument, NULL, HEADER },
 	{ "hosts", required_argument, NULL, HOSTS },
-	{ "worker-arg", required_argument, NULL, WORKER_ARG },
+	{ "limit", required_argument, NULL, LIMIT },
+	{ "locale", no_argument, NULL, LOCALE },
 	{ "timeout-ms", required_argument, NULL, TIMEOUT },
+	{ "transport", required_argument, NULL, TRANSPORT },
+	{ "worker-arg", required_argument, NULL, WORKER_ARG },
+	{ "workers", required_argument, NULL, WORKERS },
+	/* Abbreviations that sort takes, and that those would make ambiguous. */
+	{ "co", required_argument, NULL, COMPRESS },
+	{ "he", no_argument, NULL, HELP },
+	{ "t", required_argument, NULL, 'T' },
 	{ 0 },
 };
+
+struct options options = { .terminator = '\n',
+			   .separator = -1,
+			   .merged_max_files = SIZE_MAX,
+			   .limit = UINT64_MAX,
+			   .driver.size = sizeof options.driver };
+
+/* What has its effect only once all options are known. */
+static struct {
+	const char **keys;
+	const char **hosts;
+	const char **worker_argv;
+	const char *compressor;
+	bool debug;
+	bool csv;
+} given;
 
 static _Noreturn void print_and_exit(const char *first, const char *second, const char *third)
 {
 	if (printf("%s%s%s", first, second, third) < 0 || fflush(stdout))
 		die("cannot write standard output: %s", strerror(errno));
-	quick_exit(0);
-}
-
-static uint64_t parse_number(const char *option, const char *text, uint64_t most)
-{
-	char *end;
-
-	errno = 0;
-
-	const unsigned long long value = strtoull(text, &end, 10);
-
-	if (!isdigit((unsigned char)*text) || *end || errno || value < 1 || value > most)
-		die("%s takes a number from 1 to %" PRIu64 ", not '%s'", option, most, text);
-	return value;
-}
-
-static const struct format *parse_format(const char *name)
-{
-	static const struct format *const formats[] = { &lines_format, &string_format,
-							&buffer_format, NULL };
-
-	for (const struct format *const *format = formats; *format; format++)
-		if (strcmp(name, (*format)->name) == 0)
-			return *format;
-	die("--format takes lines, string or buffer, not '%s'", name);
+	exit(0);
 }
 
 static size_t list_length(const char *const *list)
@@ -113,28 +128,36 @@ static void append(const char ***list, const char *word)
 {
 	const size_t length = list_length(*list);
 
-	*list = realloc(*list, (length + 2) * sizeof **list);
-	if (!*list)
-		die("out of memory");
+	*list = resize(*list, length + 2, sizeof **list);
 	(*list)[length] = word;
 	(*list)[length + 1] = NULL;
 }
 
-static void take_option(struct options *options, int option, char *value)
+static void set_once(const char **place, const char *option, const char *value)
 {
-	struct psort_options *const driver = &options->driver;
+	if (*place && strcmp(*place, value) != 0)
+		die("%s is given twice", option);
+	*place = value;
+}
+
+static void set_check(char letter)
+{
+	if (options.check && options.check != letter)
+		die("-c and -C exclude each other");
+	options.check = letter;
+}
+
+static void take_driver_option(int option, char *value)
+{
+	struct psort_options *const driver = &options.driver;
 
 	switch (option) {
-	case 'o':
-		if (options->output)
-			die("-o is given twice");
-		options->output = value;
+	case PARALLEL:
+		driver->workers = (unsigned)least(parse_number("--parallel", value, 1, SIZE_MAX),
+						  WORKERS_MAX);
 		break;
-	case 'r':
-		options->reverse = true;
-		break;
-	case FORMAT:
-		options->format = parse_format(value);
+	case WORKERS:
+		driver->workers = (unsigned)parse_number("--workers", value, 1, WORKERS_MAX);
 		break;
 	case TRANSPORT:
 		driver->transport = psort_transport_find(value);
@@ -142,13 +165,6 @@ static void take_option(struct options *options, int option, char *value)
 			die("--transport takes threads, pipe, file, socket or shm, not '%s'",
 			    value);
 		break;
-	case WORKERS:
-		driver->workers = (unsigned)parse_number("--workers", value, WORKERS_MAX);
-		break;
-	case HELP:
-		print_and_exit(help, "", "");
-	case VERSION:
-		print_and_exit("psort ", psort_version(), "\n");
 	case ADDRESS:
 		driver->address = value;
 		break;
@@ -159,17 +175,167 @@ static void take_option(struct options *options, int option, char *value)
 		break;
 	case HOSTS:
 		while (value)
-			append(&options->hosts, strsep(&value, ","));
+			append(&given.hosts, strsep(&value, ","));
 		break;
 	case WORKER_ARG:
-		append(&options->worker_argv, value);
+		append(&given.worker_argv, value);
 		break;
 	case TIMEOUT:
-		driver->timeout_ms = parse_number("--timeout-ms", value, UINT64_MAX);
+		driver->timeout_ms = parse_number("--timeout-ms", value, 1, UINT64_MAX);
 		break;
 	default:
 		die("try 'psort --help'");
 	}
+}
+
+static void take_long_option(int option, char *value)
+{
+	static const char *const checks[] = { "diagnose-first", "quiet", "silent", NULL };
+	static const char *const formats[] = { "lines", "string", "buffer", NULL };
+	static const char *const orders[] = {
+		"general-numeric", "human-numeric", "month", "numeric", "random", "version", NULL
+	};
+
+	switch (option) {
+	case BATCH_SIZE:
+		options.merged_max_files = (size_t)parse_number("--batch-size", value, 2, SIZE_MAX);
+		break;
+	case CHECK:
+		set_check(value && parse_word("--check", value, checks) ? 'C' : 'c');
+		break;
+	case COMPRESS:
+		set_once(&given.compressor, "--compress-program", value);
+		break;
+	case DEBUG:
+		given.debug = true;
+		break;
+	case FILES0_FROM:
+		options.input_list = value;
+		break;
+	case FORMAT:
+		options.format = (enum format_name)parse_word("--format", value, formats);
+		break;
+	case HEADER:
+		options.header_lines =
+			value ? (size_t)parse_number("--header", value, 0, SIZE_MAX) : 1;
+		break;
+	case HELP:
+		print_and_exit(help, "", "");
+	case LIMIT:
+		options.limit = parse_number("--limit", value, 0, UINT64_MAX);
+		break;
+	case LOCALE:
+		options.locale = true;
+		break;
+	case RANDOM_SOURCE:
+		set_once(&options.random_source, "--random-source", value);
+		break;
+	case READ_CSV:
+		given.csv = true;
+		break;
+	case SHOW_VERSION:
+		print_and_exit("psort ", psort_version(), "\n");
+	case SORT:
+		options.flags |= keydef_letter("ghMnRV"[parse_word("--sort", value, orders)]);
+		break;
+	default:
+		take_driver_option(option, value);
+	}
+}
+
+static void take_option(int option, char *value)
+{
+	switch (option) {
+	case 'c':
+	case 'C':
+		set_check((char)option);
+		break;
+	case 'k':
+		append(&given.keys, value);
+		break;
+	case 'm':
+		options.merge = true;
+		break;
+	case 'o':
+		set_once(&options.output, "-o", value);
+		break;
+	case 'S':
+		options.memory_bytes = parse_size(value);
+		break;
+	case 's':
+	case 'u':
+		options.stable = true;
+		options.unique |= option == 'u';
+		break;
+	case 'T':
+		options.directory = options.directory || !*value ? options.directory : value;
+		break;
+	case 't':
+		if (options.separator >= 0 && options.separator != parse_separator(value))
+			die("-t is given twice");
+		options.separator = parse_separator(value);
+		break;
+	case 'z':
+		options.terminator = '\0';
+		break;
+	default:
+		if (keydef_letter(option))
+			options.flags |= keydef_letter(option);
+		else
+			take_long_option(option, value);
+	}
+}
+
+/* Without -k, letters other than r make the whole line a key. */
+static void make_keys(void)
+{
+	if (!given.keys && (options.flags & ~(unsigned)REVERSE || options.format == CSV))
+		append(&given.keys, "1");
+	options.key_count = list_length(given.keys);
+	options.keys = resize(NULL, options.key_count, sizeof *options.keys);
+	for (size_t i = 0; i < options.key_count; i++) {
+		struct keydef *const key = &options.keys[i];
+		const char *const text = given.keys[i], *const problem = keydef_parse(key, text);
+		char letters[sizeof KEY_LETTERS];
+
+		if (problem && !options.header_lines)
+			die("-k %s: %s%s", text, problem,
+			    *text > '9' ? "; a column has a name only with --header" : "");
+		if (problem)
+			keydef_parse_name(key, text);
+		if (!key->flags)
+			key->flags = options.flags;
+		if (keydef_conflicts(key->flags, letters))
+			die("the orders -%s exclude each other", letters);
+	}
+}
+
+static void check_format(void)
+{
+	if (given.csv && (options.format != LINES || !options.terminator))
+		die("--csv goes with neither --format nor -z");
+	if (given.csv && options.separator > 0 && strchr("\"\r\n", options.separator))
+		die("a quote or a line end cannot separate the cells of a CSV file");
+	if (options.format != LINES &&
+	    (given.keys || options.flags & ~(unsigned)REVERSE || options.separator >= 0 ||
+	     options.header_lines || !options.terminator || options.locale))
+		die("records sort by the bytes of their key; only -r and -u change that order");
+	if (given.csv)
+		options.format = CSV;
+}
+
+static void check_mode(void)
+{
+	if (options.input_list && options.input_count)
+		die("--files0-from names the inputs, so '%s' cannot be one", *options.inputs);
+	if (options.check && (options.output || options.limit != UINT64_MAX))
+		die("-%c writes nothing, so it takes neither -o nor --limit", options.check);
+	if (given.debug && (options.check || options.output))
+		die("--debug goes with none of -c, -C and -o");
+	if (given.debug)
+		report_warning("--debug does nothing here");
+	if (given.compressor)
+		report_warning("--compress-program does nothing here");
 }
 
 static bool names_host(const char *const *words)
@@ -180,33 +346,28 @@ static bool names_host(const char *const *words)
 	return false;
 }
 
-void options_parse(struct options *options, int argc, char **argv)
+void options_parse(int argc, char **argv, bool as_sort)
 {
 	const char *for_processes = NULL;
 
-	*options =
-		(struct options){ .format = &lines_format, .driver.size = sizeof options->driver };
 	for (int option, index = 0;
-	     (option = getopt_long(argc, argv, "o:r", long_options, &index)) != -1;) {
-		take_option(options, option, optarg);
+	     (option = getopt_long(argc, argv, KEY_LETTERS "cCk:mo:sS:t:T:uz", long_options,
+				   &index)) != -1;) {
+		take_option(option, optarg);
 		if (option >= ADDRESS)
 			for_processes = long_options[index].name;
 	}
-	if (argc - optind > 1)
-		die("there is room for one input, but '%s' is a second; join them with cat",
-		    argv[optind + 1]);
-	if (for_processes && !options->driver.transport)
+	if (for_processes && !options.driver.transport)
 		die("--%s needs worker processes; add --transport pipe, file, socket or shm",
 		    for_processes);
-	if (names_host(options->worker_argv) != (options->hosts != NULL))
+	if (names_host(given.worker_argv) != (given.hosts != NULL))
 		die("--hosts and --worker-arg '{host}' need each other");
-	options->input = argv[optind];
-	options->driver.hosts = options->hosts;
-	options->driver.worker_argv = options->worker_argv;
-}
-
-void options_free(const struct options *options)
-{
-	free(options->hosts);
-	free(options->worker_argv);
+	options.driver.hosts = given.hosts;
+	options.driver.worker_argv = given.worker_argv;
+	options.inputs = argv + optind;
+	options.input_count = (size_t)(argc - optind);
+	check_format();
+	check_mode();
+	make_keys();
+	options.locale |= as_sort;
 }

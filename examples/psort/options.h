@@ -2,24 +2,43 @@
 #ifndef COMMAND_OPTIONS_H
 #define COMMAND_OPTIONS_H
 
-#include "format.h"
+#include "keydef.h"
 
 #include <psort/driver.h>
 
-#include <stdbool.h>
+enum format_name { LINES, STRING_RECORDS, BUFFER_RECORDS, CSV };
 
 struct options {
-	const char *input; /* NULL if not given */
+	char **inputs;
+	size_t input_count;
+	const char *input_list; /* a file that names them */
 	const char *output;
-	const struct format *format;
-	bool reverse;
+	enum format_name format;
+	unsigned char terminator;
+	int separator; /* -1 if not given */
+	size_t header_lines;
+
+	struct keydef *keys; /* once parsed, with what they inherit */
+	size_t key_count;
+	unsigned flags; /* for every key that has none */
+	bool stable;	/* or unique: there is no last resort */
+	bool unique;
+	bool locale;
+	const char *random_source;
+
+	char check; /* 'c', 'C' or 0 */
+	bool merge;
+	size_t merged_max_files;
+	uint64_t limit;	     /* UINT64_MAX if not given */
+	size_t memory_bytes; /* 0 if not given */
+	const char *directory;
 	struct psort_options driver;
-	const char **hosts; /* the driver's two lists, for free */
-	const char **worker_argv;
 };
 
-/* Ends the process after --help, --version or a mistake. */
-void options_parse(struct options *options, int argc, char **argv);
-void options_free(const struct options *options);
+/* Only the keys change after parsing, as their names are found. */
+extern struct options options;
+
+/* Ends the process after --help, --version or a mistake. With as_sort, --locale is implied. */
+void options_parse(int argc, char **argv, bool as_sort);
 
 #endif

@@ -1,15 +1,18 @@
 /*
- * A regular file is written beside its target and renamed over it, so that a failure changes
- * nothing. A device, a FIFO or a descriptor cannot be replaced, and is written directly.
+ * A regular file is written as a draft beside it, which is renamed over it, so that a failure
+ * changes nothing. Where no rename is allowed, the finished draft is copied into the file. A
+ * device, a FIFO or a descriptor is written directly.
  */
 #include "output.h"
 
+#include "draft.h"
 #include "report.h"
+#include "system.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,43 +22,9 @@
 /* As many as the kernel follows. */
 enum { LINKS_MAX = 40 };
 
-static char temporary[PATH_MAX];
-static atomic_bool has_temporary;
-
 static _Noreturn void fail(const struct output *output)
 {
 	die("cannot write %s: %s", output->name, strerror(errno));
-}
-
-static void remove_temporary(void)
-{
-	if (has_temporary)
-		unlink(temporary);
-}
-
-static void remove_and_end(int number)
-{
-	remove_temporary();
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-/* Sets *signals to those that it handles. One that is ignored, as under nohup, stays so. */
-static void remove_temporary_at_end(sigset_t *signals)
-{
-	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU };
-	const struct sigaction action = { .sa_handler = remove_and_end };
-
-	at_quick_exit(remove_temporary);
-	sigemptyset(signals);
-	for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
-		struct sigaction before;
-
-		if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
-			sigaction(fatal[i], &action, NULL);
-			sigaddset(signals, fatal[i]);
-		}
-	}
 }
 
 /* Sets path to where name leads from the target's directory. */
@@ -71,16 +40,18 @@ static void beside_target(const struct output *output, const char *name, char pa
 	}
 }
 
-/* /dev/stdout and /dev/fd/3 lead to /proc/self/fd. Returns the descriptor named, or -1. */
+/* /dev/stdout and /dev/fd/3 lead to /dev/fd. Returns the descriptor named, or -1. */
 static int descriptor_of_target(const struct output *output)
 {
 	const char *const slash = strrchr(output->target, '/');
+	const char *const last = slash ? slash + 1 : output->target;
 	char directory[PATH_MAX], real[PATH_MAX], own[PATH_MAX];
 
 	beside_target(output, ".", directory);
-	if (!realpath(directory, real) || !realpath("/proc/self/fd", own) || strcmp(real, own) != 0)
+	if (*last < '0' || *last > '9' || !realpath(directory, real) || !realpath("/dev/fd", own) ||
+	    strcmp(real, own) != 0)
 		return -1;
-	return (int)strtol(slash ? slash + 1 : output->target, NULL, 10);
+	return (int)strtol(last, NULL, 10);
 }
 
 /*
@@ -92,14 +63,10 @@ static int follow_links(struct output *output)
 	char link[PATH_MAX], next[PATH_MAX];
 
 	for (int links = 0; links <= LINKS_MAX; links++) {
+		const int fd = descriptor_of_target(output);
 		const ssize_t length = readlink(output->target, link, sizeof link - 1);
 
-		if (length < 0)
-			return -1;
-
-		const int fd = descriptor_of_target(output);
-
-		if (fd >= 0)
+		if (fd >= 0 || length < 0)
 			return fd;
 		link[length] = '\0';
 		beside_target(output, link, next);
@@ -121,45 +88,29 @@ static mode_t inherit_owner(int fd, const struct stat *old)
 	return mode;
 }
 
-static int open_temporary(const struct output *output, const struct stat *old)
+static int open_draft(struct output *output, const struct stat *old, const char *elsewhere)
 {
-	const mode_t mask = umask(0);
-	sigset_t signals, before;
+	const char *const usual = getenv("TMPDIR");
+	char directory[PATH_MAX];
 
-	umask(mask);
-	/* A rename would get past the file's own protection. */
-	if (old && access(output->target, W_OK))
-		fail(output);
-	beside_target(output, ".psort-XXXXXX", temporary);
-	remove_temporary_at_end(&signals);
-	sigprocmask(SIG_BLOCK, &signals, &before);
+	beside_target(output, ".", directory);
 
-	const int fd = mkostemp(temporary, O_CLOEXEC);
+	int fd = draft_open(directory, old ? 0600 : 0666);
 
-	if (fd < 0)
-		die("cannot write %s: cannot make a file in its directory: %s", output->name,
-		    strerror(errno));
-	has_temporary = true;
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	/* FAT has no modes to set, and says so with EPERM. */
-	if (fchmod(fd, old ? inherit_owner(fd, old) : 0666 & ~mask) && errno != EPERM)
-		fail(output);
+	output->is_draft = true;
+	output->is_beside = fd >= 0;
+	if (fd < 0 && old && (errno == EACCES || errno == EPERM || errno == EROFS)) {
+		elsewhere = elsewhere ? elsewhere : usual && *usual ? usual : "/var/tmp";
+		fd = draft_open(elsewhere, 0600);
+		draft_discard();
+		if (fd < 0)
+			die("cannot write %s: cannot make a file in its directory or in %s: %s",
+			    output->name, elsewhere, strerror(errno));
+	}
 	return fd;
 }
 
-/* With stdin or stderr closed, the output must not take its number. */
-static int move_above_stderr(int fd)
-{
-	if (fd < 0 || fd > STDERR_FILENO)
-		return fd;
-
-	const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-
-	close(fd);
-	return moved;
-}
-
-static int open_path(struct output *output, const char *path)
+static int open_path(struct output *output, const char *path, const char *elsewhere)
 {
 	struct stat old;
 	/* This also has the kernel say whether the links may be followed. */
@@ -173,40 +124,101 @@ static int open_path(struct output *output, const char *path)
 
 	if (named_fd >= 0)
 		return named_fd;
-	if (exists && !S_ISREG(old.st_mode))
-		return move_above_stderr(open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY));
-	output->replaces = exists;
-	return move_above_stderr(open_temporary(output, exists ? &old : NULL));
+	if (!exists)
+		return open_draft(output, NULL, elsewhere);
+
+	/* A rename would get past the file's own protection. */
+	const int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0 || !S_ISREG(old.st_mode))
+		return fd;
+	output->old_fd = fd;
+	return open_draft(output, &old, elsewhere);
 }
 
-void output_open(struct output *output, const char *path)
+void output_open(struct output *output, const char *path, const char *directory)
 {
-	struct stat status;
-
-	*output = (struct output){ .name = path ? path : "standard output" };
-	output->fd = path ? open_path(output, path) : STDOUT_FILENO;
-	if (output->fd < 0 || fstat(output->fd, &status))
+	*output = (struct output){ .name = path ? path : "standard output", .old_fd = -1 };
+	output->fd = path ? open_path(output, path, directory) : STDOUT_FILENO;
+	if (output->fd < 0)
 		fail(output);
-	output->is_file = S_ISREG(status.st_mode);
+	output->is_terminal = isatty(output->fd);
+	errno = EBADF;
+	if ((fcntl(output->fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		fail(output);
 }
 
-void output_write(const struct output *output, const void *data, size_t bytes)
+static bool write_all(int fd, const void *data, size_t bytes)
 {
 	for (size_t done = 0; done < bytes;) {
-		const ssize_t written = write(output->fd, (const char *)data + done, bytes - done);
+		const size_t part = bytes - done < INT32_MAX ? bytes - done : INT32_MAX;
+		const ssize_t written = write(fd, (const char *)data + done, part);
 
 		if (written >= 0)
 			done += (size_t)written;
 		else if (errno != EINTR)
-			fail(output);
+			return false;
 	}
+	return true;
+}
+
+void output_write(const struct output *output, const void *data, size_t bytes)
+{
+	if (!write_all(output->fd, data, bytes))
+		fail(output);
+}
+
+/* No signal that can be held back ends this halfway. */
+static void copy_into_old(const struct output *output)
+{
+	static char buffer[1 << 18];
+	const off_t size = lseek(output->fd, 0, SEEK_CUR);
+	ssize_t got = 0;
+	sigset_t all;
+
+	if (size < 0 || reserve_space(output->old_fd, size))
+		fail(output);
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	for (off_t at = 0; at < size && got >= 0; at += got)
+		if ((got = pread(output->fd, buffer, sizeof buffer, at)) <= 0 ||
+		    !write_all(output->old_fd, buffer, (size_t)got))
+			got = -1;
+	if (got < 0 || ftruncate(output->old_fd, size) || fsync(output->old_fd))
+		die("cannot write %s, which is now damaged: %s", output->name, strerror(errno));
+}
+
+/* Returns false if the file may be written but not replaced: a mount point, or another's in /tmp.
+ */
+static bool replace_old(const struct output *output)
+{
+	struct stat old;
+
+	if (fstat(output->old_fd, &old))
+		fail(output);
+
+	const mode_t mode = inherit_owner(output->fd, &old);
+
+	if (copy_attributes(output->old_fd, output->fd))
+		return false;
+	/* FAT has no modes to set. The old contents may be the only copy, so the new go to disk. */
+	if ((fchmod(output->fd, mode) && errno != EPERM) || fsync(output->fd))
+		fail(output);
+	if (draft_publish(output->fd, output->target) == 0)
+		return true;
+	if (errno != EBUSY && errno != EPERM && errno != EACCES && errno != EXDEV)
+		fail(output);
+	return false;
 }
 
 void output_commit(const struct output *output)
 {
-	/* The old contents may be the only copy, so the new must be on disk before they go. */
-	if ((output->replaces && fsync(output->fd)) || close(output->fd) ||
-	    (has_temporary && rename(temporary, output->target)))
+	if (output->old_fd >= 0 && !(output->is_beside && replace_old(output))) {
+		draft_discard();
+		copy_into_old(output);
+	}
+	/* NFS may report a failed write only when a descriptor is closed. */
+	if (close(output->is_draft ? dup(output->fd) : output->fd) ||
+	    (output->is_draft && output->old_fd < 0 && draft_publish(output->fd, output->target)))
 		fail(output);
-	has_temporary = false;
 }

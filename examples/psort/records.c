@@ -1,137 +1,157 @@
 /* The formats "string" and "buffer". The library's codecs decide what is a valid record. */
 #include "format.h"
+#include "options.h"
 #include "report.h"
-#include "tasks.h"
-#include "writer.h"
 
 #include <psort/psort.h>
 
-#include <stdint.h>
-#include <string.h>
+#include <stdio.h>
 
-enum { BATCH_ITEMS = 256 };
+enum { STEP_ITEMS = 256 };
 
-struct reader {
-	const char *name;
-	struct psort_decoder *decoder;
-	struct psort_slice rest;
-	bool ended;
-};
+static bool met_eot;
 
-static struct reader open_reader(const struct input *input, const struct psort_codec *codec)
+static void describe_by(struct row_layout *layout, size_t row_size, struct psort_key key)
 {
-	struct reader reader = { .name = input->name, .rest = { input->data, input->length } };
-
-	if (psort_decoder_new(&reader.decoder, codec, SIZE_MAX))
-		die("%s", psort_last_error());
-	return reader;
+	key.flags = options.flags & REVERSE ? PSORT_DESCENDING : 0;
+	layout->order.row_size = row_size;
+	layout->keys[layout->order.key_count++] = key;
 }
 
-/* Returns how many items it read, at most BATCH_ITEMS. Their keys hold until the next call. */
-static size_t read_items(struct reader *reader, struct psort_item *items)
+/* A decoder takes its input cut at any byte. */
+static const unsigned char *cut_anywhere(struct block *block)
 {
-	size_t count;
-
-	reader->ended = !reader->rest.length || psort_decoder_met_eot(reader->decoder);
-	if (psort_decode(reader->decoder, reader->ended ? NULL : &reader->rest, items, BATCH_ITEMS,
-			 &count))
-		die("%s: %s", reader->name, psort_last_error());
-	return count;
+	return block->left.end;
 }
 
 /* An editor may add line ends after the EOT. Anything else would be dropped unseen. */
-static void refuse_after_eot(const struct input *input, const char *rest)
+static void refuse_after_eot(struct block *block, struct batch *batch)
 {
-	const size_t at = (size_t)(rest - input->data) + strspn(rest, "\r\n");
+	struct span *const left = &block->left;
 
-	if (at < input->length)
-		die("%s: line %zu: there is more after the EOT (0x04) that ends the records; "
-		    "remove one or the other",
-		    input->name, count_newlines(input->data, at) + 1);
+	while (left->at < left->end && (*left->at == '\r' || *left->at == '\n'))
+		left->at++;
+	if (left->at < left->end)
+		block_refuse(block, batch, left->at,
+			     "there is more after the EOT (0x04) that ends the records; remove one "
+			     "or the other");
 }
 
-static void parse_string(struct table *table)
+/* Returns how many items it read, at most STEP_ITEMS. Their keys hold until the next call. */
+static size_t read_items(struct block *block, struct batch *batch, const struct psort_codec *codec,
+			 struct psort_item *items)
 {
-	const struct input *const input = &table->input;
-	struct reader reader = open_reader(input, psort_codec_string());
-	const size_t lines = count_newlines(input->data, input->length) + 1;
-	struct psort_item *const items = allocate(lines + BATCH_ITEMS, sizeof *items);
-	/* No key grows by being decoded, and pages that stay untouched cost nothing. */
-	char *spare = table->keys = allocate(input->length, 1);
+	struct psort_decoder **const decoder = &block->source->decoder;
+	struct psort_slice rest = { block->left.at, span_length(block->left) };
+	size_t count = 0;
 
-	table->rows = items;
-	while (!reader.ended) {
-		const size_t end = table->count + read_items(&reader, items + table->count);
+	if (!*decoder && psort_decoder_new(decoder, codec, SIZE_MAX))
+		die("%s", psort_last_error());
+	if (psort_decoder_met_eot(*decoder)) {
+		met_eot = block->parsed = true;
+		refuse_after_eot(block, batch);
+		return 0;
+	}
+	block->parsed = !rest.length;
+	if ((rest.length || block->last) &&
+	    psort_decode(*decoder, rest.length ? &rest : NULL, items, STEP_ITEMS, &count)) {
+		snprintf(batch->problem, sizeof batch->problem, "%s", psort_last_error());
+		block->parsed = true;
+	}
+	block->left.at = rest.data;
+	batch->count += count;
+	return count;
+}
 
-		for (; table->count < end; table->count++) {
-			struct psort_slice *const key = &items[table->count].key;
+static void describe_string(struct row_layout *layout)
+{
+	describe_by(layout, sizeof(struct psort_item),
+		    (struct psort_key)PSORT_KEY(struct psort_item, key, 0));
+}
 
-			if (!key->length ||
-			    (uintptr_t)key->data - (uintptr_t)input->data < input->length)
-				continue;
-			key->data = memcpy(spare, key->data, key->length);
-			spare += key->length;
+static void parse_string(struct block *block, struct batch *batch, size_t bytes)
+{
+	struct psort_item items[STEP_ITEMS];
+
+	while (!block->parsed && batch->rows.used < bytes) {
+		const size_t count = read_items(block, batch, psort_codec_string(), items);
+
+		bytes_add(&batch->rows, items, count * sizeof *items);
+		for (size_t i = 0; i < count; i++) {
+			bytes_add(&batch->keys, items[i].key.data, items[i].key.length);
+			batch->largest =
+				greatest(batch->largest, sizeof *items + items[i].key.length);
 		}
 	}
-	table->ends_in_eot = psort_decoder_met_eot(reader.decoder);
-	refuse_after_eot(input, reader.rest.data);
-	psort_decoder_free(reader.decoder);
+	batch_link_keys(batch, sizeof *items, offsetof(struct psort_item, key));
 }
 
-static void print_string(const void *rows, size_t count, struct sink *sink)
+static size_t print_string(const void *rows, size_t count, struct bytes *text, size_t bytes)
 {
 	const struct psort_codec *const codec = psort_codec_string();
 	const struct psort_item *const items = rows;
+	size_t done = 0;
 
-	for (size_t i = 0, encoded, bytes; i < count; i += encoded) {
-		char *const to = sink_room(sink, psort_encode_bound(codec, items[i].key.length));
-		const size_t batch = least(PREFETCH_ROWS, count - i);
+	for (size_t encoded, size; done < count && text->used < bytes; done += encoded) {
+		unsigned char *const to =
+			bytes_room(text, psort_encode_bound(codec, items[done].key.length));
+		const size_t step = least(PREFETCH_ROWS, count - done);
 
-		for (size_t ahead = i + batch; ahead < least(i + 2 * batch, count); ahead++)
+		for (size_t ahead = done + step; ahead < least(done + 2 * step, count); ahead++)
 			__builtin_prefetch(items[ahead].key.data);
-		if (psort_encode(codec, items + i, batch, to, sink->capacity - sink->used, &encoded,
-				 &bytes))
+		if (psort_encode(codec, items + done, step, to, text->capacity - text->used,
+				 &encoded, &size))
 			die("%s", psort_last_error());
-		sink->used += bytes;
+		text->used += size;
 	}
+	return done;
 }
 
-/* The input is an array of rows as it stands, so decoding only checks it. */
-static void parse_buffer(struct table *table)
+static const char *finish_string(void)
 {
-	struct reader reader = open_reader(&table->input, psort_codec_buffer());
-	struct psort_item items[BATCH_ITEMS];
+	return met_eot ? "\004" : "";
+}
 
-	table->rows = table->input.data;
-	while (!reader.ended)
-		table->count += read_items(&reader, items);
-	psort_decoder_free(reader.decoder);
+static void describe_buffer(struct row_layout *layout)
+{
+	describe_by(
+		layout, sizeof(struct psort_record),
+		(struct psort_key){ .type = PSORT_RECORD, .length = sizeof(struct psort_record) });
 }
 
 /* Setting each record anew zeroes its padding. */
-static void print_buffer(const void *rows, size_t count, struct sink *sink)
+static void parse_buffer(struct block *block, struct batch *batch, size_t bytes)
 {
-	const struct psort_record *const records = rows;
-	struct psort_record *const to = (void *)sink_room(sink, count * sizeof *to);
+	struct psort_item items[STEP_ITEMS];
 
-	for (size_t i = 0; i < count; i++)
-		psort_record_set(&to[i], psort_record_id(&records[i]), records[i].key,
-				 records[i].length);
-	sink->used += count * sizeof *to;
+	while (!block->parsed && batch->rows.used < bytes) {
+		const size_t count = read_items(block, batch, psort_codec_buffer(), items);
+		struct psort_record *const to =
+			(void *)bytes_room(&batch->rows, count * sizeof *to);
+
+		for (size_t i = 0; i < count; i++)
+			psort_record_set(&to[i], items[i].id, items[i].key.data,
+					 items[i].key.length);
+		batch->rows.used += count * sizeof *to;
+	}
 }
 
-const struct format string_format = {
-	.name = "string",
-	.row_size = sizeof(struct psort_item),
-	.key = PSORT_KEY(struct psort_item, key, 0),
-	.parse = parse_string,
-	.print = print_string,
-};
+static size_t print_buffer(const void *rows, size_t count, struct bytes *text, size_t bytes)
+{
+	count = least(count, 1 + bytes / sizeof(struct psort_record));
+	bytes_add(text, rows, count * sizeof(struct psort_record));
+	return count;
+}
 
-const struct format buffer_format = {
-	.name = "buffer",
-	.row_size = sizeof(struct psort_record),
-	.key = { .type = PSORT_RECORD, .length = sizeof(struct psort_record) },
-	.parse = parse_buffer,
-	.print = print_buffer,
-};
+const struct format string_format = { .describe = describe_string,
+				      .cut = cut_anywhere,
+				      .parse = parse_string,
+				      .parses_in_turn = true,
+				      .print = print_string,
+				      .finish = finish_string };
+
+const struct format buffer_format = { .describe = describe_buffer,
+				      .cut = cut_anywhere,
+				      .parse = parse_buffer,
+				      .parses_in_turn = true,
+				      .print = print_buffer };

@@ -6,18 +6,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { FIRST_DRAW_MS = 500, REDRAW_MS = 100 };
 
-/* The text is what surrounds the bar: "sorting [" and "] 100%". */
-enum { BAR_COLUMNS = 40, TEXT_COLUMNS = 15 };
+/* The text is what surrounds the bar: "spilling [" and "] 100%". */
+enum { BAR_COLUMNS = 40, TEXT_COLUMNS = 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const char *name = "psort";
+static void (*last_act)(void);
 static bool on_terminal;
+static const char *drawn_step;
 static int64_t next_draw_ms;
 static int drawn_columns;
 
@@ -29,15 +32,17 @@ static int64_t now_ms(void)
 	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-void report_start(void)
+void report_start(const char *program)
 {
+	name = program;
 	on_terminal = isatty(STDERR_FILENO);
 	next_draw_ms = now_ms() + FIRST_DRAW_MS;
 }
 
 /* Only CR and spaces move the cursor, so any terminal will do. */
-static void draw(const char *step, double share)
+static void draw(const char *step, uint64_t done, uint64_t total)
 {
+	const double share = done < total ? (double)done / (double)total : 1;
 	static const char marks[BAR_COLUMNS + 1] = "########################################";
 	const pid_t foreground = tcgetpgrp(STDERR_FILENO);
 	struct winsize window;
@@ -49,8 +54,12 @@ static void draw(const char *step, double share)
 	/* A background job would draw over the prompt. */
 	if (width < 1 || (foreground > 0 && foreground != getpgrp()))
 		return;
-	fprintf(stderr, "\r%-7s [%-*.*s] %3d%%", step, width, (int)(share * width), marks,
-		(int)(share * 100));
+	if (total)
+		fprintf(stderr, "\r%-8s [%-*.*s] %3d%%", step, width, (int)(share * width), marks,
+			(int)(share * 100));
+	else
+		fprintf(stderr, "\r%-8s %*.0f MB", step, width + 4, (double)done / 1e6);
+	drawn_step = step;
 	drawn_columns = TEXT_COLUMNS + width;
 }
 
@@ -61,13 +70,13 @@ static void erase(void)
 	drawn_columns = 0;
 }
 
-void report_progress(const char *step, size_t done, size_t total)
+void report_progress(const char *step, uint64_t done, uint64_t total)
 {
-	if (!on_terminal || !total)
+	if (!on_terminal)
 		return;
 	pthread_mutex_lock(&lock);
-	if (now_ms() >= next_draw_ms) {
-		draw(step, (double)done / (double)total);
+	if (now_ms() >= next_draw_ms || (drawn_step && strcmp(step, drawn_step) != 0)) {
+		draw(step, done, total);
 		next_draw_ms = now_ms() + REDRAW_MS;
 	}
 	pthread_mutex_unlock(&lock);
@@ -83,9 +92,8 @@ void report_clear(void)
 __attribute__((format(printf, 1, 0))) static void print(const char *format, va_list arguments)
 {
 	erase();
-	fputs("psort: ", stderr);
+	fprintf(stderr, "%s: ", name);
 	vfprintf(stderr, format, arguments);
-	fputc('\n', stderr);
 }
 
 void report_warning(const char *format, ...)
@@ -96,7 +104,23 @@ void report_warning(const char *format, ...)
 	va_start(arguments, format);
 	print(format, arguments);
 	va_end(arguments);
+	fputc('\n', stderr);
 	pthread_mutex_unlock(&lock);
+}
+
+void report_begin(const char *format, ...)
+{
+	va_list arguments;
+
+	pthread_mutex_lock(&lock);
+	va_start(arguments, format);
+	print(format, arguments);
+	va_end(arguments);
+}
+
+void report_on_death(void (*clean_up)(void))
+{
+	last_act = clean_up;
 }
 
 void die(const char *format, ...)
@@ -108,5 +132,8 @@ void die(const char *format, ...)
 	va_start(arguments, format);
 	print(format, arguments);
 	va_end(arguments);
-	quick_exit(EXIT_TROUBLE);
+	fputc('\n', stderr);
+	if (last_act)
+		last_act();
+	_exit(EXIT_TROUBLE);
 }

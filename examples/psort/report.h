@@ -3,18 +3,24 @@
 #define COMMAND_REPORT_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* As sort(1) has it. */
-enum { EXIT_TROUBLE = 2 };
+enum { EXIT_DISORDER = 1, EXIT_TROUBLE = 2 };
 
 /* Starts the clock that decides whether the work is long enough for a bar. */
-void report_start(void);
-void report_progress(const char *step, size_t done, size_t total);
+void report_start(const char *program);
+/* With a total of 0, done is shown as a number of bytes. */
+void report_progress(const char *step, uint64_t done, uint64_t total);
 /* Takes the bar off the screen. */
 void report_clear(void);
 
 void report_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Prints the message and ends the process through quick_exit. */
+/* Starts a last message, which the caller ends. No other thread prints after it. */
+void report_begin(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Has die call this before the process ends. */
+void report_on_death(void (*clean_up)(void));
+/* Prints the message and ends the process. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -68,6 +68,11 @@ PSORT_API void psort_driver_free(struct psort_driver *driver);
 PSORT_API int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
 				const struct psort_order *order);
 
+/* Runs a request and waits for it, as psort_driver_sort does. */
+PSORT_API int psort_driver_run(struct psort_driver *driver, const struct psort_request *request);
+/* The number of lanes that the driver chose or was given; 0 for NULL. */
+PSORT_API unsigned psort_driver_workers(const struct psort_driver *driver);
+
 /* Returns at once. Copies request, order and keys; borrows the rest until the job ends. */
 PSORT_API int psort_driver_submit(struct psort_driver *driver, const struct psort_request *request,
 				  struct psort_job **job);

@@ -106,3 +106,8 @@ void psort_driver_free(struct psort_driver *driver)
 	pthread_mutex_lock(&driver->lock);
 	psi_driver_unlock(driver, cancel_state, true);
 }
+
+unsigned psort_driver_workers(const struct psort_driver *driver)
+{
+	return driver ? driver->config.workers : 0;
+}

@@ -1,4 +1,4 @@
-/* The public calls on jobs. psort_driver_sort is a job on its caller's stack. */
+/* The public calls on jobs. A request that is run is a job on its caller's stack. */
 #include "driver/driver.h"
 #include "order/check.h"
 #include "os/fd.h"
@@ -55,16 +55,22 @@ static int await_end(struct psort_job *job)
 	return job->result.error;
 }
 
-int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
-		      const struct psort_order *order)
+static int copy_request(struct psort_request *request, const struct psort_driver *driver,
+			const struct psort_request *given)
 {
+	const int err = given ? psi_driver_check(driver) : psi_fail(-EINVAL, "the request is NULL");
+
+	return err ? err : psi_copy_sized(request, sizeof *request, given, "psort_request");
+}
+
+int psort_driver_run(struct psort_driver *driver, const struct psort_request *given)
+{
+	struct psort_request request;
 	struct psort_job job;
-	int err = psi_driver_check(driver);
+	int err = copy_request(&request, driver, given);
 
 	if (!err)
-		err = prepare(
-			&job, driver,
-			&(struct psort_request){ .rows = rows, .count = count, .order = order });
+		err = prepare(&job, driver, &request);
 	if (err)
 		return err;
 	job.on_caller = !driver->config.has_transport;
@@ -76,6 +82,16 @@ int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
 		await_end(&job);
 	psi_driver_unlock(driver, cancel_state, !err);
 	return err ? err : psi_result_restore(&job.result);
+}
+
+int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
+		      const struct psort_order *order)
+{
+	return psort_driver_run(driver,
+				&(struct psort_request){ .size = sizeof(struct psort_request),
+							 .rows = rows,
+							 .count = count,
+							 .order = order });
 }
 
 static int copy_order(struct psort_job *job)
@@ -128,14 +144,12 @@ int psort_driver_submit(struct psort_driver *driver, const struct psort_request 
 {
 	struct psort_request request;
 
-	if (!given || !result)
-		return psi_fail(-EINVAL, "the request or the place for the job is NULL");
+	if (!result)
+		return psi_fail(-EINVAL, "the place for the job is NULL");
 	*result = NULL;
 
-	int err = psi_driver_check(driver);
+	int err = copy_request(&request, driver, given);
 
-	if (!err)
-		err = psi_copy_sized(&request, sizeof request, given, "psort_request");
 	if (err)
 		return err;
 

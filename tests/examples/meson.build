@@ -5,6 +5,11 @@ endif
 example_test = {'protocol': 'tap', 'env': test_env, 'suite': 'examples', 'timeout': 180}
 
 test('command', find_program('command.sh'), args: psort_command, depends: worker, kwargs: example_test)
+test('differential', find_program('differential.sh'),
+  args: [executable('differential', 'differential.c', dependencies: test_dep, build_by_default: false),
+    psort_command, '1', get_option('b_sanitize') == 'none' ? '600' : '120'],
+  kwargs: example_test,
+)
 test('programs', find_program('programs.sh'),
   args: meson.project_build_root() / 'examples',
   depends: [worker, psort_timeline, examples['collate'], examples['columns'], examples['demo'],

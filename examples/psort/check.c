@@ -1,0 +1,70 @@
+/* -c and -C: finds the first row that is out of order. */
+#include "modes.h"
+#include "options.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct checker {
+	const struct job *job;
+	struct bytes last; /* row of the batch before */
+	uint64_t rows;
+};
+
+static _Noreturn void report_disorder(const struct checker *checker, const struct block *block,
+				      const void *row)
+{
+	const struct psort_slice *const line = row;
+	struct bytes text = { 0 };
+
+	if (options.check == 'C')
+		_exit(EXIT_DISORDER);
+	if (options.format != BUFFER_RECORDS)
+		checker->job->inputs.format->print(row, 1, &text, SIZE_MAX);
+	report_begin("%s:%" PRIu64 ": disorder%s", block->source->path,
+		     options.format == CSV ? block_line(block, line->data) :
+					     options.header_lines + checker->rows + 1,
+		     text.used ? ": " : "\n");
+	if (text.used)
+		fwrite(text.data, 1, text.used, stderr);
+	_exit(EXIT_DISORDER);
+}
+
+static void check_batch(void *context, const struct block *block, const struct batch *batch)
+{
+	struct checker *const checker = context;
+	const struct psort_order *const order = &checker->job->layout.order;
+	const unsigned char *before = checker->last.data;
+
+	for (size_t i = 0; i < batch->count; i++, checker->rows++) {
+		const unsigned char *const row = batch->rows.data + i * order->row_size;
+
+		if (before && psort_compare(before, row, order) >= !options.unique)
+			report_disorder(checker, block, row);
+		before = row;
+	}
+	if (batch->count)
+		job_keep_row(checker->job, &checker->last, before);
+}
+
+static void report_checking(void *context, uint64_t bytes_read)
+{
+	report_progress("checking", bytes_read,
+			((const struct checker *)context)->job->inputs.bytes_total);
+}
+
+void run_check(struct job *job)
+{
+	struct checker checker = { job };
+
+	if (job->inputs.count > 1)
+		die("-%c checks one file, but '%s' is a second", options.check,
+		    job->inputs.sources[1].path);
+	job_start(job, NULL);
+	job_read(job, check_batch, report_checking, &checker);
+	job_end_input(job);
+	free(checker.last.data);
+}

@@ -1,0 +1,14 @@
+/* The one draft of a file: it takes its name only when it is whole. Failures give -1 and errno. */
+#ifndef COMMAND_DRAFT_H
+#define COMMAND_DRAFT_H
+
+#include <sys/types.h>
+
+/* Returns its descriptor. The umask or the directory's default ACL applies to mode. */
+int draft_open(const char *directory, mode_t mode);
+/* Puts it in place of whatever has this path, in the same directory. */
+int draft_publish(int fd, const char *path);
+/* Takes away any name that it has. Its descriptor stays open. */
+void draft_discard(void);
+
+#endif

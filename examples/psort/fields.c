@@ -1,0 +1,47 @@
+/* Counts fields and characters. A position past the end of a field runs on into the next. */
+#include "fields.h"
+
+#include "alphabet.h"
+
+static const unsigned char *field_end(struct span rest, int separator)
+{
+	if (separator >= 0)
+		return span_find(rest, separator);
+	for (rest.at = skip_blanks(rest); rest.at < rest.end && !alphabet.blank[*rest.at];)
+		rest.at++;
+	return rest.at;
+}
+
+static struct span skip_fields(struct span rest, size_t count, int separator)
+{
+	for (; count && rest.at < rest.end; count--) {
+		rest.at = field_end(rest, separator);
+		rest.at += separator >= 0 && rest.at < rest.end;
+	}
+	return rest;
+}
+
+static const unsigned char *skip_bytes(struct span rest, size_t count, bool after_blanks)
+{
+	rest.at = after_blanks ? skip_blanks(rest) : rest.at;
+	return rest.at + least(count, span_length(rest));
+}
+
+struct span key_in_line(struct span line, const struct keydef *key, int separator)
+{
+	const struct span first = skip_fields(line, key->first_field, separator);
+	struct span text = { skip_bytes(first, key->skipped, key->flags & SKIP_BLANKS), line.end };
+
+	if (key->last_field == LAST_FIELD)
+		return text;
+
+	const struct span last =
+		key->last_field < key->first_field ?
+			skip_fields(line, key->last_field, separator) :
+			skip_fields(first, key->last_field - key->first_field, separator);
+
+	text.end = key->kept ? skip_bytes(last, key->kept, key->flags & SKIP_END_BLANKS) :
+			       field_end(last, separator);
+	text.end = text.end < text.at ? text.at : text.end;
+	return text;
+}
