@@ -56,6 +56,7 @@ void alphabet_start(bool from_environment)
 		alphabet.printable[byte] = isprint(byte);
 		alphabet.upper[byte] = (unsigned char)toupper(byte);
 	}
+	alphabet.blanks_are_low = !memchr(alphabet.blank + ' ' + 1, true, 0xff - ' ');
 	rank_for_versions();
 	name_months();
 }

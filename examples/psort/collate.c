@@ -3,6 +3,7 @@
 
 #include "fields.h"
 #include "options.h"
+#include "weights.h"
 
 static bool is_collated(const struct keydef *key)
 {
@@ -72,7 +73,7 @@ static int compare_texts(struct psort_slice a, struct psort_slice b)
 	if (a.length == b.length && memcmp(left, right, a.length) == 0)
 		return 0;
 	while (left < left_end && right < right_end) {
-		const int sign = strcoll(left, right);
+		const int sign = weights_compare(left, right);
 
 		if (sign)
 			return sign;

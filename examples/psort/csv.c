@@ -79,11 +79,12 @@ static void refuse_value(const struct parser *parser, const struct keydef *key, 
 	block_refuse(parser->block, parser->batch, parser->record.text.at,
 		     "'%s' in column %zu is not a %s%s", shown, key->first_field + 1,
 		     key->flags & MONTH ? "month" : "number",
-		     on_top		   ? "; if this is a header, give --header" :
-		     key->flags & MONTH	   ? "" :
-		     strpbrk(shown, ",. ") ? "; thousands may be separated only with --locale" :
-		     key->flags & NUMERIC  ? "; g reads exponents, and h suffixes" :
-					     "");
+		     on_top		? "; if this is a header, give --header" :
+		     key->flags & MONTH ? "" :
+		     !shown[strspn(shown, "+-0123456789,. ")] ?
+					  "; thousands may be separated only with --locale" :
+		     key->flags & NUMERIC ? "; g reads exponents, and h suffixes" :
+					    "");
 }
 
 static struct span part_of_cell(struct span cell, const struct keydef *key, size_t column)

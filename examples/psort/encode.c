@@ -4,6 +4,7 @@
 #include "alphabet.h"
 #include "keydef.h"
 #include "numbers.h"
+#include "weights.h"
 
 #include <stdlib.h>
 
@@ -36,29 +37,6 @@ static void encode_bytes(struct bytes *key, struct span text)
 	}
 	*to++ = END;
 	key->used = (size_t)(to - key->data);
-}
-
-/* The parts between NULs collate in turn. Only an empty text has no weights. */
-static struct span weigh(struct span text, struct scratch *scratch)
-{
-	struct bytes *const string = &scratch->string, *const weights = &scratch->weights;
-
-	string->used = weights->used = 0;
-	bytes_add(string, text.at, span_length(text));
-	bytes_put(string, 0);
-	for (size_t at = 0; text.at < text.end && at < string->used;) {
-		const char *const part = (const char *)string->data + at;
-		const size_t length = strlen(part);
-		size_t room, needed = 8 * length + 32;
-
-		do {
-			room = needed + 1;
-			needed = strxfrm((char *)bytes_room(weights, room), part, room);
-		} while (needed >= room);
-		weights->used += needed + 1;
-		at += length + 1;
-	}
-	return bytes_from(weights, 0);
 }
 
 static void encode_hash(struct bytes *key, struct span text)
@@ -177,12 +155,8 @@ void encode(struct bytes *key, struct span text, unsigned flags, struct scratch 
 	} else if (flags & VERSION && !(flags & RANDOM)) {
 		encode_version(key, text);
 	} else {
-		text = alphabet.collates ? weigh(text, scratch) : text;
-		/* No weight is under 1, so texts that differ before the first order by that. */
-		if (flags & ROUGHLY) {
-			text.end = span_find(text, 1);
-			text.end = span_find(text, 0);
-		}
+		if (alphabet.collates)
+			text = weigh(text, flags & ROUGHLY, &scratch->string, &scratch->weights);
 		if (flags & RANDOM)
 			encode_hash(key, text);
 		encode_bytes(key, text);

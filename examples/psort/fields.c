@@ -3,16 +3,36 @@
 
 #include "alphabet.h"
 
-static const unsigned char *field_end(struct span rest, int separator)
+/* The number of bytes, of eight, before the first that is a space or less. */
+static inline size_t plain_bytes(const unsigned char *at)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	const uint64_t word = (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 |
+			      (uint64_t)at[3] << 24 | (uint64_t)at[4] << 32 |
+			      (uint64_t)at[5] << 40 | (uint64_t)at[6] << 48 | (uint64_t)at[7] << 56;
+	const uint64_t low = (word - ones * (' ' + 1)) & ~word & ones * 0x80;
+
+	return (size_t)__builtin_ctzll(low >> 7 | UINT64_C(1) << 63) / 8 + !low;
+}
+
+/* A loop over bytes would be mispredicted at the end of every field. */
+static inline const unsigned char *field_end(struct span rest, int separator)
 {
 	if (separator >= 0)
 		return span_find(rest, separator);
-	for (rest.at = skip_blanks(rest); rest.at < rest.end && !alphabet.blank[*rest.at];)
+	rest.at = skip_blanks(rest);
+	if (alphabet.blanks_are_low) {
+		const size_t first = plain_bytes(rest.at);
+
+		rest.at +=
+			least(span_length(rest), first + (plain_bytes(rest.at + 8) & -(first / 8)));
+	}
+	while (rest.at < rest.end && !alphabet.blank[*rest.at])
 		rest.at++;
 	return rest.at;
 }
 
-static struct span skip_fields(struct span rest, size_t count, int separator)
+static inline struct span skip_fields(struct span rest, size_t count, int separator)
 {
 	for (; count && rest.at < rest.end; count--) {
 		rest.at = field_end(rest, separator);

@@ -5,6 +5,9 @@
 #include "bytes.h"
 #include "keydef.h"
 
+/* So many bytes after a line must be readable, though they play no part. */
+enum { LINE_SLACK_BYTES = 16 };
+
 /* A separator of -1 means that a field is some blanks and what follows up to the next. */
 struct span key_in_line(struct span line, const struct keydef *key, int separator);
 

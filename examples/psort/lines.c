@@ -6,6 +6,7 @@
 #include "header.h"
 #include "options.h"
 #include "report.h"
+#include "weights.h"
 
 #include <stdlib.h>
 
@@ -33,6 +34,7 @@ static void describe(struct row_layout *layout)
 	if (alphabet.collates && !options.driver.transport) {
 		row_size = sizeof(struct collated_row);
 		order->compare = collate_compare;
+		weights_start();
 		layout->carried[layout->carried_count++] =
 			(struct psort_key)PSORT_KEY(struct collated_row, ties, 0);
 	}

@@ -1,6 +1,7 @@
 /* Files are copied, not mapped: so there is no SIGBUS if somebody cuts one short meanwhile. */
 #include "source.h"
 
+#include "fields.h"
 #include "options.h"
 #include "report.h"
 
@@ -9,6 +10,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* After a block: room for a last line end, and for reading past that. */
+enum { SLACK_BYTES = 2 + LINE_SLACK_BYTES };
 
 static bool is_stdin(const struct source *source)
 {
@@ -130,7 +134,7 @@ bool source_read(struct inputs *inputs, struct source *source, struct block *blo
 		while (text->used < wanted && !source->ended);
 		wanted = text->used < bytes ? 0 : 2 * text->used;
 		block->last = source->ended;
-		bytes_room(text, 2); /* for a last line end */
+		memset(bytes_room(text, SLACK_BYTES), 0, SLACK_BYTES);
 		block->left = bytes_from(text, first);
 		source->started = source->started || !format->start || format->start(block);
 		first = (size_t)(block->left.at - text->data);

@@ -25,7 +25,7 @@ PSI_INLINE bool add_row(const struct psi_layout *restrict layout, const unsigned
 		if (text.data) {
 			left -= text.length;
 			*texts -= text.length;
-			psi_copy_row(*texts, text.data, text.length);
+			memcpy(*texts, text.data, text.length);
 			psi_member_point(layout->members[m], to, *texts);
 		}
 	}

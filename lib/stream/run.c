@@ -33,7 +33,7 @@ PSI_INLINE size_t store_quickly(struct psi_writer *writer, const struct psi_layo
 			return 0;
 		memcpy(to + layout->members[m].offset, &stored, sizeof stored);
 		if (text.length)
-			psi_copy_row(to + bytes, text.data, text.length);
+			memcpy(to + bytes, text.data, text.length);
 		bytes += text.length;
 	}
 	writer->at += bytes;

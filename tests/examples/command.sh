@@ -1,46 +1,9 @@
 #!/bin/sh
-# command.sh PSORT: the psort command, against sort(1) and on bad input.
+# command.sh PSORT: the psort command's formats and transports, and bad input.
 set -eu
-# shellcheck source=tests/support/tap.sh
-. "$(dirname "$0")/../support/tap.sh"
-psort=$(realpath "$1")
-dictionary=/usr/share/dict/american-english
-[ -r $dictionary ] || leave_out "the psort command" "the word list of wamerican is not installed"
-make_scratch
-cd "$scratch"
-export LC_ALL=C
-
-# same EXPECTED OPTION...
-same() {
-	expected=$1
-	shift
-	"$psort" "$@" >output && cmp output "$expected"
-}
-
-# gives INPUT OUTPUT OPTION...: both are formats for printf.
-# shellcheck disable=SC2059
-gives() {
-	printf "$1" >input
-	printf "$2" >expected
-	shift 2
-	same expected "$@" <input
-}
-
-# rejects INPUT MESSAGE OPTION...: and leaves the output as it was.
-# shellcheck disable=SC2059
-rejects() {
-	printf "$1" >input
-	message=$2
-	shift 2
-	mkdir -p out
-	echo old >out/kept
-	refuses "$message" "$psort" "$@" -o out/kept input &&
-		[ "$(cat out/kept)" = old ] && [ "$(ls -A out)" = kept ]
-}
-
-like_sort() {
-	sort -s "$@" >expected && same expected "$@"
-}
+completion=$(realpath "$(dirname "$0")/../../examples/psort/psort.bash")
+# shellcheck source=tests/examples/checks.sh
+. "$(dirname "$0")/checks.sh"
 
 # Every word twice, far apart, so that the ids show stability.
 cat $dictionary $dictionary | awk '{ print NR "|" $0 }' >records
@@ -56,6 +19,7 @@ for transport in pipe file socket shm; do
 	done
 done
 check "a word list over TCP" same words.sorted --transport socket --address 127.0.0.1:0 $dictionary
+check "records, beyond memory" same records.sorted --format string -S 1M records
 check "records" same records.sorted --format string --workers 3 records
 check "records, reversed, through workers" same records.reversed --format string -r --transport shm records
 
@@ -93,10 +57,9 @@ check "a header" rejects 'id|name\n1|a\n' 'input: line 1: it does not start' --f
 check "an id past int32" rejects '1|a\n2147483648|b\n' 'input: line 2: the id is outside' --format string
 check "no bar" rejects '1|a\n\n2\n' "input: line 3: '|' is missing" --format string
 check "records after EOT" rejects '1|a\n\4\n2|b\n' 'input: line 3: there is more after' --format string
-for format in lines string; do
-	check "UTF-16 $format" rejects '\377\3761\0|\0a\0\n\0' 'input: line 1: this looks like UTF-16' \
-		--format $format
-done
+check "UTF-16 lines" warns '\377\376b\0\n\0a\0\n\0' 'input: line 1: this looks like UTF-16'
+check "UTF-16 records" rejects '\377\3761\0|\0a\0\n\0' 'input: line 1: this looks like UTF-16' \
+	--format string
 check "a cut-off record" rejects "$b$zeros$a1" 'input: record 2: cut off' --format buffer
 check "a length over 27" rejects "\034\0\0\0\0a$zeros" 'input: record 1: its key length is 28' --format buffer
 check "a key too long for the codec" rejects 'b\ntwenty-eight bytes, one more\na\n' \
@@ -106,36 +69,27 @@ check "an unknown format" rejects '' "not 'csv'" --format csv
 check "no number" rejects '' "not '2x'" --workers 2x
 check "an idle option" rejects '' '--codec needs worker processes' --codec string
 check "no input" refuses 'cannot read missing' "$psort" missing
-check "a full disk" refuses 'No space left' "$psort" -o /dev/full odd
-
-in_place() {
-	cp $dictionary own
-	chmod 640 own
-	ln -s own link
-	"$psort" -o link link && cmp own words.sorted && [ -L link ] && [ "$(stat -c %a own)" = 640 ]
-}
-check "in place, through a link" in_place
-
-failed_write() (
-	mkdir small
-	cp $dictionary small/words
-	ulimit -f 8
-	refuses 'File too large' "$psort" -o small/words small/words &&
-		cmp small/words $dictionary && [ "$(ls -A small)" = words ]
-)
-check "a failed write changes nothing" failed_write
 
 # The input is slow, so that the work is long on any machine.
 # shellcheck disable=SC2016 # for the shell that script starts
 progress() {
 	slowly='{ sleep 1 && cat records; } | "$PSORT" -o output'
-	PSORT=$psort script -qec "$slowly" /dev/null </dev/null | grep -q 'sorting \[' &&
+	PSORT=$psort script -qec "$slowly" /dev/null </dev/null | grep -q 'writing  \[' &&
 		[ -z "$(PSORT=$psort sh -c "$slowly" 2>&1)" ]
 }
 check "a progress bar, on a terminal only" progress
 
 describes_itself() {
-	"$psort" --help | grep -e '--transport T' && "$psort" --version | grep '^psort [0-9]*\.[0-9]'
+	"$psort" --help | grep -e '--transport=T' && "$psort" --version | grep '^psort [0-9]*\.[0-9]'
 }
 check "help and version" describes_itself
+
+# shellcheck disable=SC2016 # for bash
+completes() {
+	[ "$(PATH=$(dirname "$psort"):$PATH bash -c '. "$0"; COMP_WORDS=(psort $1)
+		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+		_psort psort; echo "${COMPREPLY[*]}"' "$completion" "$1")" = "$2" ]
+}
+check "bash completes an option" completes --uni --unique
+check "bash completes a value" completes '--transport sh' shm
 finish

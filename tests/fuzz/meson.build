@@ -7,9 +7,9 @@ endif
 
 fuzz_checks = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
 fuzz_args = fuzz_checks + ['-fsanitize=fuzzer-no-link', '-g']
-fuzz_include = [test_include, public_include, internal_include]
+fuzz_include = [test_include, public_include, internal_include, command_include]
 fuzz_core = static_library('fuzz-core', library_sources, 'fuzz.c', 'model.c',
-  '../support/reference.c',
+  '../support/reference.c', command_parsers,
   c_args: library_args + fuzz_args,
   include_directories: fuzz_include,
   dependencies: threads,
@@ -17,7 +17,7 @@ fuzz_core = static_library('fuzz-core', library_sources, 'fuzz.c', 'model.c',
   build_by_default: false,
 )
 
-foreach name : ['buffer', 'string', 'frame', 'worker', 'reply', 'order']
+foreach name : ['buffer', 'string', 'frame', 'worker', 'reply', 'order', 'keys', 'csv']
   is_decoder = name in ['buffer', 'string']
   target = executable('fuzz-' + name, is_decoder ? 'decoder.c' : name + '.c',
     c_args: fuzz_args + (name == 'string' ? ['-DSTRING_CODEC'] : []),
@@ -26,7 +26,7 @@ foreach name : ['buffer', 'string', 'frame', 'worker', 'reply', 'order']
     ],
     link_with: fuzz_core,
     include_directories: fuzz_include,
-    dependencies: threads,
+    dependencies: [threads, math],
     override_options: ['optimization=1'],
     build_by_default: false,
   )
