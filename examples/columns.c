@@ -1,28 +1,31 @@
-/* Sorts a table that is stored as columns: finds one column's order, and applies it to each. */
+/* Orders a table that is stored as columns, by moons and then by radius, and gathers the names. */
 #include <psort/psort.h>
 
 #include <stdio.h>
 
-enum { ROWS = 4 };
+enum { ROWS = 5 };
 
 int main(void)
 {
-	const char *planets[ROWS] = { "Mercury", "Venus", "Earth", "Mars" };
-	double radii_km[ROWS] = { 2439.7, 6051.8, 6371.0, 3389.5 };
-	int moons[ROWS] = { 0, 0, 1, 2 };
+	const char *const planets[ROWS] = { "Mercury", "Venus", "Earth", "Mars", "Kepler-22b" };
+	const double radii_km[ROWS] = { 2439.7, 6051.8, 6371.0, 3389.5, 13400 };
+	const int moons[ROWS] = { 0, 0, 1, 2 };
+	const uint8_t moons_known = 0x0f; /* the last is null, and so goes last */
 
-	const struct psort_key key = { .type = PSORT_FLOAT, .length = sizeof(double) };
-	const struct psort_order by = { .row_size = sizeof(double), .keys = &key, .key_count = 1 };
+	const struct psort_column by[] = {
+		{ sizeof *by, PSORT_INT, PSORT_DESCENDING, sizeof *moons, moons,
+		  .valid = &moons_known },
+		{ sizeof *by, PSORT_FLOAT, PSORT_DESCENDING, sizeof *radii_km, radii_km },
+	};
 	size_t indices[ROWS];
+	const char *sorted[ROWS];
 
-	if (psort_argsort(radii_km, ROWS, &by, indices) ||
-	    psort_permute(planets, ROWS, sizeof *planets, indices) ||
-	    psort_permute(radii_km, ROWS, sizeof *radii_km, indices) ||
-	    psort_permute(moons, ROWS, sizeof *moons, indices)) {
+	if (psort_argsort_columns(by, 2, ROWS, ROWS, indices) ||
+	    psort_gather(sorted, planets, ROWS, sizeof *planets, indices, ROWS)) {
 		fprintf(stderr, "%s\n", psort_last_error());
 		return 1;
 	}
 	for (size_t i = 0; i < ROWS; i++)
-		printf("%s %.1f %d\n", planets[i], radii_km[i], moons[i]);
+		puts(sorted[i]);
 	return 0;
 }

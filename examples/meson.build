@@ -6,6 +6,9 @@ foreach name : ['first', 'structs', 'columns', 'collate', 'server', 'bigsort']
   examples += {name: executable(name, name + '.c', dependencies: psort_dep)}
 endforeach
 
+preload = shared_module('preload', 'preload.c', name_prefix: '', dependencies: psort_dep)
+
+subdir('arrow')
 subdir('psort')
 subdir('timeline')
 subdir('mpi')

@@ -1,5 +1,6 @@
 public_headers = files(
   'psort/codec.h',
+  'psort/column.h',
   'psort/driver.h',
   'psort/error.h',
   'psort/event.h',

@@ -7,7 +7,7 @@ endif
 
 test_include = include_directories('.')
 support = static_library('support',
-  'support/records.c', 'support/reference.c', 'support/table.c',
+  'support/columns.c', 'support/records.c', 'support/reference.c', 'support/table.c',
   include_directories: [test_include, public_include],
   dependencies: cmocka,
   build_by_default: false,

@@ -9,6 +9,7 @@
 #define PSORT_DRIVER_H
 
 #include <psort/codec.h>
+#include <psort/column.h>
 #include <psort/event.h>
 #include <psort/linkage.h>
 #include <psort/order.h>
@@ -50,8 +51,11 @@ struct psort_request {
 	size_t count;
 	const struct psort_order *order;
 	size_t *indices; /* if set, as psort_argsort; min(limit, count) entries if limit is set */
-	size_t limit;	 /* if not 0, as psort_partial_sort */
+	size_t limit;	 /* 0 means all rows; any other is as psort_partial_sort's */
 	void *context;	 /* repeated in this job's events */
+	/* In place of rows and order, and with indices: as psort_argsort_columns. */
+	const struct psort_column *columns;
+	size_t column_count;
 };
 
 struct psort_driver;
@@ -73,7 +77,7 @@ PSORT_API int psort_driver_run(struct psort_driver *driver, const struct psort_r
 /* The number of lanes that the driver chose or was given; 0 for NULL. */
 PSORT_API unsigned psort_driver_workers(const struct psort_driver *driver);
 
-/* Returns at once. Copies request, order and keys; borrows the rest until the job ends. */
+/* Returns at once. Copies request, order, keys and columns; borrows what they point to. */
 PSORT_API int psort_driver_submit(struct psort_driver *driver, const struct psort_request *request,
 				  struct psort_job **job);
 /* Returns a descriptor, owned by the job, that is readable from the job's end on; or -errno. */

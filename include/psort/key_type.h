@@ -16,12 +16,13 @@ struct psort_slice {
 enum psort_type {
 	PSORT_UINT = 1, /* 1, 2, 4 or 8 bytes, host byte order, any alignment */
 	PSORT_INT,
-	PSORT_FLOAT,	    /* 4 or 8 bytes; -0 < +0; NaNs tie, last in both directions */
+	PSORT_FLOAT,	    /* 4 or 8 bytes; without flags, -0 < +0, and NaNs tie and go last */
 	PSORT_BYTES,	    /* length bytes in the row, as memcmp orders them */
 	PSORT_CHAR_ARRAY,   /* char[length] in the row, up to its first NUL if it has one */
-	PSORT_CHAR_POINTER, /* char * in the row; NULL goes last in both directions */
+	PSORT_CHAR_POINTER, /* char * in the row; NULL goes last unless a flag says otherwise */
 	PSORT_SLICE,	    /* struct psort_slice in the row */
-	PSORT_RECORD	    /* struct psort_record in the row */
+	PSORT_RECORD,	    /* struct psort_record in the row */
+	PSORT_OFFSET_TEXT   /* only in a struct psort_column */
 };
 
 /* The rest serves PSORT_KEY. Names that end in an underscore are not for callers. */

@@ -11,7 +11,11 @@ PSORT_BEGIN_DECLS
 
 enum {
 	PSORT_DESCENDING = 1 << 0, /* ties still keep their input order */
-	PSORT_FOLD_CASE = 1 << 1   /* text only: A-Z order as a-z */
+	PSORT_FOLD_CASE = 1 << 1,  /* text only: A-Z order as a-z */
+	/* Floats, char pointers and columns only: nulls, then NaNs, then values, either way. */
+	PSORT_NULLS_FIRST = 1 << 2,
+	PSORT_NAN_GREATEST = 1 << 3, /* floats only: NaN is a value above infinity, as in SQL */
+	PSORT_ZEROS_TIE = 1 << 4     /* floats only: -0 ties with +0 */
 };
 
 struct psort_key {
@@ -31,7 +35,11 @@ struct psort_key {
 	  sizeof(PSORT_MEMBER_(row_type, member)) }
 /* clang-format on */
 
-enum { PSORT_ROWS_ARE_POINTERS = 1 << 0 }; /* key offsets apply to what each row points to */
+enum {
+	PSORT_ROWS_ARE_POINTERS = 1 << 0, /* key offsets apply to what each row points to */
+	/* No thread, and no system call but malloc's. A job or a transport gets -EINVAL. */
+	PSORT_ONE_THREAD = 1 << 1
+};
 
 /*
  * Rows are ordered by each key in turn, then by compare if set; ties keep their input order. At

@@ -10,6 +10,7 @@
 #define PSORT_PSORT_H
 
 #include <psort/codec.h>
+#include <psort/column.h>
 #include <psort/driver.h>
 #include <psort/error.h>
 #include <psort/event.h>

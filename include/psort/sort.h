@@ -12,7 +12,8 @@
 PSORT_BEGIN_DECLS
 
 PSORT_API int psort_sort(void *rows, size_t count, const struct psort_order *order);
-/* The first min(limit, count) rows become psort_sort's; the others follow in any order. */
+/* The first min(limit, count) rows become psort_sort's; the others follow in any order.
+ * So a limit of 0 means no rows, unlike a request's. */
 PSORT_API int psort_partial_sort(void *rows, size_t count, const struct psort_order *order,
 				 size_t limit);
 /*
@@ -23,6 +24,18 @@ PSORT_API int psort_select(void *rows, size_t count, const struct psort_order *o
 /* indices[i] becomes the position of the row that sorts i-th. */
 PSORT_API int psort_argsort(const void *rows, size_t count, const struct psort_order *order,
 			    size_t *indices);
+/* The first min(limit, count) of psort_argsort's indices. No more are written. */
+PSORT_API int psort_partial_argsort(const void *rows, size_t count, const struct psort_order *order,
+				    size_t limit, size_t *indices);
+/* out[i] becomes rows[indices[i]]. Each index must be under count, and out overlap neither input.
+ */
+PSORT_API int psort_gather(void *out, const void *rows, size_t count, size_t row_size,
+			   const size_t *indices, size_t index_count);
+/*
+ * Of each run of neighbours that tie, moves the first to the front, and lowers *count to the number
+ * of those. The other rows follow them in any order.
+ */
+PSORT_API int psort_unique(void *rows, size_t *count, const struct psort_order *order);
 /* Afterwards rows[i] is what rows[indices[i]] was. indices must be a permutation. */
 PSORT_API int psort_permute(void *rows, size_t count, size_t row_size, const size_t *indices);
 
@@ -35,7 +48,19 @@ PSORT_API int psort_sort_i64(int64_t *values, size_t count);
 PSORT_API int psort_sort_f32(float *values, size_t count);
 PSORT_API int psort_sort_f64(double *values, size_t count);
 
-/* Shaped like qsort and POSIX qsort_r. They cannot fail, even without memory or threads. */
+/*
+ * Shaped like qsort and POSIX qsort_r. None can fail, even without memory or threads.
+ *
+ * The serial two take any comparator that qsort takes. It runs on the calling thread alone, and
+ * gets two different rows of the array itself. The array holds all its rows whenever it runs, so a
+ * longjmp loses none, though it may leak scratch. They make no system call but malloc's.
+ */
+PSORT_API void psort_qsort_serial(void *rows, size_t count, size_t row_size,
+				  int (*compare)(const void *, const void *));
+PSORT_API void psort_qsort_serial_r(void *rows, size_t count, size_t row_size,
+				    int (*compare)(const void *, const void *, void *),
+				    void *context);
+/* These are faster on large arrays, where they call compare as struct psort_order says. */
 PSORT_API void psort_qsort(void *rows, size_t count, size_t row_size,
 			   int (*compare)(const void *, const void *));
 PSORT_API void psort_qsort_r(void *rows, size_t count, size_t row_size,

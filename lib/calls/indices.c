@@ -1,5 +1,5 @@
 /*
- * Each row becomes a word: its index, under a tag that is made of its first key bytes. The engine
+ * Each row becomes a word: its index, under a tag that is made of its first keys. The engine
  * sorts those words, and reads the rows again only where tags tie. If the whole key fits the tag,
  * the words are sorted as bare numbers.
  *
@@ -7,10 +7,14 @@
  */
 #include "calls/indices.h"
 
+#include "calls/codes.h"
 #include "engine/engine.h"
 #include "kernel/word.h"
 
 enum { SAMPLES = 64, WORD_BITS = 8 * sizeof(size_t) };
+
+/* Seeking codes pays from this many lanes' worth of rows on. */
+enum { CODED_MIN_LANES = 8 };
 
 struct indexer {
 	const struct psi_range *table;
@@ -18,6 +22,8 @@ struct indexer {
 	size_t *indices;
 	size_t wanted;
 	size_t index_mask; /* SIZE_MAX if there are no tags */
+	struct psi_codes *codes;
+	bool has_windows; /* of the keys that have no codes */
 	struct psi_reading reading;
 	/* If high is set, a window is first held between these, less low, and shifted up. */
 	uint64_t low;
@@ -41,7 +47,7 @@ static void fit_tags(struct indexer *indexer)
 	const uint64_t low = windows[0], high = windows[SAMPLES - 1], span = high - low;
 
 	if (windows[SAMPLES / 8] == windows[SAMPLES - SAMPLES / 8]) {
-		indexer->index_mask = SIZE_MAX;
+		indexer->has_windows = false;
 		return;
 	}
 	indexer->low = low > span ? low - span : 0;
@@ -49,7 +55,7 @@ static void fit_tags(struct indexer *indexer)
 	indexer->shift = (unsigned)__builtin_clzll(indexer->high - indexer->low);
 }
 
-/* Returns whether the tags are the whole order. */
+/* Returns whether the tags are the whole order, unless a value turns out to have no code. */
 static bool choose_tags(struct indexer *indexer)
 {
 	const struct psi_range *const table = indexer->table;
@@ -63,10 +69,20 @@ static bool choose_tags(struct indexer *indexer)
 		return false;
 	indexer->index_mask = ((size_t)1 << index_bits) - 1;
 	indexer->reading = psi_reading_at(order, table->shared, 8);
+	indexer->has_windows = true;
 	if (indexer->reading.ends && !psi_comparer_is_set(&order->last) &&
 	    8 * psi_stream_bound(order, table->shared) + index_bits <= WORD_BITS)
 		return true;
+	if (table->count >= CODED_MIN_LANES * table->sort->tuning->lane_rows)
+		psi_codes_init(indexer->codes, table, WORD_BITS - index_bits);
+	if (indexer->codes->keys == order->key_count) {
+		indexer->has_windows = false;
+		return !psi_comparer_is_set(&order->last);
+	}
+	indexer->reading = psi_reading_at(order, (struct psi_place){ indexer->codes->keys, 0 }, 8);
 	fit_tags(indexer);
+	if (!indexer->has_windows && !indexer->codes->keys)
+		indexer->index_mask = SIZE_MAX;
 	return false;
 }
 
@@ -75,32 +91,33 @@ static void write_words(void *context, unsigned lane, size_t task)
 	const struct indexer indexer = *(const struct indexer *)context;
 	const struct psi_range *const table = indexer.table;
 	const bool held_between = indexer.high;
-	uint64_t windows[PSI_BATCH_MAX_ROWS] = { 0 };
+	uint64_t tags[PSI_BATCH_MAX_ROWS];
 	size_t at;
 	const size_t rows = psi_scan_rows(table, task, &at), end = at + rows;
 
 	(void)lane;
 	for (size_t count; at < end && !psi_stopped(table->sort); at += count) {
 		count = psi_min(PSI_BATCH_MAX_ROWS, end - at);
+
+		const struct psi_batch batch = { .rows = psi_range_row(table, at), .count = count };
+
 		for (size_t i = 0; i < count; i += 8)
 			psi_prefetch_beyond(indexer.words + at + i, 4096);
-		if (indexer.index_mask != SIZE_MAX)
-			psi_read_windows(table->order,
-					 &(struct psi_batch){ .rows = psi_range_row(table, at),
-							      .count = count },
-					 &indexer.reading, windows);
-		for (size_t i = 0; !held_between && i < count; i++)
-			indexer.words[at + i] =
-				((size_t)(windows[i] >> (64 - WORD_BITS)) & ~indexer.index_mask) |
-				(at + i);
+		if (indexer.has_windows)
+			psi_read_windows(table->order, &batch, &indexer.reading, tags);
+		else
+			memset(tags, 0, sizeof tags);
 		for (size_t i = 0; held_between && i < count; i++) {
-			const uint64_t above = windows[i] > indexer.low ? windows[i] : indexer.low;
-			const uint64_t held = above < indexer.high ? above : indexer.high;
-			const uint64_t tag =
-				(held - indexer.low) << indexer.shift >> (64 - WORD_BITS);
+			const uint64_t above = tags[i] > indexer.low ? tags[i] : indexer.low;
 
-			indexer.words[at + i] = ((size_t)tag & ~indexer.index_mask) | (at + i);
+			tags[i] = ((above < indexer.high ? above : indexer.high) - indexer.low)
+				  << indexer.shift;
 		}
+		psi_codes_prepend(indexer.codes, &batch, tags);
+		for (size_t i = 0; i < count; i++)
+			indexer.words[at + i] =
+				((size_t)(tags[i] >> (64 - WORD_BITS)) & ~indexer.index_mask) |
+				(at + i);
 	}
 	psi_team_touch(&table->team, rows * (table->order->row_size + sizeof(size_t)));
 }
@@ -124,7 +141,10 @@ void psi_sort_indices(struct psi_range *table, size_t *indices, size_t wanted)
 	static const struct psort_order numbers = { .row_size = sizeof(size_t),
 						    .keys = &number,
 						    .key_count = 1 };
-	struct indexer indexer = { .table = table, .indices = indices, .wanted = wanted };
+	struct psi_codes codes = { 0 };
+	struct indexer indexer = {
+		.table = table, .indices = indices, .wanted = wanted, .codes = &codes
+	};
 	struct psi_buffer own = { 0 };
 	struct psi_order order;
 
@@ -133,11 +153,15 @@ void psi_sort_indices(struct psi_range *table, size_t *indices, size_t wanted)
 	     psi_stop_on(table->sort, psi_buffer_reserve(&own, table->count, sizeof(size_t)))))
 		return;
 	indexer.words = own.data ? own.data : indices;
-	if (choose_tags(&indexer))
+
+	const bool whole = choose_tags(&indexer);
+
+	psi_range_run(table, psi_scan_tasks(table), write_words, &indexer);
+	psi_codes_free(&codes);
+	if (whole && !codes.missed)
 		psi_order_init(&order, &numbers, NULL);
 	else
 		psi_order_index(&order, table->order, table->rows, indexer.index_mask);
-	psi_range_run(table, psi_scan_tasks(table), write_words, &indexer);
 
 	struct psi_range words = *table;
 

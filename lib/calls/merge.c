@@ -88,7 +88,7 @@ int psort_merge(void *out, const struct psort_run *runs, size_t run_count,
 	if (err || !total)
 		return err;
 	psi_order_init(&order, source, NULL);
-	psi_sort_begin(&sort, &(struct psi_setting){ 0 }, total);
+	psi_sort_begin(&sort, &(struct psi_setting){ .one_thread = order.one_thread }, total);
 	/* Merging a row costs a fraction of sorting it. */
 	merge(&(struct psi_range){ .sort = &sort,
 				   .team = psi_sort_team(&sort, total / 4),

@@ -2,6 +2,7 @@
 #include "split/permute.h"
 
 #include "engine/state.h"
+#include "kernel/move.h"
 #include "order/check.h"
 
 #include <psort/sort.h>
@@ -11,19 +12,91 @@
 /* Moving this many bytes costs about as much as sorting a row. */
 enum { ROW_COST_BYTES = 128 };
 
+enum { GATHER_TASK_ROWS = 1 << 12, PREFETCH_ROWS = 24 };
+
 int psort_permute(void *rows, size_t count, size_t row_size, const size_t *indices)
 {
-	const int err = psi_array_check(rows, count, row_size);
+	int err = psi_array_check(rows, count, row_size);
 	struct psi_sort sort;
 
-	if (err || !count)
+	if (err || (err = psi_indices_check(indices, count)) || !count)
 		return err;
-	if (!indices)
-		return psi_fail(-EINVAL, "indices is NULL, but count is %zu", count);
 	psi_sort_begin(&sort, &(struct psi_setting){ 0 }, count);
 
 	const struct psi_team team = psi_sort_team(&sort, count * (1 + row_size / ROW_COST_BYTES));
 
 	psi_stop_on(&sort, psi_permute(&team, rows, count, row_size, indices));
+	return psi_sort_end(&sort);
+}
+
+struct gathering {
+	unsigned char *out;
+	const unsigned char *rows;
+	size_t count;
+	size_t row_size;
+	const size_t *indices;
+	size_t index_count;
+	struct psi_sort *sort;
+};
+
+static void check_task(void *context, unsigned lane, size_t task)
+{
+	const struct gathering job = *(const struct gathering *)context;
+	const size_t end = psi_min(job.index_count, (task + 1) * GATHER_TASK_ROWS);
+	size_t i = task * GATHER_TASK_ROWS;
+
+	(void)lane;
+	while (i < end && job.indices[i] < job.count)
+		i++;
+	if (i < end)
+		psi_stop_on(job.sort,
+			    psi_fail(-EINVAL, "indices[%zu] is %zu, but there are only %zu rows", i,
+				     job.indices[i], job.count));
+}
+
+PSI_INLINE void gather_rows(struct gathering job, size_t first, size_t end, size_t size)
+{
+	for (size_t i = first; i < end; i++) {
+		psi_prefetch_row(job.rows + job.indices[psi_min(i + PREFETCH_ROWS, end - 1)] * size,
+				 size);
+		psi_copy_row(job.out + i * size, job.rows + job.indices[i] * size, size);
+	}
+}
+
+static void gather_task(void *context, unsigned lane, size_t task)
+{
+	const struct gathering job = *(const struct gathering *)context;
+	const size_t first = task * GATHER_TASK_ROWS;
+
+	(void)lane;
+	PSI_FOR_ROW_SIZE(job.row_size, gather_rows, job, first,
+			 psi_min(job.index_count, first + GATHER_TASK_ROWS));
+}
+
+int psort_gather(void *out, const void *rows, size_t count, size_t row_size, const size_t *indices,
+		 size_t index_count)
+{
+	struct psi_sort sort;
+	struct gathering job = { out, rows, count, row_size, indices, index_count, &sort };
+	const size_t tasks = psi_divide_up(index_count, GATHER_TASK_ROWS);
+	int err = psi_array_check(rows, count, row_size);
+
+	if (err || (err = psi_array_check(out, index_count, row_size)) ||
+	    (err = psi_indices_check(indices, index_count)))
+		return err;
+	if (psi_overlap(out, index_count * row_size, rows, count * row_size) ||
+	    psi_overlap(out, index_count * row_size, indices, index_count * sizeof *indices))
+		return psi_fail(
+			-EINVAL,
+			"out overlaps the rows or the indices; psort_permute works in place");
+	psi_sort_begin(&sort, &(struct psi_setting){ 0 }, index_count);
+
+	/* Unlike a permutation, this needs no lane to wait for the row before. */
+	const struct psi_team team =
+		psi_sort_team(&sort, index_count / 8 + index_count * row_size / ROW_COST_BYTES);
+
+	psi_team_run(&team, tasks, check_task, &job);
+	if (!psi_stopped(&sort))
+		psi_team_run(&team, tasks, gather_task, &job);
 	return psi_sort_end(&sort);
 }

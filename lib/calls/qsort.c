@@ -6,6 +6,9 @@
 
 #include <psort/sort.h>
 
+#include <errno.h>
+#include <stdlib.h>
+
 /* Word-sized rows of up to so many bytes are merged where they lie. */
 enum { DIRECT_MAX_BYTES = 8192 };
 
@@ -48,4 +51,51 @@ void psort_qsort_r(void *rows, size_t count, size_t row_size,
 {
 	sort_without_fail(rows, count, row_size,
 			  (struct psi_comparer){ .with_context = compare, .context = context });
+}
+
+/* Less than psort_qsort takes, since qsort may be called on a small stack. */
+enum { SERIAL_STACK_BYTES = 1024 };
+
+/* What a lane may have beside an eighth of the array. */
+enum { SERIAL_HEAP_BYTES = 24 << 20 };
+
+static void sort_through_heap(const struct psi_comparer *comparer, void *rows, size_t count,
+			      size_t row_size, void *stack)
+{
+	const size_t bytes = psi_min(psi_merge_spare_bytes(count, row_size),
+				     count * row_size / 8 + SERIAL_HEAP_BYTES);
+	const int saved = errno;
+	void *const heap = bytes > SERIAL_STACK_BYTES ? malloc(bytes) : NULL;
+
+	errno = saved;
+	psi_merge_in_place(comparer, rows, count, row_size, heap ? heap : stack,
+			   heap ? bytes : SERIAL_STACK_BYTES, NULL);
+	free(heap);
+}
+
+PSI_INLINE void sort_serially(void *rows, size_t count, size_t row_size,
+			      struct psi_comparer comparer)
+{
+	_Alignas(16) unsigned char stack[SERIAL_STACK_BYTES];
+
+	if (!psi_comparer_is_set(&comparer) || !rows)
+		return;
+	if (row_size && row_size <= PSI_WITHIN_MAX_BYTES &&
+	    count <= sizeof stack / PSI_WITHIN_MAX_BYTES)
+		psi_merge_within(&comparer, rows, count, row_size, stack);
+	else if (!psi_array_check(rows, count, row_size))
+		sort_through_heap(&comparer, rows, count, row_size, stack);
+}
+
+void psort_qsort_serial(void *rows, size_t count, size_t row_size,
+			int (*compare)(const void *, const void *))
+{
+	sort_serially(rows, count, row_size, (struct psi_comparer){ .plain = compare });
+}
+
+void psort_qsort_serial_r(void *rows, size_t count, size_t row_size,
+			  int (*compare)(const void *, const void *, void *), void *context)
+{
+	sort_serially(rows, count, row_size,
+		      (struct psi_comparer){ .with_context = compare, .context = context });
 }

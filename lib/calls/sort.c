@@ -2,11 +2,31 @@
 #include "calls/call.h"
 #include "calls/tiny.h"
 #include "order/check.h"
+#include "order/columns.h"
 
 #include <psort/sort.h>
 #include <psort/split.h>
 
 #include <errno.h>
+#include <stdlib.h>
+
+static int run_prepared(struct psi_call call)
+{
+	const struct psi_order *const order = call.order;
+
+	if (!call.count || !psi_is_tiny(call.count, call.indices ? 1 : order->row_size))
+		return psi_call(&call, &(struct psi_setting){ .one_thread = order->one_thread });
+
+	const int err =
+		psi_order_needs_vetting(order) ? psi_order_vet(order, call.rows, 0, call.count) : 0;
+
+	if (!err && call.indices)
+		psi_argsort_tiny(order, call.rows, call.count, call.indices,
+				 call.ranks ? call.ranks->end : call.count);
+	else if (!err)
+		psi_sort_tiny(order, call.rows, call.count);
+	return err;
+}
 
 /* The order has been checked. */
 static int run(const struct psort_order *source, struct psi_call call)
@@ -15,19 +35,7 @@ static int run(const struct psort_order *source, struct psi_call call)
 
 	psi_order_init(&order, source, NULL);
 	call.order = &order;
-	if (!call.count || !psi_is_tiny(call.count, call.indices ? 1 : order.row_size))
-		return psi_call(&call, &(struct psi_setting){ 0 });
-
-	const int err = psi_order_needs_vetting(&order) ?
-				psi_order_vet(&order, call.rows, 0, call.count) :
-				0;
-
-	if (!err && call.indices)
-		psi_argsort_tiny(&order, call.rows, call.count, call.indices,
-				 call.ranks ? call.ranks->end : call.count);
-	else if (!err)
-		psi_sort_tiny(&order, call.rows, call.count);
-	return err;
+	return run_prepared(call);
 }
 
 int psort_sort(void *rows, size_t count, const struct psort_order *order)
@@ -63,17 +71,44 @@ int psort_select(void *rows, size_t count, const struct psort_order *order, size
 				      .ranks = &(struct psi_ranks){ rank, rank + 1, NULL } });
 }
 
+int psort_partial_argsort(const void *rows, size_t count, const struct psort_order *order,
+			  size_t limit, size_t *indices)
+{
+	struct psi_ranks ranks;
+	int err = psi_order_check(order, rows, count);
+
+	if (err || (err = psi_indices_check(indices, psi_min(limit, count))) || !limit)
+		return err;
+	/* With indices, the rows are only read. */
+	return run(order, (struct psi_call){ .rows = (void *)(uintptr_t)rows,
+					     .count = count,
+					     .ranks = psi_first_ranks(&ranks, limit, count),
+					     .indices = indices });
+}
+
 int psort_argsort(const void *rows, size_t count, const struct psort_order *order, size_t *indices)
 {
-	const int err = psi_order_check(order, rows, count);
+	return psort_partial_argsort(rows, count, order, count, indices);
+}
 
-	if (count && !indices)
-		return psi_fail(-EINVAL, "indices is NULL, but count is %zu", count);
-	/* With indices, the rows are only read. */
-	return err ? err :
-		     run(order, (struct psi_call){ .rows = (void *)(uintptr_t)rows,
-						   .count = count,
-						   .indices = indices });
+int psort_argsort_columns(const struct psort_column *given, size_t column_count, size_t count,
+			  size_t limit, size_t *indices)
+{
+	struct psi_columns columns;
+	struct psi_order order;
+	struct psi_ranks ranks;
+	int err = psi_columns_init(&columns, given, column_count, count);
+
+	if (!err)
+		err = psi_indices_check(indices, psi_min(limit, count));
+	if (!err && limit) {
+		psi_order_of_columns(&order, columns.fields, columns.count);
+		err = run_prepared((struct psi_call){ &order, columns.rows, count,
+						      psi_first_ranks(&ranks, limit, count),
+						      indices });
+	}
+	free(columns.fields);
+	return err;
 }
 
 struct parts {

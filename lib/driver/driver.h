@@ -4,6 +4,7 @@
 
 #include "calls/call.h"
 #include "driver/crew.h"
+#include "order/columns.h"
 
 #include <locale.h>
 
@@ -25,7 +26,8 @@ struct psort_job {
 	int fd;
 	locale_t locale;
 	struct psort_request request;
-	struct psi_errand errand; /* if set, in place of the request */
+	struct psi_columns columns; /* the request's */
+	struct psi_errand errand;   /* if set, in place of the request */
 	struct psi_result result;
 	/* A submitted job's copies. */
 	struct psort_order order;

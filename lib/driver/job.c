@@ -14,6 +14,8 @@ int psi_driver_check_order(const struct psort_driver *driver, const struct psort
 		return psi_fail(-ENOTSUP,
 				"a comparator cannot travel to a worker process; describe "
 				"the order with keys, or sort on threads");
+	if (order->flags & PSORT_ONE_THREAD && driver->config.has_transport)
+		return psi_fail(-EINVAL, "an order with PSORT_ONE_THREAD cannot use a transport");
 	return 0;
 }
 
@@ -22,13 +24,36 @@ static struct psort_job job_for(struct psort_driver *driver)
 	return (struct psort_job){ .driver = driver, .fd = -1, .locale = uselocale((locale_t)0) };
 }
 
+static int take_columns(struct psort_job *job)
+{
+	struct psort_request *const request = &job->request;
+
+	if (request->rows || request->order)
+		return psi_fail(
+			-EINVAL,
+			"a request has columns in place of rows and an order, not beside them");
+
+	const int err = psi_columns_init(&job->columns, request->columns, request->column_count,
+					 request->count);
+
+	request->rows = job->columns.rows;
+	return err ? err :
+		     psi_indices_check(request->indices,
+				       request->limit ? psi_min(request->limit, request->count) :
+							request->count);
+}
+
+/* The job's columns need freeing, even after a failure. */
 static int prepare(struct psort_job *job, struct psort_driver *driver,
 		   const struct psort_request *request)
 {
-	const int err = psi_order_check(request->order, request->rows, request->count);
-
 	*job = job_for(driver);
 	job->request = *request;
+	if (request->columns || request->column_count)
+		return take_columns(job);
+
+	const int err = psi_order_check(request->order, request->rows, request->count);
+
 	return err ? err : psi_driver_check_order(driver, request->order);
 }
 
@@ -63,25 +88,35 @@ static int copy_request(struct psort_request *request, const struct psort_driver
 	return err ? err : psi_copy_sized(request, sizeof *request, given, "psort_request");
 }
 
+static int run_and_wait(struct psort_job *job)
+{
+	struct psort_driver *const driver = job->driver;
+	const int cancel_state = psi_driver_lock(driver);
+
+	job->on_caller = !driver->config.has_transport;
+
+	const int err =
+		psi_driver_is_calling(driver) ? would_deadlock() : psi_queue_add(driver, job);
+
+	if (!err)
+		await_end(job);
+	psi_driver_unlock(driver, cancel_state, !err);
+	return err ? err : psi_result_restore(&job->result);
+}
+
 int psort_driver_run(struct psort_driver *driver, const struct psort_request *given)
 {
 	struct psort_request request;
 	struct psort_job job;
 	int err = copy_request(&request, driver, given);
 
-	if (!err)
-		err = prepare(&job, driver, &request);
 	if (err)
 		return err;
-	job.on_caller = !driver->config.has_transport;
-
-	const int cancel_state = psi_driver_lock(driver);
-
-	err = psi_driver_is_calling(driver) ? would_deadlock() : psi_queue_add(driver, &job);
+	err = prepare(&job, driver, &request);
 	if (!err)
-		await_end(&job);
-	psi_driver_unlock(driver, cancel_state, !err);
-	return err ? err : psi_result_restore(&job.result);
+		err = run_and_wait(&job);
+	free(job.columns.fields);
+	return err;
 }
 
 int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
@@ -97,6 +132,9 @@ int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
 static int copy_order(struct psort_job *job)
 {
 	job->order = *job->request.order;
+	if (job->order.flags & PSORT_ONE_THREAD)
+		return psi_fail(-EINVAL,
+				"a job runs on another thread, which PSORT_ONE_THREAD forbids");
 	job->keys = psi_allocate(job->order.key_count, sizeof *job->keys);
 	if (!job->keys)
 		return -ENOMEM;
@@ -158,7 +196,7 @@ int psort_driver_submit(struct psort_driver *driver, const struct psort_request 
 	if (!job)
 		return -ENOMEM;
 	err = prepare(job, driver, &request);
-	return enqueue(job, err ? err : copy_order(job), result);
+	return enqueue(job, err || !request.order ? err : copy_order(job), result);
 }
 
 int psort_job_fd(struct psort_job *job)

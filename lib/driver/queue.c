@@ -42,6 +42,7 @@ void psi_job_destroy(struct psort_job *job)
 	if (job->fd >= 0)
 		close(job->fd);
 	free(job->keys);
+	free(job->columns.fields);
 	free(job);
 }
 
@@ -74,6 +75,7 @@ static int run_job(struct psort_job *job)
 	const struct psi_setting setting = {
 		.workspace = &driver->workspace,
 		.sorter = driver->config.has_transport ? &sorter : NULL,
+		.one_thread = request->order && request->order->flags & PSORT_ONE_THREAD,
 		.stop = &job->cancelled,
 		.observer = { driver->config.observe, driver->config.observe_context,
 			      request->context },
@@ -85,7 +87,10 @@ static int run_job(struct psort_job *job)
 	driver->crew.cancelled = &job->cancelled;
 	if (job->errand.run)
 		return job->errand.run(job->errand.context, setting);
-	psi_order_init(&order, request->order, NULL);
+	if (request->order)
+		psi_order_init(&order, request->order, NULL);
+	else
+		psi_order_of_columns(&order, job->columns.fields, job->columns.count);
 	return psi_call(&(struct psi_call){ .order = &order,
 					    .rows = request->rows,
 					    .count = request->count,

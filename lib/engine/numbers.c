@@ -222,7 +222,7 @@ static void run_round(struct numbers *numbers, size_t stripe_count)
 		if (!s->stripe_count)
 			continue;
 		if (psi_min(s->less, s->count - s->less) < s->count / 4)
-			numbers->seed = psi_secret_seed();
+			numbers->seed = psi_secret_seed(numbers->range->sort);
 		if (!s->less) { /* the pivot is the least number, which the next round splits off */
 			s->low = s->pivot;
 			continue;

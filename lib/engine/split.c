@@ -93,7 +93,7 @@ static struct psi_range range_of(const struct split *split, const struct piece *
 	range.shared = piece->shared;
 	range.poor_splits += piece->count > count - count / 4;
 	if (piece->count / 2 > count / psi_max(3, split->buckets_wanted / 2))
-		range.seed = psi_secret_seed();
+		range.seed = psi_secret_seed(range.sort);
 	return range;
 }
 

@@ -18,6 +18,10 @@ void psi_sort_begin(struct psi_sort *sort, const struct psi_setting *setting, si
 		sort->setting.stop = &sort->own_stop;
 	if (!setting->lanes_max)
 		sort->setting.lanes_max = PSI_LANES_MAX;
+	if (setting->one_thread) {
+		sort->setting.lanes_max = 1;
+		sort->kept_to_malloc = psi_keep_to_malloc(true);
+	}
 	sort->tuning = setting->tuning ? setting->tuning : &psi_usual_tuning;
 	atomic_init(&sort->own_stop, false);
 	atomic_init(&sort->failed, false);
@@ -57,6 +61,8 @@ int psi_sort_end(struct psi_sort *sort)
 {
 	show_held_events(sort, 1);
 	psi_workspace_free(&sort->own_workspace);
+	if (sort->setting.one_thread)
+		psi_keep_to_malloc(sort->kept_to_malloc);
 	pthread_setcancelstate(sort->cancel_state, NULL);
 	if (sort->failed)
 		return psi_result_restore(&sort->failure);
@@ -164,10 +170,11 @@ bool psi_order_matters(const struct psi_range *range, size_t first, size_t count
 			   (!ranks->next_cut || ranks->next_cut(ranks, first) < first + count)));
 }
 
-/* The clock's low bits and the place of the stack need no system call, which a host may forbid. */
-uint64_t psi_secret_seed(void)
+/* A host may forbid getrandom, and on some machines even the clock is a system call. */
+uint64_t psi_secret_seed(const struct psi_sort *sort)
 {
-	const uint64_t now = psi_now_ns();
+	static atomic_uint calls;
+	const uint64_t now = sort->setting.one_thread ? calls++ : psi_now_ns();
 
 	return psi_scramble(psi_scramble((uintptr_t)&now) + now);
 }

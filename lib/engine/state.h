@@ -35,6 +35,7 @@ struct psi_setting {
 	const struct psi_chunk_sorter *sorter;
 	const struct psi_tuning *tuning;
 	unsigned lanes_max;
+	bool one_thread;   /* and no system call but malloc's, not even for the time */
 	atomic_bool *stop; /* whoever cancels raises it, and so does a failure */
 	struct psi_observer observer;
 	bool cannot_fail; /* without memory, rows are merged in place */
@@ -47,6 +48,7 @@ struct psi_sort {
 	atomic_bool own_stop;
 	atomic_bool failed;
 	int cancel_state;
+	bool kept_to_malloc; /* before it began */
 	pthread_mutex_t observer_lock;
 	size_t rows_total;
 	size_t rows_done;
@@ -115,7 +117,7 @@ struct psi_range psi_range_part(const struct psi_range *range, size_t first, siz
 /* Whether anyone would notice if some of its rows kept their order. */
 bool psi_order_matters(const struct psi_range *range, size_t first, size_t count);
 /* A seed that the author of the input cannot know. */
-uint64_t psi_secret_seed(void);
+uint64_t psi_secret_seed(const struct psi_sort *sort);
 
 static inline unsigned char *psi_range_row(const struct psi_range *range, size_t i)
 {

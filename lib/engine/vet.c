@@ -61,7 +61,8 @@ static size_t row_cost(const struct psi_range *range)
 	size_t cost = 1 + order->row_size / ROW_COST_BYTES, key_bytes = 0;
 
 	/* psort_qsort promises that its comparator sees one thread under twice lane_rows. */
-	if (range->count < WEIGHED_MIN_ROWS || range->count > WEIGHED_MAX_ROWS ||
+	if (range->sort->setting.lanes_max == 1 || range->count < WEIGHED_MIN_ROWS ||
+	    range->count > WEIGHED_MAX_ROWS ||
 	    (range->sort->setting.cannot_fail &&
 	     range->count < 2 * range->sort->tuning->lane_rows) ||
 	    !psi_vet_rows(range, 0, WEIGHED_ROWS))

@@ -1,8 +1,9 @@
 /* Chooses the kernel, once in each process. */
 #include "kernel/kernel.h"
 
+#include "os/system.h"
+
 #include <stdatomic.h>
-#include <stdlib.h>
 
 const struct psi_kernel *const psi_kernels[] = {
 #if defined(__x86_64__)
@@ -15,7 +16,7 @@ const struct psi_kernel *const psi_kernels[] = {
 
 static const struct psi_kernel *choose_kernel(void)
 {
-	const char *const wanted = secure_getenv("PSORT_KERNEL");
+	const char *const wanted = psi_trusted_variable("PSORT_KERNEL");
 	const struct psi_kernel *chosen = NULL;
 
 	for (const struct psi_kernel *const *kernel = psi_kernels; *kernel; kernel++)

@@ -1,6 +1,7 @@
-/* The merge sort of last resort. What does not fit its spare memory, it merges by rotation. */
+/* A merge sort in any amount of spare memory. What does not fit that, it merges by rotation. */
 #include "kernel/move.h"
 #include "merge/sort.h"
+#include "merge/take.h"
 
 /* The most that is moved between two looks at the stop flag. */
 enum { STEP_BYTES = 1 << 20 };
@@ -9,7 +10,7 @@ struct merger {
 	const struct psi_comparer *comparer;
 	size_t size;
 	unsigned char *spare;
-	size_t spare_rows;
+	size_t spare_bytes;
 	const atomic_bool *stop;
 };
 
@@ -17,19 +18,42 @@ static void merge_through_spare(const struct merger *merger, unsigned char *rows
 				size_t right_count)
 {
 	const size_t size = merger->size;
-	const unsigned char *left = merger->spare, *const left_end = left + left_count * size;
-	const unsigned char *right = rows + left_count * size;
-	const unsigned char *const right_end = right + right_count * size;
+	const unsigned char *left = rows, *right = rows + left_count * size;
+	const unsigned char *const left_end = right, *const right_end = right + right_count * size;
+	size_t bytes = 0;
 
-	memcpy(merger->spare, rows, left_count * size);
-	for (; left < left_end && right < right_end; rows += size) {
-		const unsigned char **const next =
-			psi_after(merger->comparer, left, right) ? &right : &left;
+	for (; left < left_end && right < right_end; bytes += size)
+		psi_copy_row(merger->spare + bytes,
+			     psi_take(psi_after(merger->comparer, left, right), &right, &left,
+				      (ptrdiff_t)size),
+			     size);
+	/* What is left of the right run is in its place already. */
+	memmove(rows + bytes, left, (size_t)(left_end - left));
+	memcpy(rows, merger->spare, bytes);
+}
 
-		memcpy(rows, *next, size);
-		*next += size;
+/* Sorts the rows' addresses, and then moves each row once, along the cycles. */
+static void sort_by_addresses(const struct merger *merger, unsigned char *rows, size_t count)
+{
+	const size_t size = merger->size;
+	uint64_t *const sources = (void *)merger->spare;
+	unsigned char *const held = (unsigned char *)(sources + 2 * count);
+
+	for (size_t i = 0; i < count; i++)
+		sources[i] = (uintptr_t)(rows + i * size);
+	psi_merge_addresses(merger->comparer, sources, count, sources + count);
+	for (size_t i = 0; i < count; i++)
+		sources[i] = (sources[i] - (uintptr_t)rows) / size;
+	for (size_t start = 0; start < count; start++) {
+		if (sources[start] == start)
+			continue;
+		psi_copy_row(held, rows + start * size, size);
+		for (size_t at = start, from; (from = (size_t)sources[at]) != at; at = from) {
+			psi_copy_row(rows + at * size, from == start ? held : rows + from * size,
+				     size);
+			sources[at] = at;
+		}
 	}
-	memcpy(rows, left, (size_t)(left_end - left));
 }
 
 static void swap_rows(const struct merger *merger, unsigned char *a, unsigned char *b, size_t bytes)
@@ -68,7 +92,7 @@ static void merge(const struct merger *merger, unsigned char *rows, size_t left_
 
 	if (!left_count || !right_count || psi_is_raised(merger->stop))
 		return;
-	if (left_count + right_count <= merger->spare_rows) {
+	if ((left_count + right_count) * size <= merger->spare_bytes) {
 		merge_through_spare(merger, rows, left_count, right_count);
 		return;
 	}
@@ -95,6 +119,14 @@ static void sort(const struct merger *merger, unsigned char *rows, size_t count)
 
 	if (count < 2 || psi_is_raised(merger->stop))
 		return;
+	if (psi_merge_spare_bytes(count, merger->size) <= merger->spare_bytes) {
+		if (merger->size <= PSI_WITHIN_MAX_BYTES)
+			psi_merge_within(merger->comparer, rows, count, merger->size,
+					 merger->spare);
+		else
+			sort_by_addresses(merger, rows, count);
+		return;
+	}
 
 	unsigned char *const right = rows + half * merger->size;
 
@@ -107,6 +139,5 @@ static void sort(const struct merger *merger, unsigned char *rows, size_t count)
 void psi_merge_in_place(const struct psi_comparer *comparer, void *rows, size_t count,
 			size_t row_size, void *spare, size_t spare_bytes, const atomic_bool *stop)
 {
-	sort(&(struct merger){ comparer, row_size, spare, spare_bytes / row_size, stop }, rows,
-	     count);
+	sort(&(struct merger){ comparer, row_size, spare, spare_bytes, stop }, rows, count);
 }

@@ -4,13 +4,19 @@
  * Each merge runs from both ends at once and without branches, so two comparisons are always in
  * flight. Its halves differ by at most one, so neither end can run out, and no bounds are checked.
  * If the ends fail to meet, the comparator contradicted itself and the halves are copied unmerged.
+ *
+ * Where the comparator may see only the array, each merge is copied back at once.
  */
 #include "merge/sort.h"
 
+#include "kernel/move.h"
 #include "merge/take.h"
 
 /* From here on, one more comparison to find halves that are already in order is cheap. */
 enum { NATURAL_MIN_ROWS = 32 };
+
+/* Up to here, a call to memcpy costs more than the copy. */
+enum { FEW_ROWS = 12 };
 
 /* Constant in each copy of the sort. */
 struct kind {
@@ -28,6 +34,14 @@ PSI_INLINE int compare(struct psi_comparer comparer, struct kind kind, const uns
 	return kind.plain ? comparer.plain(x, y) : comparer.with_context(x, y, comparer.context);
 }
 
+PSI_INLINE bool halves_rise(struct psi_comparer comparer, struct kind kind,
+			    const unsigned char *words, size_t count)
+{
+	const unsigned char *const right = words + count / 2 * kind.width;
+
+	return count >= NATURAL_MIN_ROWS && compare(comparer, kind, right - kind.width, right) <= 0;
+}
+
 PSI_INLINE void merge(struct psi_comparer comparer, struct kind kind, const unsigned char *from,
 		      size_t count, unsigned char *to)
 {
@@ -37,25 +51,23 @@ PSI_INLINE void merge(struct psi_comparer comparer, struct kind kind, const unsi
 	const unsigned char *left_last = right - width, *right_last = from + (count - 1) * width;
 	unsigned char *front = to, *back = to + (count - 1) * width;
 
-	if (count >= NATURAL_MIN_ROWS && compare(comparer, kind, left_last, right) <= 0) {
-		memcpy(to, from, count * width);
-		return;
-	}
 	for (; back - front > step; front += width, back -= width) {
-		memcpy(front, psi_take(compare(comparer, kind, left, right), &right, &left, step),
-		       width);
-		memcpy(back,
-		       psi_take(compare(comparer, kind, left_last, right_last), &left_last,
-				&right_last, -step),
-		       width);
+		psi_copy_row(front,
+			     psi_take(compare(comparer, kind, left, right), &right, &left, step),
+			     width);
+		psi_copy_row(back,
+			     psi_take(compare(comparer, kind, left_last, right_last), &left_last,
+				      &right_last, -step),
+			     width);
 	}
 	if (front < back)
-		memcpy(front, psi_take(compare(comparer, kind, left, right), &right, &left, step),
-		       width);
+		psi_copy_row(front,
+			     psi_take(compare(comparer, kind, left, right), &right, &left, step),
+			     width);
 	if (left > left_last + width || right > right_last + width)
 		memcpy(to, from, count * width);
 	else
-		memcpy(back, left + ((right - left) & -(ptrdiff_t)(left > left_last)), width);
+		psi_copy_row(back, left + ((right - left) & -(ptrdiff_t)(left > left_last)), width);
 }
 
 PSI_INLINE void sort_two(struct psi_comparer comparer, struct kind kind, const unsigned char *from,
@@ -64,8 +76,8 @@ PSI_INLINE void sort_two(struct psi_comparer comparer, struct kind kind, const u
 	const size_t first =
 		kind.width & -(size_t)(compare(comparer, kind, from, from + kind.width) > 0);
 
-	memcpy(to, from + first, kind.width);
-	memcpy(to + kind.width, from + kind.width - first, kind.width);
+	psi_copy_row(to, from + first, kind.width);
+	psi_copy_row(to + kind.width, from + kind.width - first, kind.width);
 }
 
 typedef void sort_fn(const struct psi_comparer *comparer, unsigned char *to, unsigned char *from,
@@ -89,7 +101,10 @@ PSI_INLINE void sort(const struct psi_comparer *comparer, struct kind kind, sort
 			recurse(comparer, from, to, half);
 		recurse(comparer, from + middle, to + middle, count - half);
 	}
-	merge(*comparer, kind, from, count, to);
+	if (halves_rise(*comparer, kind, from, count))
+		memcpy(to, from, count * kind.width);
+	else
+		merge(*comparer, kind, from, count, to);
 }
 
 #define DEFINE_SORT(name, width, indirect, plain)                                               \
@@ -105,6 +120,95 @@ DEFINE_SORT(wide_plain, 8, false, true)
 DEFINE_SORT(wide_with_context, 8, false, false)
 DEFINE_SORT(narrow_plain, 4, false, true)
 DEFINE_SORT(narrow_with_context, 4, false, false)
+
+/* What stays the same throughout a sort within the array. */
+struct within {
+	struct psi_comparer comparer;
+	size_t width;
+	unsigned char *spare;
+};
+
+typedef void within_fn(const struct within *within, unsigned char *rows, size_t count);
+
+/* Row by row: a wider load would stall on the stores that it spans. */
+PSI_INLINE void copy_few(unsigned char *to, const unsigned char *from, size_t count, size_t width)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		psi_copy_row(to + i * width, from + i * width, width);
+		__asm__("" ::: "memory");
+	}
+}
+
+PSI_INLINE void order_two(struct psi_comparer comparer, struct kind kind, unsigned char *rows)
+{
+	unsigned char pair[2 * PSI_WITHIN_MAX_BYTES];
+
+	sort_two(comparer, kind, rows, pair);
+	copy_few(rows, pair, 2, kind.width);
+}
+
+PSI_INLINE void merge_few(const struct within *within, struct kind kind, unsigned char *rows,
+			  size_t count)
+{
+	merge(within->comparer, kind, rows, count, within->spare);
+	copy_few(rows, within->spare, count, kind.width);
+}
+
+PSI_INLINE void sort_within(const struct within *within, struct kind kind, within_fn *recurse,
+			    unsigned char *rows, size_t count)
+{
+	const size_t half = count / 2;
+	unsigned char *const right = rows + half * kind.width;
+
+	if (count == 2) {
+		order_two(within->comparer, kind, rows);
+	} else if (count == 3) {
+		order_two(within->comparer, kind, right);
+		merge_few(within, kind, rows, 3);
+	} else if (count == 4) {
+		order_two(within->comparer, kind, rows);
+		order_two(within->comparer, kind, right);
+		merge_few(within, kind, rows, 4);
+	} else {
+		recurse(within, rows, half);
+		recurse(within, right, count - half);
+		if (count <= FEW_ROWS) {
+			merge_few(within, kind, rows, count);
+		} else if (!halves_rise(within->comparer, kind, rows, count)) {
+			merge(within->comparer, kind, rows, count, within->spare);
+			memcpy(rows, within->spare, count * kind.width);
+		}
+	}
+}
+
+#define DEFINE_WITHIN(name, width, plain)                                                     \
+	static void name(const struct within *within, unsigned char *rows, size_t count)      \
+	{                                                                                     \
+		sort_within(within, (struct kind){ width, false, plain }, name, rows, count); \
+	}
+
+DEFINE_WITHIN(within_4_plain, 4, true)
+DEFINE_WITHIN(within_4_with_context, 4, false)
+DEFINE_WITHIN(within_8_plain, 8, true)
+DEFINE_WITHIN(within_8_with_context, 8, false)
+DEFINE_WITHIN(within_16, 16, within->comparer.plain)
+DEFINE_WITHIN(within_any, within->width, within->comparer.plain)
+
+void psi_merge_within(const struct psi_comparer *comparer, void *rows, size_t count,
+		      size_t row_size, void *spare)
+{
+	const struct within within = { *comparer, row_size, spare };
+
+	if (count < 2)
+		return;
+	if (row_size == 8)
+		(comparer->plain ? within_8_plain : within_8_with_context)(&within, rows, count);
+	else if (row_size == 4)
+		(comparer->plain ? within_4_plain : within_4_with_context)(&within, rows, count);
+	else
+		(row_size == 16 ? within_16 : within_any)(&within, rows, count);
+}
 
 void psi_merge_addresses(const struct psi_comparer *comparer, uint64_t *addresses, size_t count,
 			 uint64_t *spare)

@@ -19,8 +19,27 @@ void psi_merge_words(const struct psi_comparer *comparer, void *rows, size_t cou
 		     void *copy);
 
 /*
+ * The rest give the comparator only two different rows of the array itself, and the array holds all
+ * its rows whenever the comparator runs.
+ */
+
+/* Larger rows are sorted faster by their addresses. */
+enum { PSI_WITHIN_MAX_BYTES = 32 };
+
+/* Sorts rows of up to that size. spare has room for as many. */
+void psi_merge_within(const struct psi_comparer *comparer, void *rows, size_t count,
+		      size_t row_size, void *spare);
+
+/* The spare memory with which psi_merge_in_place is fastest. */
+static inline size_t psi_merge_spare_bytes(size_t count, size_t row_size)
+{
+	return row_size <= PSI_WITHIN_MAX_BYTES ? count * row_size :
+						  2 * sizeof(uint64_t) * count + row_size;
+}
+
+/*
  * Sorts rows with as much spare memory as there is, which may be none: each halving of it costs
- * more moves. It ends early once stop, which may be NULL, is raised.
+ * more moves. That is aligned to 8 bytes. It ends early once stop, which may be NULL, is raised.
  */
 void psi_merge_in_place(const struct psi_comparer *comparer, void *rows, size_t count,
 			size_t row_size, void *spare, size_t spare_bytes, const atomic_bool *stop);

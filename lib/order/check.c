@@ -8,6 +8,8 @@
 
 enum { PREFETCH_BYTES = 2048 };
 
+const char psi_no_text[1];
+
 /* Returns what the length should be, or NULL if it is right. */
 static const char *wanted_length(const struct psort_key *key)
 {
@@ -21,6 +23,8 @@ static const char *wanted_length(const struct psort_key *key)
 			       "1, 2, 4 or 8 for an integer";
 	case PSORT_FLOAT:
 		return length == 4 || length == 8 ? NULL : "4 or 8 for a float";
+	case PSORT_OFFSET_TEXT:
+		return length == 4 || length == 8 ? NULL : "4 or 8 for an offset";
 	case PSORT_CHAR_POINTER:
 		return length == sizeof(char *) ? NULL : "sizeof(char *)";
 	case PSORT_SLICE:
@@ -32,21 +36,46 @@ static const char *wanted_length(const struct psort_key *key)
 	}
 }
 
+/* Returns what is wrong with the flags, or NULL. */
+static const char *misplaced_flag(const struct psort_key *key, bool is_column)
+{
+	if (key->flags & PSORT_FOLD_CASE && psi_type_is_number(key->type))
+		return "is a number, and PSORT_FOLD_CASE is for text";
+	if (key->type == PSORT_FLOAT)
+		return NULL;
+	if (key->flags & (PSORT_NAN_GREATEST | PSORT_ZEROS_TIE))
+		return "is no float, which PSORT_NAN_GREATEST and PSORT_ZEROS_TIE are for";
+	if (key->flags & PSORT_NULLS_FIRST && !is_column && key->type != PSORT_CHAR_POINTER)
+		return "can be neither null nor NaN, which PSORT_NULLS_FIRST is for";
+	return NULL;
+}
+
+int psi_key_check(const struct psort_key *key, size_t i, bool is_column)
+{
+	const char *const noun = is_column ? "column" : "key";
+
+	if (key->type < PSORT_UINT || key->type > PSORT_OFFSET_TEXT)
+		return psi_fail(-EINVAL, "%s %zu has the unknown type %d", noun, i, (int)key->type);
+	if (key->type == PSORT_OFFSET_TEXT && !is_column)
+		return psi_fail(-EINVAL, "key %zu is PSORT_OFFSET_TEXT, which is for columns", i);
+	if (key->flags >= 2 * PSORT_ZEROS_TIE)
+		return psi_fail(-EINVAL, "%s %zu has an unknown flag in %#x", noun, i, key->flags);
+	if (key->flags > PSORT_DESCENDING && misplaced_flag(key, is_column))
+		return psi_fail(-EINVAL, "%s %zu %s", noun, i, misplaced_flag(key, is_column));
+	if (wanted_length(key))
+		return psi_fail(-EINVAL, "%s %zu has length %zu, which must be %s", noun, i,
+				key->length, wanted_length(key));
+	return 0;
+}
+
 static int check_key(const struct psort_order *order, size_t i)
 {
 	const struct psort_key *const key = &order->keys[i];
 	const size_t room = order->flags & PSORT_ROWS_ARE_POINTERS ? PTRDIFF_MAX : order->row_size;
-	const char *const wanted = wanted_length(key);
+	const int err = psi_key_check(key, i, false);
 
-	if (key->type < PSORT_UINT || key->type > PSORT_RECORD)
-		return psi_fail(-EINVAL, "key %zu has the unknown type %d", i, (int)key->type);
-	if (key->flags & ~(unsigned)(PSORT_DESCENDING | PSORT_FOLD_CASE))
-		return psi_fail(-EINVAL, "key %zu has an unknown flag in %#x", i, key->flags);
-	if (key->flags & PSORT_FOLD_CASE && psi_type_is_number(key->type))
-		return psi_fail(-EINVAL, "key %zu is a number, and PSORT_FOLD_CASE is for text", i);
-	if (wanted)
-		return psi_fail(-EINVAL, "key %zu has length %zu, which must be %s", i, key->length,
-				wanted);
+	if (err)
+		return err;
 	if (key->offset > room || key->length > room - key->offset)
 		return psi_fail(
 			-EINVAL,
@@ -69,11 +98,18 @@ int psi_array_check(const void *rows, size_t count, size_t row_size)
 	return 0;
 }
 
+int psi_indices_check(const size_t *indices, size_t count)
+{
+	if (count && !indices)
+		return psi_fail(-EINVAL, "indices is NULL, but there are to be %zu", count);
+	return psi_array_check(indices, count, sizeof *indices);
+}
+
 int psi_order_check(const struct psort_order *order, const void *rows, size_t count)
 {
 	if (!order)
 		return psi_fail(-EINVAL, "the order is NULL");
-	if (order->flags & ~(unsigned)PSORT_ROWS_ARE_POINTERS)
+	if (order->flags & ~(unsigned)(PSORT_ROWS_ARE_POINTERS | PSORT_ONE_THREAD))
 		return psi_fail(-EINVAL, "the order has an unknown flag in %#x", order->flags);
 	if (order->flags & PSORT_ROWS_ARE_POINTERS && order->row_size != sizeof(void *))
 		return psi_fail(-EINVAL, "rows are pointers, so row_size must be %zu, not %zu",
@@ -103,39 +139,65 @@ static bool lengths_fit(const unsigned char *records, size_t count, size_t strid
 	return bits < 32;
 }
 
+/* The value is not null. */
+PSI_INLINE int vet_value(const struct psi_field *field, const unsigned char *at, const char *noun,
+			 size_t key, size_t row)
+{
+	if (field->type == PSORT_RECORD)
+		return *at <= PSORT_RECORD_KEY_MAX ?
+			       0 :
+			       psi_fail(-EINVAL,
+					"row %zu: %s %zu is a record of length %u, over %d", row,
+					noun, key, *at, PSORT_RECORD_KEY_MAX);
+	if (field->type == PSORT_SLICE) {
+		struct psort_slice slice;
+
+		memcpy(&slice, at, sizeof slice);
+		return slice.data || !slice.length ?
+			       0 :
+			       psi_fail(-EINVAL, "row %zu: %s %zu is a NULL slice of length %zu",
+					row, noun, key, slice.length);
+	}
+
+	const long long start = psi_offset_read(at, field->length);
+	const long long end = psi_offset_read(at + field->length, field->length);
+
+	if (start < 0 || end < start)
+		return psi_fail(-EINVAL,
+				"row %zu: column %zu has offsets that are negative or go "
+				"backwards, from %lld to %lld",
+				row, key, start, end);
+	if (end > start && field->text == (uintptr_t)psi_no_text)
+		return psi_fail(-EINVAL, "row %zu: column %zu has %lld bytes, but its text is NULL",
+				row, key, end - start);
+	return 0;
+}
+
 static int vet_key(const struct psi_order *order, size_t k, const unsigned char *rows, size_t first,
 		   size_t end)
 {
-	const struct psort_key *const key = &order->keys[k];
 	const struct psi_field field = psi_field_of(order, k);
-	struct psort_slice slice;
+	const char *const noun = order->columns ? "column" : "key";
+	int err = 0;
 
-	if (key->type == PSORT_RECORD && !order->pointers &&
-	    lengths_fit(rows + first * order->row_size + key->offset, end - first, order->row_size))
+	if (field.type < PSORT_SLICE ||
+	    (field.type == PSORT_RECORD && !order->pointers &&
+	     lengths_fit(psi_value_at(&field, (uintptr_t)(rows + first * order->row_size)),
+			 end - first, order->row_size * field.stride)))
 		return 0;
-	for (size_t i = first; key->type == PSORT_RECORD && i < end; i++) {
-		const unsigned length =
-			*psi_value_at(&field, psi_item_of(order, rows + i * order->row_size));
+	for (size_t i = first; i < end && !err; i++) {
+		const uintptr_t item = psi_item_of(order, rows + i * order->row_size);
 
-		if (length > PSORT_RECORD_KEY_MAX)
-			return psi_fail(-EINVAL,
-					"row %zu: key %zu is a record of length %u, over %d", i, k,
-					length, PSORT_RECORD_KEY_MAX);
+		if (!psi_is_null(&field, item))
+			err = vet_value(&field, psi_value_at(&field, item), noun, k, i);
 	}
-	for (size_t i = first; key->type == PSORT_SLICE && i < end; i++) {
-		memcpy(&slice, psi_value_at(&field, psi_item_of(order, rows + i * order->row_size)),
-		       sizeof slice);
-		if (!slice.data && slice.length)
-			return psi_fail(-EINVAL, "row %zu: key %zu is a NULL slice of length %zu",
-					i, k, slice.length);
-	}
-	return 0;
+	return err;
 }
 
 bool psi_order_needs_vetting(const struct psi_order *order)
 {
 	for (size_t k = 0; k < order->key_count; k++)
-		if (order->pointers || order->keys[k].type >= PSORT_SLICE)
+		if (order->pointers || psi_field_of(order, k).type >= PSORT_SLICE)
 			return true;
 	return false;
 }

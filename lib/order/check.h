@@ -7,6 +7,13 @@
 /* Checks an order, and that it describes an array of count rows. */
 int psi_order_check(const struct psort_order *order, const void *rows, size_t count);
 int psi_array_check(const void *rows, size_t count, size_t row_size);
+/* Checks the type, flags and length of key i, or of column i. */
+int psi_key_check(const struct psort_key *key, size_t i, bool is_column);
+/* Checks the place for so many indices. */
+int psi_indices_check(const size_t *indices, size_t count);
+
+/* Stands in for the text of a column that has none. */
+extern const char psi_no_text[1];
 
 /* Whether some rows could hold what no key can be. */
 bool psi_order_needs_vetting(const struct psi_order *order);

@@ -53,7 +53,9 @@ int psi_compare_folded(struct psi_text a, struct psi_text b)
 	return at == PSI_ALL_EQUAL ? 0 : rank_at(a, at) - rank_at(b, at);
 }
 
-int psort_compare(const void *a, const void *b, const struct psort_order *order)
+/* Apart, so that psort_compare saves no registers on its short ways. */
+__attribute__((noinline)) static int compare_rows(const void *a, const void *b,
+						  const struct psort_order *order)
 {
 	const bool pointers = order->flags & PSORT_ROWS_ARE_POINTERS;
 	const uintptr_t x = (uintptr_t)(pointers ? psi_load_pointer(a) : a);
@@ -67,4 +69,60 @@ int psort_compare(const void *a, const void *b, const struct psort_order *order)
 			return sign;
 	}
 	return order->compare ? order->compare(a, b, order->context) : 0;
+}
+
+typedef int compare_fn(const void *a, const void *b, const struct psort_order *order);
+
+/* The order is one key in the row, of this type and length. */
+#define DEFINE_COMPARE(name, type, length)                                                    \
+	static int name(const void *a, const void *b, const struct psort_order *order)        \
+	{                                                                                     \
+		const struct psort_key key = { type, order->keys->flags, order->keys->offset, \
+					       length };                                      \
+		const struct psi_field field = psi_field_of_key(&key, false);                 \
+                                                                                              \
+		return psi_compare_field(&field, (uintptr_t)a, (uintptr_t)b);                 \
+	}
+
+DEFINE_COMPARE(compare_u8, PSORT_UINT, 1)
+DEFINE_COMPARE(compare_u16, PSORT_UINT, 2)
+DEFINE_COMPARE(compare_u32, PSORT_UINT, 4)
+DEFINE_COMPARE(compare_u64, PSORT_UINT, 8)
+DEFINE_COMPARE(compare_i8, PSORT_INT, 1)
+DEFINE_COMPARE(compare_i16, PSORT_INT, 2)
+DEFINE_COMPARE(compare_i32, PSORT_INT, 4)
+DEFINE_COMPARE(compare_i64, PSORT_INT, 8)
+DEFINE_COMPARE(compare_f32, PSORT_FLOAT, 4)
+DEFINE_COMPARE(compare_f64, PSORT_FLOAT, 8)
+DEFINE_COMPARE(compare_bytes, PSORT_BYTES, order->keys->length)
+DEFINE_COMPARE(compare_arrays, PSORT_CHAR_ARRAY, order->keys->length)
+DEFINE_COMPARE(compare_strings, PSORT_CHAR_POINTER, 0)
+DEFINE_COMPARE(compare_slices, PSORT_SLICE, 0)
+DEFINE_COMPARE(compare_records, PSORT_RECORD, 0)
+
+/* A binary search calls this at every step, so one key has a function for each type. */
+int psort_compare(const void *a, const void *b, const struct psort_order *order)
+{
+	/* By the type, and a number by its length too. */
+	static compare_fn *const ways[PSORT_RECORD + 1][8 + 1] = {
+		[PSORT_UINT] = { [1] = compare_u8,
+				 [2] = compare_u16,
+				 [4] = compare_u32,
+				 [8] = compare_u64 },
+		[PSORT_INT] = { [1] = compare_i8,
+				[2] = compare_i16,
+				[4] = compare_i32,
+				[8] = compare_i64 },
+		[PSORT_FLOAT] = { [4] = compare_f32, [8] = compare_f64 },
+		[PSORT_BYTES] = { compare_bytes },
+		[PSORT_CHAR_ARRAY] = { compare_arrays },
+		[PSORT_CHAR_POINTER] = { compare_strings },
+		[PSORT_SLICE] = { compare_slices },
+		[PSORT_RECORD] = { compare_records },
+	};
+	const struct psort_key *const key = order->keys;
+
+	if (order->key_count != 1 || order->compare || order->flags & PSORT_ROWS_ARE_POINTERS)
+		return compare_rows(a, b, order);
+	return ways[key->type][psi_type_is_number(key->type) ? key->length : 0](a, b, order);
 }

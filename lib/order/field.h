@@ -15,6 +15,9 @@ struct psi_field {
 	size_t length;
 	uintptr_t base; /* an item's value lies at base + item * stride */
 	size_t stride;
+	uintptr_t text;	      /* what offsets count from */
+	const uint8_t *valid; /* if set, the item is null unless bit first_bit + item is set */
+	size_t first_bit;
 	bool marked;	/* its stream starts with a byte that says whether it is null */
 	bool delimited; /* text whose zeros are escaped and whose end is written */
 };
@@ -38,6 +41,8 @@ PSI_INLINE struct psi_field psi_field_of_key(const struct psort_key *key, bool l
 
 PSI_INLINE struct psi_field psi_field_of(const struct psi_order *order, size_t key)
 {
+	if (order->columns)
+		return order->columns[key];
 	return psi_field_of_key(&order->keys[key], key + 1 == order->key_count);
 }
 
@@ -48,14 +53,17 @@ PSI_INLINE const unsigned char *psi_value_at(const struct psi_field *field, uint
 
 PSI_INLINE bool psi_is_null(const struct psi_field *field, uintptr_t item)
 {
+	const size_t bit = field->first_bit + item;
+
+	if (field->valid && !(field->valid[bit / 8] >> bit % 8 & 1))
+		return true;
 	return field->type == PSORT_CHAR_POINTER && !psi_load_pointer(psi_value_at(field, item));
 }
 
 /* The first byte of a marked field. */
 PSI_INLINE unsigned char psi_marker(const struct psi_field *field, bool null)
 {
-	(void)field;
-	return null;
+	return null != !!(field->flags & PSORT_NULLS_FIRST);
 }
 
 /* How to read a number. The masks apply to its value moved to the top of 64 bits. */
@@ -65,11 +73,16 @@ struct psi_number {
 	uint64_t ones;
 	uint64_t flip;
 	uint64_t infinity;
+	uint64_t nan;	  /* the key bytes of every NaN */
+	uint64_t as_zero; /* the value that is read as +0 */
 };
 
 PSI_INLINE struct psi_number psi_number_of(const struct psi_field *field)
 {
 	const uint64_t ones = UINT64_MAX << (64 - 8 * field->length);
+	const bool nan_first =
+		field->flags &
+		(field->flags & PSORT_NAN_GREATEST ? PSORT_DESCENDING : PSORT_NULLS_FIRST);
 
 	return (struct psi_number){ .width = field->length,
 				    .is_float = field->type == PSORT_FLOAT,
@@ -77,7 +90,9 @@ PSI_INLINE struct psi_number psi_number_of(const struct psi_field *field)
 				    .flip = (field->type == PSORT_UINT ? 0 : PSI_TOP_BIT) ^
 					    (field->flags & PSORT_DESCENDING ? ones : 0),
 				    .infinity = field->length == 4 ? UINT64_C(0xff) << 55 :
-								     UINT64_C(0x7ff) << 52 };
+								     UINT64_C(0x7ff) << 52,
+				    .nan = nan_first ? 0 : ones,
+				    .as_zero = field->flags & PSORT_ZEROS_TIE ? PSI_TOP_BIT : 0 };
 }
 
 /* The number's key bytes, at the top of the result: unsigned order on it is the key's order. */
@@ -99,7 +114,8 @@ PSI_INLINE uint64_t psi_number_read(struct psi_number number, const unsigned cha
 	}
 	if (number.is_float) {
 		if (__builtin_expect((value & ~PSI_TOP_BIT) > number.infinity, 0))
-			return number.ones;
+			return number.nan;
+		value = value == number.as_zero ? 0 : value;
 		value ^= -(value >> 63) >> 1 & number.ones;
 	}
 	return value ^ number.flip;
@@ -128,12 +144,25 @@ struct psi_text {
 	bool ends_at_nul;
 };
 
+PSI_INLINE int64_t psi_offset_read(const unsigned char *at, size_t length)
+{
+	return length == 4 ? (int32_t)psi_load32(at) : (int64_t)psi_load64(at);
+}
+
+/* A null gives garbage, which is still safe to prefetch. */
 PSI_INLINE struct psi_text psi_text_read(const struct psi_field *field, uintptr_t item)
 {
 	const unsigned char *const at = psi_value_at(field, item);
 	struct psort_slice slice;
+	size_t start;
 
 	switch (field->type) {
+	case PSORT_OFFSET_TEXT:
+		start = (size_t)psi_offset_read(at, field->length);
+		return (struct psi_text){
+			(const unsigned char *)(field->text + start),
+			(size_t)psi_offset_read(at + field->length, field->length) - start, false
+		};
 	case PSORT_SLICE:
 		memcpy(&slice, at, sizeof slice);
 		return (struct psi_text){ slice.data ? slice.data : at, slice.length, false };

@@ -51,7 +51,9 @@ void psi_order_init(struct psi_order *order, const struct psort_order *source,
 
 	order->row_size = source->row_size;
 	order->keys = source->keys;
+	order->columns = NULL;
 	order->key_count = source->key_count;
+	order->one_thread = source->flags & PSORT_ONE_THREAD;
 	order->pointers = source->flags & PSORT_ROWS_ARE_POINTERS;
 	order->index_mask = 0;
 	order->table = NULL;
@@ -63,6 +65,23 @@ void psi_order_init(struct psi_order *order, const struct psort_order *source,
 			(struct psi_comparer){ NULL,
 					       order->shape ? order->shape->compare : compare_whole,
 					       order, !psi_comparer_is_set(&caller) };
+}
+
+void psi_order_of_columns(struct psi_order *order, const struct psi_field *columns, size_t count)
+{
+	*order = (struct psi_order){ .row_size = 1,
+				     .columns = columns,
+				     .key_count = count,
+				     .comparer = { NULL, compare_whole, order, true } };
+}
+
+void psi_order_of_key(struct psi_order *order, const struct psi_order *source, size_t key)
+{
+	*order = (struct psi_order){ .row_size = source->row_size,
+				     .keys = source->keys ? source->keys + key : NULL,
+				     .columns = source->columns ? source->columns + key : NULL,
+				     .key_count = 1,
+				     .pointers = source->pointers };
 }
 
 void psi_order_index(struct psi_order *order, const struct psi_order *source, const void *table,

@@ -6,6 +6,7 @@
 
 #include <psort/order.h>
 
+struct psi_field;
 struct psi_shape;
 
 /* Compares two rows, by one of two kinds of function, so that qsort's needs no trampoline. */
@@ -25,7 +26,9 @@ struct psi_comparer {
 struct psi_order {
 	size_t row_size;
 	const struct psort_key *keys;
+	const struct psi_field *columns; /* if set, in place of the keys */
 	size_t key_count;
+	bool one_thread;
 	bool pointers;	   /* the caller's rows point to what holds their keys */
 	size_t index_mask; /* 0 unless the order is indexed */
 	const unsigned char *table;
@@ -39,6 +42,10 @@ struct psi_order {
 /* With plain set, that is the comparator. */
 void psi_order_init(struct psi_order *order, const struct psort_order *source,
 		    int (*plain)(const void *, const void *));
+/* The order of the rows of order/columns.h. */
+void psi_order_of_columns(struct psi_order *order, const struct psi_field *columns, size_t count);
+/* One key of an order, for reading its stream and nothing else. */
+void psi_order_of_key(struct psi_order *order, const struct psi_order *source, size_t key);
 /* Makes the order of words that name rows of a table in the source order. */
 void psi_order_index(struct psi_order *order, const struct psi_order *source, const void *table,
 		     size_t index_mask);

@@ -44,13 +44,17 @@ PSI_INLINE size_t append_numbers(struct psi_number number, struct psi_field fiel
 {
 	size_t least = SIZE_MAX;
 
+	field.type = PSORT_UINT;
 	for (size_t i = 0; i < items->count; i++, out.bytes += out.width) {
-		const size_t fill = out.fills[i];
-		const uint64_t value = psi_number_read(number, psi_value_at(&field, items->of[i]));
+		size_t fill = out.fills[i];
 
-		put_bytes(out.bytes, out.width, fill, value << 8 * from);
-		out.fills[i] = fill + number.width - from;
-		least = psi_min(least, fill + number.width - from);
+		if (!psi_is_null(&field, items->of[i])) {
+			put_bytes(out.bytes, out.width, fill,
+				  psi_number_read(number, psi_value_at(&field, items->of[i]))
+					  << 8 * from);
+			out.fills[i] = fill += number.width - from;
+		}
+		least = psi_min(least, fill);
 	}
 	return least;
 }
@@ -140,7 +144,7 @@ PSI_INLINE size_t append_texts(struct psi_field field, enum psort_type type, str
 			       const struct psi_items *restrict items, size_t from,
 			       struct slots out)
 {
-	const bool outside = type == PSORT_CHAR_POINTER || type == PSORT_SLICE;
+	const bool outside = type >= PSORT_CHAR_POINTER && type != PSORT_RECORD;
 	const size_t ending = field.delimited ? 2 : 0;
 	size_t least = SIZE_MAX;
 
@@ -186,6 +190,8 @@ static size_t append_text_field(struct psi_field field, const struct psi_items *
 		return append_texts(field, PSORT_CHAR_POINTER, plain, items, from, out);
 	case PSORT_SLICE:
 		return append_texts(field, PSORT_SLICE, plain, items, from, out);
+	case PSORT_OFFSET_TEXT:
+		return append_texts(field, PSORT_OFFSET_TEXT, plain, items, from, out);
 	case PSORT_CHAR_ARRAY:
 		return append_texts(field, PSORT_CHAR_ARRAY, plain, items, from, out);
 	default:

@@ -2,9 +2,14 @@
 #include "order/compare.h"
 #include "order/shape.h"
 
+PSI_INLINE struct psi_field field_of(const struct psi_order *order)
+{
+	return psi_field_of_key(order->keys, true);
+}
+
 static int compare(const void *a, const void *b, void *order)
 {
-	const struct psi_field field = psi_field_of(order, 0);
+	const struct psi_field field = field_of(order);
 	const struct psi_number number = psi_number_of(&field);
 	const uint64_t x = psi_number_read(number, psi_value_at(&field, (uintptr_t)a));
 	const uint64_t y = psi_number_read(number, psi_value_at(&field, (uintptr_t)b));
@@ -32,7 +37,7 @@ PSI_INLINE size_t rising_as(struct psi_number number, const unsigned char *at, s
 
 static size_t count_rising(const struct psi_order *order, const unsigned char *rows, size_t count)
 {
-	const struct psi_field field = psi_field_of(order, 0);
+	const struct psi_field field = field_of(order);
 	const struct psi_number number = psi_number_of(&field);
 
 	return PSI_FOR_NUMBER(number, rising_as, rows + field.base, count, order->row_size);
@@ -67,7 +72,7 @@ PSI_INLINE bool read_as(struct psi_number number, const unsigned char *at, size_
 PSI_INLINE bool read_numbers(const struct psi_order *order, const struct psi_batch *batch,
 			     const struct psi_reading *reading, bool as_bytes, void *out)
 {
-	const struct psi_field field = psi_field_of(order, 0);
+	const struct psi_field field = field_of(order);
 	const struct psi_number number = psi_number_of(&field);
 
 	return !batch->picks && !reading->at.offset && reading->width == 8 &&

@@ -3,7 +3,9 @@
 
 #include "os/base.h"
 #include "os/quota.h"
+#include "os/system.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -25,9 +27,19 @@ static size_t space_limit(void)
 	return psi_min(psi_resource_limit(RLIMIT_AS), psi_resource_limit(RLIMIT_DATA));
 }
 
+/* No call could report a value that is no count, so that is ignored. */
+static size_t wanted_lanes(void)
+{
+	const char *const text = psi_trusted_variable("PSORT_THREADS");
+	char *end = NULL;
+	const long lanes = text ? strtol(text, &end, 10) : 0;
+
+	return lanes > 0 && !*end ? psi_min((size_t)lanes, PSI_LANES_MAX) : PSI_LANES_MAX;
+}
+
 unsigned psi_default_lanes(void)
 {
-	const size_t most = psi_min(PSI_LANES_MAX, space_limit() / LANE_SPACE_BYTES);
+	const size_t most = psi_min(wanted_lanes(), space_limit() / LANE_SPACE_BYTES);
 
 	return most > 1 ? (unsigned)psi_min(most, psi_cpu_quota()) : 1;
 }

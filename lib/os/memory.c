@@ -13,6 +13,16 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 /* No version will have a larger struct, so a larger size was never set. */
 enum { SIZED_STRUCT_MAX = 4096 };
 
+static _Thread_local bool keeps_to_malloc;
+
+bool psi_keep_to_malloc(bool keep)
+{
+	const bool before = keeps_to_malloc;
+
+	keeps_to_malloc = keep;
+	return before;
+}
+
 static void *map_huge(size_t size)
 {
 	unsigned char *const mapped = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
@@ -46,9 +56,10 @@ int psi_buffer_reserve(struct psi_buffer *buffer, size_t count, size_t item_size
 		return 0;
 	psi_buffer_free(buffer);
 	size = (size / CACHE_LINE + 1) * CACHE_LINE;
-	if (size >= HUGE_PAGE) {
+	if (size >= HUGE_PAGE && !keeps_to_malloc) {
 		size = psi_divide_up(size, HUGE_PAGE) * HUGE_PAGE;
 		buffer->data = map_huge(size);
+		buffer->mapped = buffer->data;
 	} else {
 		buffer->data = aligned_alloc(CACHE_LINE, size);
 	}
@@ -92,7 +103,7 @@ int psi_buffer_divide(struct psi_buffer *buffer, const size_t *sizes, void **par
 
 void psi_buffer_free(struct psi_buffer *buffer)
 {
-	if (buffer->size >= HUGE_PAGE)
+	if (buffer->mapped)
 		munmap(buffer->data, buffer->size);
 	else
 		free(buffer->data);

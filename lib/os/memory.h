@@ -2,13 +2,18 @@
 #ifndef PSI_OS_MEMORY_H
 #define PSI_OS_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Starts zeroed. Its data is aligned to 64 bytes, and on huge pages when large. */
 struct psi_buffer {
 	void *data;
 	size_t size;
+	bool mapped;
 };
+
+/* Sets whether this thread's new buffers come from malloc, however large. Returns what it was. */
+bool psi_keep_to_malloc(bool keep);
 
 /* Makes room for count items. Growing loses the contents. */
 int psi_buffer_reserve(struct psi_buffer *buffer, size_t count, size_t item_size);

@@ -14,7 +14,8 @@ struct psi_numbers {
 /* Whether the rows are one number, of any width, whose ties have the same bits but for NaNs. */
 static inline bool psi_is_bare_number(const struct psi_order *order)
 {
-	return psi_order_is_number(order) && order->keys->length == order->row_size;
+	return psi_order_is_number(order) && order->keys->length == order->row_size &&
+	       order->keys->flags <= PSORT_DESCENDING;
 }
 
 PSI_INLINE struct psi_numbers psi_numbers_of(const struct psort_key *key)

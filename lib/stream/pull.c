@@ -8,11 +8,12 @@ static int merge_step(void *context, struct psi_setting setting)
 {
 	struct psort_stream *const stream = context;
 	struct psi_merger *const merger = &stream->merger;
-	const uint64_t start_ns = psi_now_ns();
+	const uint64_t start_ns = psi_work_clock(&stream->work);
 	const int err =
 		psi_merge_step(merger, &(struct psi_setting){ .workspace = setting.workspace,
 							      .tuning = setting.tuning,
 							      .lanes_max = setting.lanes_max,
+							      .one_thread = setting.one_thread,
 							      .stop = setting.stop });
 	const bool ends = stream->rows_pulled + merger->merged.count >= stream->limit;
 	/* Rows that were dropped before the last pass count as done. */
@@ -23,7 +24,7 @@ static int merge_step(void *context, struct psi_setting setting)
 						  .phase = PSORT_PHASE_MERGE,
 						  .rows = merger->merged.count,
 						  .start_ns = start_ns,
-						  .end_ns = psi_now_ns(),
+						  .end_ns = psi_work_clock(&stream->work),
 						  .rows_done = stream->last_pass ? (size_t)done : 0,
 						  .rows_total = (size_t)stream->rows_pushed });
 	return err;

@@ -97,7 +97,7 @@ static int begin_run(struct psort_stream *stream)
 /* Writes a sorted load, whose rows came before those that are held. */
 static int spill(struct psort_stream *stream, struct psi_load load, bool follows)
 {
-	const uint64_t start_ns = psi_now_ns();
+	const uint64_t start_ns = psi_work_clock(&stream->work);
 	int err = follows ? 0 : begin_run(stream);
 
 	if (err)
@@ -114,7 +114,7 @@ static int spill(struct psort_stream *stream, struct psi_load load, bool follows
 						   .rows = load.count,
 						   .bytes = (size_t)(run->bytes - bytes_before),
 						   .start_ns = start_ns,
-						   .end_ns = psi_now_ns(),
+						   .end_ns = psi_work_clock(&stream->work),
 						   .rows_done = (size_t)stream->rows_held_from,
 						   .rows_total = (size_t)stream->rows_pushed };
 	return err;

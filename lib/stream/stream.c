@@ -31,6 +31,7 @@ static int start(struct psort_stream *stream, const struct psort_stream_options 
 	stream->limit = options->limit ? options->limit : UINT64_MAX;
 	stream->unique = options->flags & PSORT_STREAM_UNIQUE;
 	stream->work.budget = budget;
+	stream->work.one_thread = options->order->flags & PSORT_ONE_THREAD;
 	stream->work.driver = options->driver;
 	stream->merger = (struct psi_merger){ &stream->layout, &stream->file, stream->unique };
 	if (!err)
@@ -43,8 +44,12 @@ static int start(struct psort_stream *stream, const struct psort_stream_options 
 		options->directory ? options->directory : psi_temporary_directory("/var/tmp"));
 	if (!stream->file.directory)
 		return -errno;
+
+	const bool kept_to_malloc = psi_keep_to_malloc(stream->work.one_thread);
+
 	/* Its pages cost nothing until they are touched. */
 	err = psi_buffer_reserve(&stream->arena, budget->merge_bytes + budget->extent_bytes, 1);
+	psi_keep_to_malloc(kept_to_malloc);
 	if (err)
 		return err;
 	stream->filling.rows = stream->arena.data;

@@ -7,8 +7,9 @@ static int run_within_budget(void *context, struct psi_setting setting)
 {
 	struct psi_work *const work = context;
 
-	setting.lanes_max = setting.workspace ? setting.workspace->lane_count :
-			    work->one_thread  ? 1 :
+	setting.one_thread = work->one_thread;
+	setting.lanes_max = work->one_thread  ? 1 :
+			    setting.workspace ? setting.workspace->lane_count :
 						psi_default_lanes();
 
 	const struct psi_tuning tuning = psi_budget_tuning(work->budget, &setting.lanes_max);
@@ -42,7 +43,7 @@ int psi_work_start(struct psi_work *work, struct psi_errand errand, bool awaited
 		return run_within_budget(work, (struct psi_setting){ .stop = &work->cancelled });
 	}
 	err = psi_driver_submit_errand(work->driver, (struct psi_errand){ run_within_budget, work },
-				       awaited, &job);
+				       awaited || work->one_thread, &job);
 	if (err)
 		return err;
 	pthread_mutex_lock(&work->lock);
@@ -50,7 +51,8 @@ int psi_work_start(struct psi_work *work, struct psi_errand errand, bool awaited
 	if (work->cancelled)
 		psort_job_cancel(job);
 	pthread_mutex_unlock(&work->lock);
-	return 0;
+	/* It runs only once it is waited for, and would hold up the driver's other jobs. */
+	return work->one_thread ? psi_work_finish(work) : 0;
 }
 
 int psi_work_finish(struct psi_work *work)

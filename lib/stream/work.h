@@ -33,4 +33,10 @@ static inline int psi_work_run(struct psi_work *work, struct psi_errand errand)
 /* Shows an event of the stream's to the observer. Only an errand may, while its lanes rest. */
 void psi_work_report(const struct psi_setting *setting, struct psort_event event);
 
+/* The time, or 0 if nobody observes. */
+static inline uint64_t psi_work_clock(const struct psi_work *work)
+{
+	return work->driver && work->driver->config.observe ? psi_now_ns() : 0;
+}
+
 #endif

@@ -172,6 +172,9 @@ static void sort_table(const struct table *table, struct entrant *entrant)
 
 	if (!err) {
 		table_try_driver(table, entrant->driver);
+		/* The markers of nulls might not fit. */
+		if (!forces_buffer(entrant))
+			table_try_columns(table, entrant->driver);
 		return;
 	}
 	assert_fails(err, -EMSGSIZE, "use the string codec");

@@ -31,3 +31,11 @@ test('server',
     'REAL_WORKER': worker.full_path(),
   }},
 )
+
+# A sanitizer's runtime would have to be loaded first.
+if get_option('b_sanitize') == 'none'
+  test('preload', find_program('preload.sh'), args: preload, kwargs: example_test)
+endif
+if get_option('pyarrow').enabled()
+  test('arrow', find_program('python3'), args: [files('arrow.py'), arrow_order], kwargs: example_test)
+endif

@@ -18,7 +18,7 @@ check first prints '8849 Everest;5895 Kilimanjaro;3776 Fuji;' "$built/first"
 check structs prints \
 	'dairy 4.50 Brie;dairy 0.95 milk;fruit 3.00 figs;fruit 1.20 apples;fruit 1.20 Pears;' \
 	"$built/structs"
-check columns prints 'Mercury 2439.7 0;Mars 3389.5 2;Venus 6051.8 0;Earth 6371.0 1;' "$built/columns"
+check columns prints 'Mars;Earth;Venus;Mercury;Kepler-22b;' "$built/columns"
 check mqueue prints 'apple;fig;pear;' "$built/mqueue/mqueue" pear apple fig
 check "collate in C" prints 'Birne;Zebra;apfel;' env LC_ALL=C "$built/collate" Zebra apfel Birne
 

@@ -12,12 +12,14 @@ foreach name : ['mmap', 'open', 'fcntl', 'fallocate', 'fstat', 'pread', 'pwrite'
   wrapped += name + suffix
 endforeach
 
+sanitized = '-DSANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1)
 harness = declare_dependency(
-  link_whole: static_library('harness', 'harness.c', 'inject.c', 'sample.c',
+  link_whole: static_library('harness', 'failing.c', 'harness.c', 'inject.c', 'sample.c',
+    c_args: sanitized,
     dependencies: test_dep.partial_dependency(includes: true, compile_args: true),
     build_by_default: false,
   ),
-  compile_args: '-DSANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1),
+  compile_args: sanitized,
   link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
   dependencies: test_dep,
 )
@@ -34,7 +36,7 @@ programs = {
   ),
 }
 foreach name : [
-  'torture', 'soak', 'workers', 'host', 'events', 'jobs', 'limits', 'refusals', 'start',
+  'alone', 'sweep', 'torture', 'soak', 'workers', 'host', 'events', 'jobs', 'limits', 'refusals', 'start',
   'streams', 'tcp', 'wire',
 ]
   programs += {name: harness}

@@ -20,6 +20,10 @@ static size_t take_key(struct psort_slice *input, struct psort_key *key, size_t 
 
 	*key = (struct psort_key){ type, flags & PSORT_DESCENDING, offset + (flags >> 6),
 				   sizes[type] };
+	if (type == PSORT_FLOAT)
+		key->flags |= flags & (PSORT_NULLS_FIRST | PSORT_NAN_GREATEST | PSORT_ZEROS_TIE);
+	if (type == PSORT_CHAR_POINTER)
+		key->flags |= flags & PSORT_NULLS_FIRST;
 	if (type <= PSORT_FLOAT)
 		key->length =
 			type == PSORT_FLOAT ? (size_t)4 << length % 2 : (size_t)1 << length % 4;

@@ -92,6 +92,7 @@ static int compare_texts(struct psort_slice a, struct psort_slice b, bool fold)
 static int compare_key(const struct psort_key *key, const unsigned char *a, const unsigned char *b)
 {
 	const int direction = key->flags & PSORT_DESCENDING ? -1 : 1;
+	const int null_side = key->flags & PSORT_NULLS_FIRST ? -1 : 1;
 
 	if (key->type == PSORT_UINT || key->type == PSORT_INT) {
 		const uint64_t x = integer_of(key, a), y = integer_of(key, b);
@@ -102,14 +103,17 @@ static int compare_key(const struct psort_key *key, const unsigned char *a, cons
 		const double x = float_of(key, a), y = float_of(key, b);
 
 		if (isnan(x) || isnan(y))
-			return !isnan(y) - !isnan(x);
-		return direction * (x != y ? SIGN(x, y) : !signbit(x) - !signbit(y));
+			return (key->flags & PSORT_NAN_GREATEST ? direction : null_side) *
+			       (!isnan(y) - !isnan(x));
+		return direction * (x != y || key->flags & PSORT_ZEROS_TIE ?
+					    SIGN(x, y) :
+					    !signbit(x) - !signbit(y));
 	}
 
 	const struct psort_slice x = text_of(key, a), y = text_of(key, b);
 
 	if (x.length == SIZE_MAX || y.length == SIZE_MAX)
-		return SIGN(x.length, y.length);
+		return null_side * SIGN(x.length, y.length);
 	return direction * compare_texts(x, y, key->flags & PSORT_FOLD_CASE);
 }
 

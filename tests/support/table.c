@@ -77,6 +77,10 @@ static void draw_order(struct table *table, uint64_t *state, bool may_have_compa
 		key->flags = random_below(state, 3) ? 0 : PSORT_DESCENDING;
 		if (key->type > PSORT_FLOAT && !random_below(state, 4))
 			key->flags |= PSORT_FOLD_CASE;
+		if (key->type == PSORT_FLOAT && random_below(state, 2))
+			key->flags |= PSORT_NULLS_FIRST * (unsigned)random_below(state, 8);
+		if (key->type == PSORT_CHAR_POINTER && !random_below(state, 3))
+			key->flags |= PSORT_NULLS_FIRST;
 		key->offset = size + (packed ? 0 : random_below(state, 6));
 		key->length = draw_length(state, key->type);
 		size = key->offset + key->length;

@@ -20,6 +20,8 @@ static void assert_invalid(void *rows, size_t count, const struct psort_order *o
 	assert_fails(psort_sort(rows, count, order), -EINVAL, words);
 	assert_fails(psort_partial_sort(rows, count, order, 1), -EINVAL, words);
 	assert_fails(psort_argsort(rows, count, order, indices), -EINVAL, words);
+	assert_fails(psort_partial_argsort(rows, count, order, 1, indices), -EINVAL, words);
+	assert_fails(psort_unique(rows, &(size_t){ count }, order), -EINVAL, words);
 	assert_fails(psort_split(rows, count, order, 2, bounds), -EINVAL, words);
 	assert_ok(psort_driver_new(&driver, NULL));
 	assert_fails(psort_driver_sort(driver, rows, count, order), -EINVAL, words);
@@ -45,8 +47,13 @@ static void a_bad_key_is_named(void **state)
 		const char *words;
 	} cases[] = {
 		{ { (enum psort_type)0, 0, 0, 4 }, "key 1 has the unknown type 0" },
-		{ { (enum psort_type)9, 0, 0, 4 }, "key 1 has the unknown type 9" },
-		{ { PSORT_UINT, 4, 0, 4 }, "key 1 has an unknown flag" },
+		{ { (enum psort_type)10, 0, 0, 4 }, "key 1 has the unknown type 10" },
+		{ { PSORT_OFFSET_TEXT, 0, 0, 4 },
+		  "key 1 is PSORT_OFFSET_TEXT, which is for columns" },
+		{ { PSORT_UINT, 32, 0, 4 }, "key 1 has an unknown flag" },
+		{ { PSORT_UINT, PSORT_NULLS_FIRST, 0, 4 }, "key 1 can be neither null nor NaN" },
+		{ { PSORT_INT, PSORT_NAN_GREATEST, 0, 4 }, "key 1 is no float" },
+		{ { PSORT_BYTES, PSORT_ZEROS_TIE, 0, 4 }, "key 1 is no float" },
 		{ { PSORT_INT, PSORT_FOLD_CASE, 0, 4 }, "key 1 is a number" },
 		{ { PSORT_FLOAT, PSORT_FOLD_CASE, 0, 4 }, "key 1 is a number" },
 		{ { PSORT_UINT, 0, 0, 3 }, "key 1 has length 3" },
@@ -85,7 +92,7 @@ static void a_bad_order_is_refused(void **state)
 	assert_invalid_order(&(struct psort_order){ ROW_BYTES, &key, 1 }, SIZE_MAX / 8,
 			     "overflows");
 	assert_invalid_order(&(struct psort_order){ 2, &key, 1 }, SIZE_MAX / 2, "overflows");
-	assert_invalid_order(&(struct psort_order){ ROW_BYTES, &key, 1, .flags = 2 }, ROWS,
+	assert_invalid_order(&(struct psort_order){ ROW_BYTES, &key, 1, .flags = 4 }, ROWS,
 			     "unknown flag");
 	assert_invalid_order(
 		&(struct psort_order){ ROW_BYTES, &key, 1, .flags = PSORT_ROWS_ARE_POINTERS }, ROWS,

@@ -3,13 +3,14 @@ wrapped = {
   'adversary': ['psi_splitter_init'],
   'paths': ['psi_deal', 'psi_merge_stretches', 'psi_select_front', 'psi_sort_by_counting',
     'psi_sort_bare_numbers', 'psi_split_and_sort', 'psi_reverse_run', 'psi_finish_chunk'],
+  'serial': ['malloc'],
   'stopping': ['psi_team_run', 'memcpy', 'memmove'],
   'streams': ['psi_budget_init'],
 }
 programs = {}
 foreach name : [
-  'adversary', 'arguments', 'codecs', 'comparators', 'kernels', 'large', 'numbers', 'outliers',
-  'paths', 'properties', 'stopping', 'streams', 'strings',
+  'adversary', 'arguments', 'codecs', 'columns', 'comparators', 'kernels', 'large', 'numbers',
+  'outliers', 'paths', 'properties', 'serial', 'stopping', 'streams', 'strings',
 ]
   programs += {name: executable('unit-' + name, name + '.c',
     dependencies: [test_dep, shrink_dep, cc.find_library('m')],

@@ -47,6 +47,9 @@ static void try_sorts(struct table *table, uint64_t *state)
 	psort_qsort_r(table_reset(table), count, table->order.row_size, compare_by_order,
 		      &table->order);
 	table_expect_sorted(table, count, "psort_qsort_r");
+	psort_qsort_serial_r(table_reset(table), count, table->order.row_size, compare_by_order,
+			     &table->order);
+	table_expect_sorted(table, count, "psort_qsort_serial_r");
 }
 
 static void try_argsort(const struct table *table)
@@ -60,6 +63,43 @@ static void try_argsort(const struct table *table)
 	assert_ok(psort_permute(table->rows, count, table->order.row_size, indices));
 	table_expect_sorted(table, count, "psort_permute");
 	free(indices);
+}
+
+static void try_partial_argsort(const struct table *table, uint64_t *state)
+{
+	const size_t count = table->count, size = table->order.row_size;
+	const size_t limit = random_below(state, 2 + (random_below(state, 2) ? count : count / 64));
+	const size_t wanted = limit < count ? limit : count;
+	size_t *const indices = allocate(wanted, sizeof *indices);
+
+	assert_ok(psort_partial_argsort(table->input, count, &table->order, limit, indices));
+	table_expect(table,
+		     !memcmp(indices, table->positions, wanted * sizeof *indices) &&
+			     !indices[wanted],
+		     "psort_partial_argsort");
+	assert_ok(psort_gather(table_reset(table), table->input, count, size, indices, wanted));
+	table_expect(table,
+		     !memcmp(table->rows, table->expected, wanted * size) &&
+			     !memcmp(table->rows + wanted * size, table->input + wanted * size,
+				     (count - wanted) * size),
+		     "psort_gather");
+	free(indices);
+}
+
+/* Neighbours are compared whether the rows are sorted or not. */
+static void try_unique(const struct table *table, uint64_t *state)
+{
+	const size_t size = table->order.row_size;
+	const unsigned char *const rows = random_below(state, 3) ? table->expected : table->input;
+	size_t count = table->count, kept = 0;
+
+	assert_ok(psort_unique(memcpy(table->rows, rows, count * size), &count, &table->order));
+	for (const unsigned char *row = rows; row < rows + table->count * size; row += size)
+		if (row == rows || reference_compare(row - size, row, &table->order))
+			table_expect(table, !memcmp(table->rows + kept++ * size, row, size),
+				     "a row of psort_unique");
+	table_expect(table, count == kept, "the count of psort_unique");
+	table_expect_sorted(table, 0, "psort_unique");
 }
 
 static void try_split(const struct table *table, uint64_t *state)
@@ -188,8 +228,12 @@ static void try_tables(size_t tables, size_t least, size_t most, bool is_shrunk)
 		try_merge(table, &state);
 		try_sorts(table, &state);
 		try_argsort(table);
+		try_partial_argsort(table, &state);
+		try_unique(table, &state);
+		table_try_columns(table, NULL);
 		try_split(table, &state);
 		table_try_driver(table, drivers[seed % COUNT(workers)]);
+		table_try_columns(table, drivers[seed % COUNT(workers)]);
 		table_free(table);
 	}
 	for (size_t i = 0; i < COUNT(workers); i++)

@@ -1,0 +1,256 @@
+/* The fault sweep of the calls that need no driver. */
+#include "faults/failing.h"
+
+/* From this many rows on, scratch is mapped and not allocated. */
+enum { MAPPED_ROWS = 66000 };
+
+static int sort_plainly(void)
+{
+	const int err = psort_sort(sample.rows, sample.count, &record_order);
+
+	check(err);
+	return err;
+}
+
+static int argsort_and_permute(void)
+{
+	static size_t indices[MANY_ROWS];
+	int err = psort_argsort(sample.rows, sample.count, &record_order, indices);
+
+	if (!err)
+		err = psort_permute(sample.rows, sample.count, sizeof *sample.rows, indices);
+	check(err);
+	return err;
+}
+
+static int order_columns_and_gather(void)
+{
+	static size_t indices[MANY_ROWS];
+	const struct psort_column column = { sizeof column, PSORT_RECORD, 0, sizeof *sample.input,
+					     sample.input };
+	int err = psort_argsort_columns(&column, 1, sample.count, sample.count, indices);
+
+	if (!err)
+		err = psort_gather(sample.rows, sample.input, sample.count, sizeof *sample.rows,
+				   indices, sample.count);
+	check(err);
+	return err;
+}
+
+static int find_the_least_and_unique(void)
+{
+	size_t least, count = sample.count;
+	int err = psort_partial_argsort(sample.rows, count, &record_order, 1, &least);
+
+	for (size_t i = 0; !err && i < count; i++)
+		assert_true(psort_compare(&sample.rows[least], &sample.rows[i], &record_order) <
+			    (i >= least));
+	if (!err)
+		err = psort_unique(sample.rows, &count, &record_order);
+	inject_switch(false);
+	assert_no_row_lost(&sample);
+	for (size_t i = 1; !err && i < count; i++)
+		assert_true(psort_compare(&sample.rows[i - 1], &sample.rows[i], &record_order));
+	return err;
+}
+
+/* A right partial sort leaves the first rows where a whole one wants them. */
+static int sort_partly(void)
+{
+	enum { LIMIT = 100 };
+	struct psort_record front[LIMIT];
+	const int err = psort_partial_sort(sample.rows, sample.count, &record_order, LIMIT);
+
+	inject_switch(false);
+	assert_no_row_lost(&sample);
+	memcpy(front, sample.rows, sizeof front);
+	reset_sample(&sample);
+	assert_ok(sort_plainly());
+	assert_true(err || memcmp(front, sample.rows, sizeof front) == 0);
+	return err;
+}
+
+static int select_and_sort(void)
+{
+	const size_t rank = sample.count / 3;
+	const int err = psort_select(sample.rows, sample.count, &record_order, rank);
+	const struct psort_record chosen = sample.rows[rank];
+
+	inject_switch(false);
+	assert_no_row_lost(&sample);
+	reset_sample(&sample);
+	assert_ok(sort_plainly());
+	assert_true(err || memcmp(&chosen, &sample.rows[rank], sizeof chosen) == 0);
+	return err;
+}
+
+/* Sorts the rows in three runs. */
+static void make_runs(struct psort_record *rows, struct psort_run runs[3])
+{
+	inject_switch(false);
+	for (size_t i = 0, first = 0; i < 3; first += runs[i++].count) {
+		runs[i] = (struct psort_run){ rows + first, (sample.count - first) / (3 - i) };
+		assert_ok(psort_sort(rows + first, runs[i].count, &record_order));
+	}
+	inject_switch(true);
+}
+
+static int sort_runs(void)
+{
+	struct psort_run runs[3];
+
+	make_runs(sample.rows, runs);
+	return sort_plainly();
+}
+
+static int merge_runs(void)
+{
+	static struct psort_record rows[MAPPED_ROWS];
+	struct psort_run runs[3];
+
+	make_runs(memcpy(rows, sample.rows, sizeof rows), runs);
+
+	const int err = psort_merge(sample.rows, runs, COUNT(runs), &record_order);
+
+	if (err)
+		reset_sample(&sample);
+	check(err);
+	return err;
+}
+
+static int sort_in_a_stream(void)
+{
+	const struct psort_stream_options wanted = { .size = sizeof wanted,
+						     .order = &record_order,
+						     .memory_bytes = 1 << 20 };
+	struct psort_stream *stream;
+	const void *rows;
+	int err = psort_stream_new(&stream, &wanted);
+
+	if (!err)
+		err = psort_stream_push(stream, sample.rows, sample.count);
+	for (size_t at = 0, count = 1; !err && count; at += count)
+		if (!(err = psort_stream_pull(stream, &rows, &count)) && count)
+			memcpy(sample.rows + at, rows, count * sizeof *sample.rows);
+	if (err && stream)
+		assert_int_equal(psort_stream_push(stream, NULL, 0), err);
+	psort_stream_free(stream);
+	if (err)
+		reset_sample(&sample);
+	check(err);
+	return err;
+}
+
+static int sort_numbers(void)
+{
+	static uint32_t numbers[MANY_ROWS];
+
+	/* The step and the count share no factor. */
+	for (uint32_t i = 0; i < MANY_ROWS; i++)
+		numbers[i] = i * 7919 % MANY_ROWS;
+	assert_ok(psort_sort_u32(numbers, MANY_ROWS));
+	for (uint32_t i = 0; i < MANY_ROWS; i++)
+		assert_int_equal(numbers[i], i);
+	return 0;
+}
+
+struct pair {
+	uint32_t key;
+	uint32_t position;
+};
+
+static int by_pair_key(const void *a, const void *b)
+{
+	const struct pair *const x = a, *const y = b;
+
+	return (x->key > y->key) - (x->key < y->key);
+}
+
+static void (*chosen_qsort)(void *, size_t, size_t, int (*)(const void *, const void *));
+
+static int qsort_stably(void)
+{
+	static struct pair pairs[MANY_ROWS];
+	enum { KEYS = 1000, TIES = MANY_ROWS / KEYS };
+
+	/* First the keys go round and round, and then they descend in runs of ties. */
+	for (int reversed = 0; reversed < 2; reversed++) {
+		for (uint32_t i = 0; i < MANY_ROWS; i++)
+			pairs[i] = (struct pair){ reversed ? KEYS - 1 - i / TIES : i % KEYS, i };
+		chosen_qsort(pairs, MANY_ROWS, sizeof *pairs, by_pair_key);
+		for (uint32_t i = 0; i < MANY_ROWS; i++) {
+			const uint32_t key = i / TIES, tie = i % TIES;
+
+			if (pairs[i].key != key ||
+			    pairs[i].position !=
+				    (reversed ? (KEYS - 1 - key) * TIES + tie : tie * KEYS + key))
+				fail_msg("row %u is wrong", i);
+		}
+	}
+	return 0;
+}
+
+static void plain_sort(void)
+{
+	torture(sort_plainly, MAPPED_ROWS, 1);
+}
+
+static void argsort(void)
+{
+	torture(argsort_and_permute, MANY_ROWS, 1);
+	torture(order_columns_and_gather, MANY_ROWS, 1);
+	torture(find_the_least_and_unique, MAPPED_ROWS, 1);
+}
+
+static void partial_sort(void)
+{
+	torture(sort_partly, MANY_ROWS, 1);
+}
+
+static void selection(void)
+{
+	torture(select_and_sort, MANY_ROWS, 1);
+}
+
+static void merging(void)
+{
+	torture(sort_runs, MANY_ROWS, 1);
+	torture(merge_runs, MAPPED_ROWS, 1);
+}
+
+static void streams(void)
+{
+	torture(sort_in_a_stream, FEW_ROWS, 1);
+	torture(sort_in_a_stream, MANY_ROWS, 1);
+	torture(sort_in_a_stream, 2 * MANY_ROWS, 13);
+}
+
+static void numbers_cannot_fail(void)
+{
+	torture(sort_numbers, 0, 1);
+}
+
+static void qsort_cannot_fail(void)
+{
+	chosen_qsort = psort_qsort;
+	torture(qsort_stably, 0, 1);
+	chosen_qsort = psort_qsort_serial;
+	torture(qsort_stably, 0, 1);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct test tests[] = {
+		TEST(plain_sort, THREADS),
+		TEST(argsort, THREADS),
+		TEST(partial_sort, THREADS),
+		TEST(selection, THREADS),
+		TEST(merging, THREADS),
+		TEST(streams, THREADS),
+		TEST(numbers_cannot_fail, THREADS),
+		TEST(qsort_cannot_fail, THREADS),
+	};
+
+	(void)argc;
+	return run_isolated(tests, COUNT(tests), argv);
+}
