@@ -1,5 +1,5 @@
 project('psort', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=1.0.0',
   default_options: [
     'c_std=c11', 'buildtype=release', 'warning_level=2', 'default_library=both',
@@ -10,9 +10,9 @@ project('psort', 'c',
 )
 
 cc = meson.get_compiler('c')
-if host_machine.system() != 'linux'
-  error('libpsort needs Linux')
-endif
+system = get_option('linux').require(host_machine.system() == 'linux',
+  error_message: 'the host is not Linux').allowed() ? 'linux' : 'posix'
+is_macos = host_machine.system() == 'darwin'
 
 if get_option('fuzz').enabled() and get_option('tests').disabled()
   error('the option fuzz needs -Dtests=enabled')

@@ -1,7 +1,7 @@
-system_sources = files('os/linux/quota.c', 'os/linux/system.c')
+system_sources = files('os' / system / 'quota.c', 'os' / system / 'system.c')
 library_sources = system_sources + transport_sources + files(
   'os/error.c', 'os/fd.c', 'os/file.c', 'os/machine.c', 'os/memory.c', 'os/pool.c', 'os/process.c',
-  'os/team.c', 'os/version.c',
+  'os/semaphore.c', 'os/team.c', 'os/version.c',
   'kernel/avx2.c', 'kernel/avx512.c', 'kernel/kernel.c', 'kernel/move.c', 'kernel/neon.c',
   'kernel/portable.c', 'kernel/radix.c', 'kernel/table.c', 'kernel/word.c',
   'order/check.c', 'order/columns.c', 'order/compare.c', 'order/order.c', 'order/place.c',
@@ -29,8 +29,14 @@ library_args = [
   '-DPSI_VERSION="@0@"'.format(meson.project_version()),
   '-DPSI_WORKER_PATH="@0@"'.format(get_option('prefix') / worker_dir / 'psort-worker'),
   '-DPSI_WORKER_FROM_LIBDIR="@0@"'.format(relative['lib_to_worker'] / 'psort-worker'),
-  '-fno-semantic-interposition',
-]
+] + cc.get_supported_arguments('-fno-semantic-interposition')
+
+# Before 2.34, glibc keeps dladdr and shm_open apart.
+system_libs = system == 'posix' and host_machine.system() == 'linux' ? ['dl', 'rt'] : []
+system_deps = [threads]
+foreach name : system_libs
+  system_deps += cc.find_library(name)
+endforeach
 
 # A subproject inherits its parent's build type, but nobody wants a slow sort.
 optimised = meson.is_subproject() ? ['optimization=3'] : []
@@ -39,29 +45,32 @@ optimised = meson.is_subproject() ? ['optimization=3'] : []
 core = static_library('psort-core', library_sources,
   c_args: library_args,
   include_directories: [public_include, internal_include],
-  dependencies: threads,
+  dependencies: system_deps,
   gnu_symbol_visibility: 'hidden',
   override_options: optimised,
   pic: true,
 )
 core_objects = core.extract_all_objects(recursive: true)
 
+# Mach-O has no symbol versions. There, visibility alone decides what is exported, and a program
+# records the compatibility version that it needs, which rises with each node of the script.
 version_script = files('psort.map')
 libpsort = library('psort',
   objects: core_objects,
-  dependencies: threads,
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'psort.map',
+  dependencies: system_deps,
+  link_args: is_macos ? [] : '-Wl,--version-script=' + meson.current_source_dir() / 'psort.map',
   link_depends: version_script,
   version: meson.project_version(),
   soversion: 0,
+  darwin_versions: meson.project_version(),
   install: true,
 )
 
 # Built beside the shared library, which looks for it there.
 worker = executable('psort-worker', worker_main,
-  include_directories: public_include,
+  include_directories: [public_include, internal_include],
   link_with: core,
-  dependencies: threads,
+  dependencies: system_deps,
   install: true,
   install_dir: worker_dir,
 )
@@ -69,7 +78,7 @@ worker = executable('psort-worker', worker_main,
 psort_dep = declare_dependency(
   link_with: libpsort,
   include_directories: public_include,
-  dependencies: threads,
+  dependencies: system_deps,
   sources: custom_target('worker-built',
     output: 'worker-built.h', command: ['true', worker], capture: true),
   variables: {'worker': worker.full_path()},

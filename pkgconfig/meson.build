@@ -1,6 +1,29 @@
-# The paths are relative to the .pc file, so they hold after the prefix has moved.
-import('pkgconfig').generate(libpsort,
-  name: 'psort',
-  description: 'Stable parallel sorting, on threads or worker processes',
-  variables: {'worker': '${prefix}' / worker_dir / 'psort-worker'},
+# Inside the prefix, the paths are relative to the .pc file, so they hold after the prefix has
+# moved. meson's own module refuses a libdir outside it.
+prefix = get_option('prefix')
+if get_option('pkgconfig.relocatable') and not get_option('libdir').startswith('/')
+  prefix = '${pcfiledir}/..'
+  foreach part : get_option('libdir').split('/')
+    prefix += part in ['', '.'] ? '' : '/..'
+  endforeach
+endif
+
+private_libs = ['-pthread']
+foreach name : system_libs
+  private_libs += '-l' + name
+endforeach
+
+configure_file(
+  input: 'psort.pc.in',
+  output: 'psort.pc',
+  configuration: {
+    'prefix': prefix,
+    'includedir': '${prefix}' / get_option('includedir'),
+    'libdir': '${prefix}' / get_option('libdir'),
+    'worker': '${prefix}' / worker_dir / 'psort-worker',
+    'version': meson.project_version(),
+    'private_libs': ' '.join(private_libs),
+  },
+  install_dir: get_option('libdir') / 'pkgconfig',
+  install_tag: 'devel',
 )

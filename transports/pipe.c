@@ -1,12 +1,13 @@
 /* The pipe transport: messages use the worker's stdin and stdout, which ssh and srun carry. */
+#include "os/system.h"
+
 #include <psort/transport.h>
 
-#include <fcntl.h>
 #include <stdatomic.h>
 
 /*
- * A pipe that holds a whole message saves most wake-ups. But pipe sizes come from a quota that all
- * the user's programs share, 64 MiB by default, so one process takes at most a quarter of that.
+ * A pipe that holds a whole message saves most wake-ups. But on Linux sizes come from a quota that
+ * all the user's programs share, 64 MiB by default, so one process takes at most a quarter of that.
  */
 enum { CHUNK_PIPE_BYTES = 1 << 20, REPLY_PIPE_BYTES = 1 << 17, ENLARGED_LINKS_MAX = 14 };
 
@@ -22,9 +23,8 @@ static int connect_link(struct psort_link *link)
 		link->state = NULL;
 		return 0;
 	}
-	/* If Linux refuses, the pipes still work. */
-	fcntl(link->output_fd, F_SETPIPE_SZ, CHUNK_PIPE_BYTES);
-	fcntl(link->input_fd, F_SETPIPE_SZ, REPLY_PIPE_BYTES);
+	psi_enlarge_pipe(link->output_fd, CHUNK_PIPE_BYTES);
+	psi_enlarge_pipe(link->input_fd, REPLY_PIPE_BYTES);
 	return 0;
 }
 

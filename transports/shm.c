@@ -1,7 +1,6 @@
-/*
- * The shared-memory transport: the link's buffer is a memfd that both sides map, so nothing is
- * copied. Its pages are allocated and its size is sealed, so touching it can never raise SIGBUS.
- */
+/* The shared-memory transport: both sides map the link's buffer, so nothing is copied. */
+#include "os/system.h"
+
 #include <psort/transport.h>
 
 #include <errno.h>
@@ -9,18 +8,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-static int allocate(int fd, size_t bytes)
-{
-	while (fallocate(fd, 0, 0, (off_t)bytes) < 0)
-		if (errno != EINTR)
-			return -1;
-	return fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
-}
-
 static int prepare_link(struct psort_link *link)
 {
-	link->fd = psort_link_adopt_fd(memfd_create("psort", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-	if (link->fd >= 0 && allocate(link->fd, link->capacity) == 0)
+	link->fd = psort_link_adopt_fd(psi_open_shared(link->capacity));
+	if (link->fd >= 0)
 		link->worker_fd = fcntl(link->fd, F_DUPFD_CLOEXEC, 3);
 	if (link->worker_fd < 0)
 		return psort_link_fail(-errno, "cannot make %zu bytes of shared memory",
@@ -32,11 +23,11 @@ static int connect_link(struct psort_link *link)
 {
 	struct stat status;
 
-	if (fstat(link->fd, &status) < 0 || (size_t)status.st_size != link->capacity)
+	if (fstat(link->fd, &status) < 0 || (size_t)status.st_size < link->capacity)
 		return psort_link_fail(-EBADF, "the shared memory did not reach the worker");
 
 	void *const memory = mmap(NULL, link->capacity, PROT_READ | PROT_WRITE,
-				  MAP_SHARED | MAP_POPULATE, link->fd, 0);
+				  psi_shared_map_flags, link->fd, 0);
 
 	if (memory == MAP_FAILED)
 		return psort_link_fail(-errno, "cannot map the shared memory");

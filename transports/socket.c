@@ -1,6 +1,8 @@
 /* The socket transport: a Unix socket pair, or TCP when the driver has an address. */
 #include "tcp.h"
 
+#include "os/system.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 
@@ -9,7 +11,7 @@ static int open_address(void **shared, const char *address)
 	return address ? psi_tcp_listen(shared, address) : 0;
 }
 
-/* A send buffer that holds a whole message saves wake-ups. Linux grants what its limit allows. */
+/* A send buffer that holds a whole message saves wake-ups. The system may grant less. */
 static int prepare_link(struct psort_link *link)
 {
 	const int buffer_bytes = (int)link->capacity;
@@ -17,7 +19,7 @@ static int prepare_link(struct psort_link *link)
 
 	if (link->shared)
 		return psi_tcp_prepare(link);
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) == 0) {
+	if (psi_socket_pair(ends) == 0) {
 		link->fd = psort_link_adopt_fd(ends[0]);
 		link->worker_fd = psort_link_adopt_fd(ends[1]);
 	}

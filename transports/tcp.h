@@ -22,9 +22,21 @@ void psi_tcp_forget(struct psort_link *link);
 /* The worker's connect. */
 int psi_tcp_dial(struct psort_link *link);
 
-/* getaddrinfo for a stream, with a message. host may be NULL, for every interface. */
+/* getaddrinfo for a stream, with a message. */
 int psi_tcp_resolve(const char *host, const char *port, struct addrinfo **list);
 /* A non-blocking socket without Nagle's delay, which those that it accepts inherit; or -1. */
-int psi_tcp_socket(const struct addrinfo *address);
+int psi_tcp_socket(int family);
+
+/* A listening socket, and what workers dial to reach it. */
+struct psi_tcp_endpoint {
+	int fd;
+	char host[256]; /* if empty, this machine's name */
+	char port[sizeof "65535"];
+	/* If it listens on every interface, the way there from this machine. */
+	const char *loopback;
+};
+
+/* endpoint starts zeroed. */
+int psi_tcp_bind(struct psi_tcp_endpoint *endpoint, const char *address);
 
 #endif

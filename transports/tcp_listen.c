@@ -5,9 +5,9 @@
  */
 #include "tcp.h"
 
+#include "os/system.h"
+
 #include <errno.h>
-#include <limits.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -17,10 +17,7 @@
 #include <unistd.h>
 
 /* Callers that have yet to show a token. One more drops the oldest. */
-enum { CALLERS_MAX = 128, HOST_SIZE = 256 };
-
-/* Linux cuts this to its own limit. musl's SOMAXCONN is 128, fewer than there may be workers. */
-enum { BACKLOG = INT_MAX };
+enum { CALLERS_MAX = 128 };
 
 struct caller {
 	int fd;
@@ -36,100 +33,22 @@ struct invitation {
 };
 
 struct listener {
-	int fd;
-	char host[HOST_SIZE];
-	char port[sizeof "65535"];
-	/* If it listens on every interface, the way there from this machine. */
-	const char *loopback;
+	struct psi_tcp_endpoint endpoint;
 	pthread_mutex_t lock;
 	struct invitation *invitations;
 	struct caller callers[CALLERS_MAX]; /* the oldest first */
 	size_t caller_count;
 };
 
-static int parse_address(struct listener *listener, const char *address)
-{
-	const char *const colon = strrchr(address, ':');
-	const char *const port = colon ? colon + 1 : "";
-	const char *host = address;
-	size_t length = colon ? (size_t)(colon - address) : 0;
-
-	if (length >= 2 && host[0] == '[' && host[length - 1] == ']') {
-		host++;
-		length -= 2;
-	}
-	if (!*port || port[strspn(port, "0123456789")] || strlen(port) >= sizeof listener->port ||
-	    strtoul(port, NULL, 10) > 65535 || length >= sizeof listener->host)
-		return psort_link_fail(-EINVAL, "the address \"%s\" is not host:port", address);
-	memcpy(listener->host, host, length);
-	memcpy(listener->port, port, strlen(port));
-	return 0;
-}
-
-/* Learns the port that Linux chose, and whether the socket is bound to every interface. */
-static int learn_address(struct listener *listener)
-{
-	union {
-		struct sockaddr any;
-		struct sockaddr_in v4;
-		struct sockaddr_in6 v6;
-	} bound;
-	socklen_t size = sizeof bound;
-
-	memset(&bound, 0, sizeof bound);
-	if (getsockname(listener->fd, &bound.any, &size) < 0)
-		return -1;
-
-	const bool v4 = bound.any.sa_family == AF_INET;
-
-	snprintf(listener->port, sizeof listener->port, "%hu",
-		 ntohs(v4 ? bound.v4.sin_port : bound.v6.sin6_port));
-	if (v4 ? bound.v4.sin_addr.s_addr == INADDR_ANY :
-		 IN6_IS_ADDR_UNSPECIFIED(&bound.v6.sin6_addr))
-		listener->loopback = v4 ? "127.0.0.1" : "::1";
-	return 0;
-}
-
-static int listen_on(struct listener *listener, const struct addrinfo *address)
-{
-	const int on = 1;
-
-	listener->fd = psi_tcp_socket(address);
-	if (listener->fd < 0)
-		return -errno;
-	setsockopt(listener->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-	if (bind(listener->fd, address->ai_addr, address->ai_addrlen) == 0 &&
-	    listen(listener->fd, BACKLOG) == 0 && learn_address(listener) == 0)
-		return 0;
-
-	const int err = -errno;
-
-	close(listener->fd);
-	listener->fd = -1;
-	return err;
-}
-
 int psi_tcp_listen(void **shared, const char *address)
 {
 	struct listener *const listener = calloc(1, sizeof *listener);
-	struct addrinfo *list;
 
 	if (!listener)
 		return psort_link_fail(-ENOMEM, "cannot listen on %s", address);
-	listener->fd = -1;
 
-	int err = parse_address(listener, address);
+	const int err = psi_tcp_bind(&listener->endpoint, address);
 
-	if (!err)
-		err = psi_tcp_resolve(*listener->host ? listener->host : NULL, listener->port,
-				      &list);
-	if (!err) {
-		for (const struct addrinfo *at = list; at && listener->fd < 0; at = at->ai_next)
-			err = listen_on(listener, at);
-		freeaddrinfo(list);
-		if (err)
-			psort_link_fail(err, "cannot listen on %s", address);
-	}
 	if (err) {
 		free(listener);
 		return err;
@@ -145,7 +64,7 @@ void psi_tcp_release(void *shared)
 
 	if (!listener)
 		return;
-	close(listener->fd);
+	close(listener->endpoint.fd);
 	pthread_mutex_destroy(&listener->lock);
 	free(listener);
 }
@@ -154,11 +73,12 @@ int psi_tcp_prepare(struct psort_link *link)
 {
 	struct listener *const listener = link->shared;
 	unsigned char secret[PSI_TOKEN_CHARS / 2];
-	char own_name[HOST_SIZE] = "";
-	const char *host = listener->host;
+	const struct psi_tcp_endpoint *const endpoint = &listener->endpoint;
+	char own_name[sizeof endpoint->host] = "";
+	const char *const host = *endpoint->host ? endpoint->host :
+				 link->is_remote ? own_name :
+						   endpoint->loopback;
 
-	if (listener->loopback)
-		host = link->is_remote ? own_name : listener->loopback;
 	if (getentropy(secret, sizeof secret) < 0 || gethostname(own_name, sizeof own_name - 1) < 0)
 		return psort_link_fail(-errno, "cannot make a ticket");
 
@@ -168,7 +88,7 @@ int psi_tcp_prepare(struct psort_link *link)
 		return psort_link_fail(-ENOMEM, "cannot make a ticket");
 	for (size_t i = 0; i < sizeof secret; i++)
 		snprintf(invitation->token + 2 * i, 3, "%02x", secret[i]);
-	snprintf(link->ticket, sizeof link->ticket, "%s %s %s", invitation->token, listener->port,
+	snprintf(link->ticket, sizeof link->ticket, "%s %s %s", invitation->token, endpoint->port,
 		 host);
 	invitation->fd = -1;
 	link->state = invitation;
@@ -226,8 +146,7 @@ static int hear_everyone(struct listener *listener)
 	listener->caller_count = kept;
 	for (size_t i = 0; i < CALLERS_MAX; i++) {
 		struct caller caller = { .fd = psort_link_adopt_fd(
-						 accept4(listener->fd, NULL, NULL,
-							 SOCK_CLOEXEC | SOCK_NONBLOCK)) };
+						 psi_accept(listener->endpoint.fd)) };
 		const bool starved = caller.fd < 0 && (errno == EMFILE || errno == ENFILE ||
 						       errno == ENOMEM || errno == ENOBUFS);
 
@@ -264,7 +183,7 @@ int psi_tcp_accept(struct psort_link *link)
 			return 0;
 		}
 		if (!err)
-			err = psort_link_wait(link, listener->fd, POLLIN);
+			err = psort_link_wait(link, listener->endpoint.fd, POLLIN);
 	}
 	return err;
 }

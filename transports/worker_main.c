@@ -1,30 +1,10 @@
 /* psort-worker: the process that a driver starts, with the built-in transports. */
+#include "os/process.h"
+#include "os/system.h"
+
 #include <psort/psort.h>
 
-#include <dirent.h>
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-/* Descriptors up to this one are from the driver. */
-enum { LAST_OWN_FD = 3 };
-
-/* A host's socket or lock must not stay open because a worker inherited it. */
-static void close_inherited(void)
-{
-	DIR *const directory = opendir("/proc/self/fd");
-
-	if (!directory)
-		return;
-	for (const struct dirent *entry; (entry = readdir(directory));) {
-		const int fd = (int)strtol(entry->d_name, NULL, 10);
-
-		if (fd > LAST_OWN_FD && fd != dirfd(directory))
-			close(fd);
-	}
-	closedir(directory);
-}
 
 int main(int argc, char **argv)
 {
@@ -38,7 +18,8 @@ int main(int argc, char **argv)
 			argv[0], psort_version());
 		return 2;
 	}
-	close_inherited();
+	/* A host's socket or lock must not stay open because a worker inherited it. */
+	psi_close_from(PSI_INHERITED_FD + 1);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (psort_worker_run(transports) == 0)

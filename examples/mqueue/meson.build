@@ -1,3 +1,8 @@
+# macOS has no message queues.
+if not cc.has_header('mqueue.h')
+  subdir_done()
+endif
+
 # The conformance suite runs over this transport too. Before glibc 2.34, queues were in librt.
 mqueue_dep = declare_dependency(
   sources: files('transport.c'),

@@ -31,7 +31,7 @@ static size_t encode_slots(const unsigned char *restrict slots, size_t count, in
 {
 	for (size_t i = 0; i < count; i++, slots += PSI_KEY_SLOT_BYTES, out += RECORD) {
 		out[0] = slots[PSI_KEY_SLOT_BYTES - 1];
-		psi_store32(out + 1, htole32((uint32_t)first_id + (uint32_t)i));
+		psi_store32(out + 1, psi_little32((uint32_t)first_id + (uint32_t)i));
 		psi_copy_key(out + KEY_AT, slots);
 	}
 	return count * RECORD;
@@ -47,7 +47,7 @@ static int take_record(struct psort_decoder *decoder, const struct psort_record 
 	if (record->length > decoder->key_max)
 		return psi_fail(-EMSGSIZE, "record %" PRIu64 ": the key is longer than %zu bytes",
 				decoder->done, decoder->key_max);
-	items[(*count)++] = (struct psort_item){ (int32_t)le32toh(psi_load32(record->id)),
+	items[(*count)++] = (struct psort_item){ (int32_t)psi_little32(psi_load32(record->id)),
 						 { record->key, record->length } };
 	return 0;
 }

@@ -31,7 +31,7 @@ static inline uint32_t psi_low_bytes(const unsigned char *bytes)
 	const uint64_t ones = UINT64_MAX / 0xff;
 
 	for (unsigned at = 0; at < 32; at += 8) {
-		const uint64_t v = le64toh(psi_load64(bytes + at));
+		const uint64_t v = psi_little64(psi_load64(bytes + at));
 		const uint64_t low =
 			~(((v & 0x7f * ones) + (0x7f - PSI_DLE) * ones) | v) >> 7 & ones;
 

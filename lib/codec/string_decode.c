@@ -12,6 +12,7 @@ enum state {
 	MARK_1, /* so many bytes into a byte-order mark */
 	MARK_2,
 	LINE_START,
+	BLANK,	  /* after blanks, which are all that such a line may have */
 	EMPTY_CR, /* after a CR on an empty line */
 	SIGN,
 	ID,
@@ -79,10 +80,14 @@ static int start_line(struct psort_decoder *decoder, unsigned char byte)
 		decoder->state = LINE_START;
 	} else if (byte == '\r') {
 		decoder->state = EMPTY_CR;
-	} else if (byte == '-') {
-		decoder->state = SIGN;
+	} else if (byte == ' ' || byte == '\t') {
+		decoder->state = BLANK;
 	} else if (byte == PSORT_EOT) {
 		decoder->met_eot = true;
+	} else if (decoder->state == BLANK) {
+		return refuse_id(decoder, byte);
+	} else if (byte == '-') {
+		decoder->state = SIGN;
 	} else if (byte == 0xef && decoder->state == FILE_START) {
 		decoder->state = MARK_1;
 	} else {
@@ -105,6 +110,7 @@ static int take_byte(struct psort_decoder *decoder, unsigned char byte)
 	switch (decoder->state) {
 	case FILE_START:
 	case LINE_START:
+	case BLANK:
 		return start_line(decoder, byte);
 	case MARK_1:
 	case MARK_2:
@@ -144,7 +150,7 @@ static struct psort_item complete_item(struct psort_decoder *decoder)
 static inline size_t read_short_id(const unsigned char *line, uint64_t *id)
 {
 	const uint64_t ones = UINT64_MAX / 0xff;
-	uint64_t value = le64toh(psi_load64(line)) ^ '0' * ones;
+	uint64_t value = psi_little64(psi_load64(line)) ^ '0' * ones;
 	/* A carry can spoil only the bytes after the first that is no digit. */
 	const uint64_t others = ((value + (0x80 - 10) * ones) | value) & 0x80 * ones;
 	const size_t digits = (size_t)__builtin_ctzll(others | UINT64_C(1) << 63) / 8;
@@ -249,6 +255,7 @@ int psi_string_finish(struct psort_decoder *decoder, struct psort_item *item, si
 	switch (decoder->state) {
 	case FILE_START:
 	case LINE_START:
+	case BLANK:
 		return 0;
 	case KEY:
 		*item = complete_item(decoder);

@@ -32,10 +32,10 @@ static inline unsigned char *put_id(unsigned char *out, int32_t id)
 
 	if (id < 0)
 		*out++ = '-';
-	psi_store64(out, htole64((digits | ascii) >> 8 * zeros));
+	psi_store64(out, psi_little64((digits | ascii) >> 8 * zeros));
 	out += 8 - zeros;
 	if (value >= EIGHT_DIGITS) {
-		psi_store64(out, htole64(spread_digits(value % EIGHT_DIGITS) | ascii));
+		psi_store64(out, psi_little64(spread_digits(value % EIGHT_DIGITS) | ascii));
 		out += 8;
 	}
 	*out = '|';

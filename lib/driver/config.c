@@ -2,6 +2,7 @@
 #include "driver/config.h"
 
 #include "os/error.h"
+#include "os/file.h"
 #include "os/machine.h"
 #include "protocol/link.h"
 
@@ -10,6 +11,9 @@
 #include <stdlib.h>
 
 enum { IO_BYTES_DEFAULT = 1 << 20 };
+
+/* A worker keeps up to 5, and takes the others while it starts. */
+enum { DESCRIPTORS_PER_WORKER = 11 };
 
 static size_t list_length(const char *const *list)
 {
@@ -96,6 +100,30 @@ static int check(const struct psort_options *options)
 	return check_launcher(options);
 }
 
+/* A worker may be replaced after the host has changed its directory. */
+static int take_command(struct psi_config *config, const char *const *argv)
+{
+	const int err = copy_list(&config->argv, &config->argc, argv);
+
+	if (err || (config->has_launcher && !strchr(*argv, '/')))
+		return err;
+	config->program = psi_absolute_path(*argv);
+	return config->program ? 0 : -errno;
+}
+
+static unsigned default_workers(const struct psi_config *config)
+{
+	if (config->host_count)
+		return (unsigned)config->host_count;
+
+	const unsigned lanes = psi_default_lanes();
+
+	if (!config->has_transport)
+		return lanes;
+	return (unsigned)psi_max(1, psi_count_free_fds((size_t)lanes * DESCRIPTORS_PER_WORKER) /
+					    DESCRIPTORS_PER_WORKER);
+}
+
 static int take_transport(struct psi_config *config, const struct psort_options *options)
 {
 	char path[PATH_MAX];
@@ -119,12 +147,11 @@ static int take_transport(struct psi_config *config, const struct psort_options 
 				config->transport.name);
 	if (options->address && !(config->address = strdup(options->address)))
 		return psi_fail(-ENOMEM, "out of memory for the address");
-	config->search_path = options->worker_argv;
+	config->has_launcher = options->worker_argv;
 	if (!options->worker_argv)
 		err = psi_locate_worker(path);
 	if (!err)
-		err = copy_list(&config->argv, &config->argc,
-				options->worker_argv ? options->worker_argv : own_argv);
+		err = take_command(config, options->worker_argv ? options->worker_argv : own_argv);
 	return err ? err : copy_list(&config->hosts, &config->host_count, options->hosts);
 }
 
@@ -137,9 +164,7 @@ int psi_config_init(struct psi_config *config, const struct psort_options *given
 		err = check(&options);
 	if (!err && options.transport)
 		err = take_transport(config, &options);
-	config->workers = options.workers    ? options.workers :
-			  config->host_count ? (unsigned)config->host_count :
-					       psi_default_lanes();
+	config->workers = options.workers ? options.workers : default_workers(config);
 	config->observe = options.observe;
 	config->observe_context = options.observe_context;
 	return err;
@@ -148,6 +173,7 @@ int psi_config_init(struct psi_config *config, const struct psort_options *given
 void psi_config_free(struct psi_config *config)
 {
 	free(config->address);
+	free(config->program);
 	free(config->argv);
 	free(config->hosts);
 }

@@ -15,7 +15,8 @@ struct psi_config {
 	const struct psort_codec *codec; /* NULL: whichever fits */
 	char **argv;			 /* ends in NULL */
 	size_t argc;
-	bool search_path;
+	char *program;	   /* its absolute path, or NULL if PATH is searched for argv[0] */
+	bool has_launcher; /* argv is the caller's */
 	char **hosts;
 	size_t host_count;
 	size_t io_bytes;

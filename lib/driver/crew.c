@@ -13,6 +13,9 @@
 /* After a goodbye, time for a launcher to close its session before it is killed. */
 enum { GOODBYE_MS = 1000 };
 
+/* On one machine. By default, sshd drops callers once 10 have yet to log in. */
+enum { STARTING_MAX = 8 };
+
 static int spawn(struct psi_worker *worker)
 {
 	const struct psi_config *const config = worker->crew->config;
@@ -25,14 +28,14 @@ static int spawn(struct psi_worker *worker)
 				  config->hosts[worker->host] :
 				  config->argv[i];
 
-	const int err = psi_process_start(&worker->process, argv, config->search_path,
+	const int err = psi_process_start(&worker->process, config->program, argv,
 					  worker->link.base.worker_fd);
 
 	free(argv);
 	return err;
 }
 
-int psi_worker_start(struct psi_worker *worker)
+static int start_now(struct psi_worker *worker)
 {
 	const struct psi_config *const config = worker->crew->config;
 	struct psi_link *const link = &worker->link;
@@ -64,6 +67,47 @@ int psi_worker_start(struct psi_worker *worker)
 		return psi_worker_discard(worker, err);
 	link->said_bytes = 0;
 	return 0;
+}
+
+/* Without the user's name. */
+static const char *machine_of(const char *host)
+{
+	return strrchr(host, '@') ? strrchr(host, '@') + 1 : host;
+}
+
+/* A launcher without hosts may well go to one machine. */
+static unsigned *starting_beside(const struct psi_worker *worker)
+{
+	char *const *const hosts = worker->crew->config->hosts;
+	size_t first = 0;
+
+	while (first < worker->host &&
+	       strcmp(machine_of(hosts[first]), machine_of(hosts[worker->host])) != 0)
+		first++;
+	return &worker->crew->starting[first % PSI_LANES_MAX];
+}
+
+/* A cancel ends the starts that this one waits for. */
+int psi_worker_start(struct psi_worker *worker)
+{
+	struct psi_crew *const crew = worker->crew;
+	unsigned *const starting = starting_beside(worker);
+
+	pthread_mutex_lock(&crew->start_lock);
+	while (crew->config->has_launcher && *starting >= STARTING_MAX)
+		pthread_cond_wait(&crew->start_ended, &crew->start_lock);
+	++*starting;
+	pthread_mutex_unlock(&crew->start_lock);
+
+	const int err = psi_is_raised(crew->cancelled) ?
+				psi_fail(-ECANCELED, "the job was cancelled") :
+				start_now(worker);
+
+	pthread_mutex_lock(&crew->start_lock);
+	--*starting;
+	pthread_cond_broadcast(&crew->start_ended);
+	pthread_mutex_unlock(&crew->start_lock);
+	return err;
 }
 
 int psi_worker_discard(struct psi_worker *worker, int err)
@@ -112,7 +156,9 @@ int psi_crew_start(struct psi_crew *crew, const struct psi_config *config, struc
 		config->transport.open ? config->transport.open(&crew->shared, config->address) : 0;
 
 	crew->config = config;
-	crew->series_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	pthread_mutex_init(&crew->series_lock, NULL);
+	pthread_mutex_init(&crew->start_lock, NULL);
+	pthread_cond_init(&crew->start_ended, NULL);
 	if (err)
 		return err;
 	crew->opened = config->transport.open;
@@ -148,6 +194,9 @@ void psi_crew_stop(struct psi_crew *crew, struct psi_pool *pool)
 	if (crew->workers)
 		psi_pool_run(pool, crew->config->workers, stop_lane, crew);
 	free(crew->workers);
+	pthread_mutex_destroy(&crew->series_lock);
+	pthread_mutex_destroy(&crew->start_lock);
+	pthread_cond_destroy(&crew->start_ended);
 	if (crew->opened && crew->config->transport.release)
 		crew->config->transport.release(crew->shared);
 }

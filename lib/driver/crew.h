@@ -5,6 +5,7 @@
 #include "driver/config.h"
 #include "driver/keys.h"
 #include "engine/state.h"
+#include "os/machine.h"
 #include "os/process.h"
 #include "protocol/link.h"
 
@@ -28,6 +29,9 @@ struct psi_crew {
 	struct psi_worker *workers;
 	const atomic_bool *cancelled; /* the current job's */
 	pthread_mutex_t series_lock;
+	pthread_mutex_t start_lock;
+	pthread_cond_t start_ended;
+	unsigned starting[PSI_LANES_MAX]; /* on each machine, by the first host that names it */
 };
 
 /*

@@ -18,12 +18,13 @@ struct psi_errand {
 
 struct psort_job {
 	struct psort_driver *driver;
+	struct psort_job *previous;
 	struct psort_job *next;
 	enum psi_job_state state;
 	bool on_caller;	       /* the thread that waits for it runs it */
 	bool abandoned;	       /* freed from its own callback, so its end frees it */
 	atomic_bool cancelled; /* or it has failed */
-	int fd;
+	int latch[2];	       /* made on demand */
 	locale_t locale;
 	struct psort_request request;
 	struct psi_columns columns; /* the request's */
@@ -79,7 +80,5 @@ int psi_runner_start(struct psort_driver *driver);
 
 /* Frees what a submitted job owns, but not its reference. */
 void psi_job_destroy(struct psort_job *job);
-/* Makes the job's descriptor readable for good, if it has one. */
-void psi_job_signal(const struct psort_job *job);
 
 #endif

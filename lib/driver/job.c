@@ -1,11 +1,10 @@
 /* The public calls on jobs. A request that is run is a job on its caller's stack. */
 #include "driver/driver.h"
 #include "order/check.h"
-#include "os/fd.h"
+#include "os/system.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 int psi_driver_check_order(const struct psort_driver *driver, const struct psort_order *order)
@@ -21,7 +20,9 @@ int psi_driver_check_order(const struct psort_driver *driver, const struct psort
 
 static struct psort_job job_for(struct psort_driver *driver)
 {
-	return (struct psort_job){ .driver = driver, .fd = -1, .locale = uselocale((locale_t)0) };
+	return (struct psort_job){ .driver = driver,
+				   .latch = { -1, -1 },
+				   .locale = uselocale((locale_t)0) };
 }
 
 static int take_columns(struct psort_job *job)
@@ -208,12 +209,10 @@ int psort_job_fd(struct psort_job *job)
 
 	const int cancel_state = psi_driver_lock(job->driver);
 
-	if (job->fd < 0) {
-		job->fd = psi_fd_adopt(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE));
-		if (job->state == PSI_JOB_ENDED)
-			psi_job_signal(job);
-	}
-	result = job->fd >= 0 ? job->fd : psi_fail_errno("cannot make the job's descriptor");
+	if (job->latch[0] < 0 && psi_latch_open(job->latch) == 0 && job->state == PSI_JOB_ENDED)
+		psi_latch_raise(job->latch);
+	result = job->latch[0] >= 0 ? job->latch[0] :
+				      psi_fail_errno("cannot make the job's descriptor");
 	psi_driver_unlock(job->driver, cancel_state, false);
 	return result;
 }

@@ -2,48 +2,23 @@
 #include "driver/config.h"
 #include "os/base.h"
 #include "os/error.h"
-#include "os/fd.h"
+#include "os/system.h"
 
 #include <psort/error.h>
 
 #include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <sys/auxv.h>
+#include <stdio.h>
 #include <unistd.h>
 
-/* Returns the file's path if this line of /proc/self/maps covers the address. */
-static char *mapped_path(char *line, uintptr_t address)
-{
-	char *rest;
-	const uintptr_t start = strtoul(line, &rest, 16);
-
-	return *rest == '-' && start <= address && address < strtoul(rest + 1, NULL, 16) ?
-		       strchr(rest, '/') :
-		       NULL;
-}
-
-/*
- * Unlike dladdr, the kernel gives a path that is absolute and has its links resolved. A program
- * that holds the static library may lie anywhere, so its directory is never searched.
- */
+/* A program that holds the static library may lie anywhere, so its directory is never searched. */
 static bool find_library_directory(char *directory)
 {
-	FILE *const maps = getauxval(AT_SECURE) ? NULL : psi_open_text("/proc/self/maps");
-	char line[PATH_MAX], *path = NULL;
+	char *const slash = psi_find_own_file(directory) ? strrchr(directory, '/') : NULL;
 
-	if (!maps)
-		return false;
-	while (!path && fgets(line, sizeof line, maps))
-		path = mapped_path(line, (uintptr_t)find_library_directory);
-	fclose(maps);
-
-	char *const slash = path ? strrchr(path, '/') : NULL;
-
-	if (!slash || strncmp(slash, "/libpsort.so", strlen("/libpsort.so")) != 0)
+	if (!slash || strncmp(slash, "/libpsort.", strlen("/libpsort.")) != 0)
 		return false;
 	*slash = '\0';
-	memcpy(directory, path, strlen(path) + 1);
 	return true;
 }
 
@@ -58,11 +33,11 @@ static bool try_path(char *path, const char *directory, const char *rest)
 
 int psi_locate_worker(char *path)
 {
-	const char *const chosen = secure_getenv("PSORT_WORKER");
+	const char *const chosen = psi_trusted_variable("PSORT_WORKER");
 	char directory[PATH_MAX];
 	struct psi_result before;
 
-	if (chosen && *chosen) {
+	if (chosen) {
 		errno = ENAMETOOLONG;
 		if (snprintf(path, PATH_MAX, "%s", chosen) < PATH_MAX && access(path, X_OK) == 0)
 			return 0;

@@ -1,10 +1,10 @@
 /* The queue: jobs run one at a time, in order, on the runner or on the thread that waits. */
 #include "driver/driver.h"
+#include "os/fd.h"
+#include "os/system.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 bool psi_driver_is_calling(const struct psort_driver *driver)
 {
@@ -22,6 +22,7 @@ int psi_queue_add(struct psort_driver *driver, struct psort_job *job)
 
 	if (err)
 		return err;
+	job->previous = driver->last;
 	*(driver->last ? &driver->last->next : &driver->first) = job;
 	driver->last = job;
 	driver->references++;
@@ -30,17 +31,10 @@ int psi_queue_add(struct psort_driver *driver, struct psort_job *job)
 	return 0;
 }
 
-void psi_job_signal(const struct psort_job *job)
-{
-	/* It counts as a semaphore, so a caller who reads it does not empty it. */
-	if (job->fd >= 0)
-		eventfd_write(job->fd, UINT64_MAX - 1);
-}
-
 void psi_job_destroy(struct psort_job *job)
 {
-	if (job->fd >= 0)
-		close(job->fd);
+	psi_fd_close(&job->latch[0]);
+	psi_fd_close(&job->latch[1]);
 	free(job->keys);
 	free(job->columns.fields);
 	free(job);
@@ -49,16 +43,13 @@ void psi_job_destroy(struct psort_job *job)
 static void end_job(struct psort_job *job, int err)
 {
 	struct psort_driver *const driver = job->driver;
-	struct psort_job *before = NULL;
 
-	for (struct psort_job *other = driver->first; other != job; other = other->next)
-		before = other;
-	*(before ? &before->next : &driver->first) = job->next;
-	if (driver->last == job)
-		driver->last = before;
+	*(job->previous ? &job->previous->next : &driver->first) = job->next;
+	*(job->next ? &job->next->previous : &driver->last) = job->previous;
 	job->state = PSI_JOB_ENDED;
 	psi_result_save(&job->result, err);
-	psi_job_signal(job);
+	if (job->latch[0] >= 0)
+		psi_latch_raise(job->latch);
 	if (job->abandoned) {
 		/* Not the last reference: psort_driver_free holds one until the queue is empty. */
 		driver->references--;

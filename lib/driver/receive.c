@@ -22,7 +22,7 @@ int psi_check_order(const struct psi_chunk *chunk, const struct psi_keys *keys,
 		    const unsigned char *ids, uint64_t *positions)
 {
 	for (size_t i = 0; i < chunk->count; i++) {
-		positions[i] = le32toh(psi_load32(ids + 4 * i));
+		positions[i] = psi_little32(psi_load32(ids + 4 * i));
 		if (positions[i] >= chunk->count)
 			return psi_fail(-EBADMSG, "its reply names a row outside the chunk");
 	}

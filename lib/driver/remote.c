@@ -105,7 +105,7 @@ static int sort_chunk(void *context, struct psi_sort *sort, unsigned lane,
 		const uint64_t start_ns = psi_event_clock(sort);
 		const int err = attempt(&exchange, positions, elsewhere);
 
-		if (err && crew->cancelled && *crew->cancelled)
+		if (err && psi_is_raised(crew->cancelled))
 			return psi_fail(-ECANCELED, "the job was cancelled");
 		if (!err || is_local(err) || psi_stopped(sort))
 			return err;

@@ -25,7 +25,7 @@ void psi_sort_begin(struct psi_sort *sort, const struct psi_setting *setting, si
 	sort->tuning = setting->tuning ? setting->tuning : &psi_usual_tuning;
 	atomic_init(&sort->own_stop, false);
 	atomic_init(&sort->failed, false);
-	sort->observer_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	pthread_mutex_init(&sort->observer_lock, NULL);
 	sort->rows_total = rows_total;
 	sort->rows_done = 0;
 	/* A thread that was cancelled would leave rows in buffers, and lanes on its stack. */
@@ -60,6 +60,7 @@ static void show_held_events(struct psi_sort *sort, unsigned lanes)
 int psi_sort_end(struct psi_sort *sort)
 {
 	show_held_events(sort, 1);
+	pthread_mutex_destroy(&sort->observer_lock);
 	psi_workspace_free(&sort->own_workspace);
 	if (sort->setting.one_thread)
 		psi_keep_to_malloc(sort->kept_to_malloc);

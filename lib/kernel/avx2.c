@@ -12,6 +12,8 @@ typedef __m256i vector;
 #define TARGET __attribute__((target("avx2,popcnt")))
 #define LANES(width) (sizeof(vector) / (width))
 
+enum { PAGE_MIN_BYTES = 4096 };
+
 static bool usable(void)
 {
 	__builtin_cpu_init();
@@ -31,16 +33,35 @@ TARGET PSI_INLINE vector first_lanes(size_t count, size_t width)
 	return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count * width / 4)), numbered());
 }
 
+/*
+ * AMD does not promise that a lane which is masked off cannot fault. A vector here starts at most
+ * at the array's end, so it is safe if it ends on the page of the byte before it.
+ */
+static inline bool may_leave_page(const unsigned char *at)
+{
+	return __builtin_expect(
+		((uintptr_t)at - 1) % PAGE_MIN_BYTES >= PAGE_MIN_BYTES - sizeof(vector), 0);
+}
+
 TARGET PSI_INLINE vector load_some(const unsigned char *from, size_t count, size_t width)
 {
 	const vector mask = first_lanes(count, width);
 
+	if (may_leave_page(from)) {
+		vector v = ~(vector){ 0 };
+
+		memcpy(&v, from, psi_min(count * width, sizeof v));
+		return v;
+	}
 	return _mm256_maskload_epi32((const void *)from, mask) | ~mask;
 }
 
 TARGET PSI_INLINE void store_some(unsigned char *to, vector v, size_t count, size_t width)
 {
-	_mm256_maskstore_epi32((void *)to, first_lanes(count, width), v);
+	if (may_leave_page(to))
+		memcpy(to, &(vector[]){ v }, psi_min(count * width, sizeof v));
+	else
+		_mm256_maskstore_epi32((void *)to, first_lanes(count, width), v);
 }
 
 TARGET PSI_INLINE vector splat(uint64_t word, size_t width)

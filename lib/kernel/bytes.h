@@ -22,7 +22,7 @@ PSI_INLINE uint32_t psi_differing_bytes(const unsigned char *a, const unsigned c
 	uint32_t mask = 0;
 
 	for (unsigned at = 0; at < 16; at += 8) {
-		const uint64_t x = le64toh(psi_load64(a + at) ^ psi_load64(b + at));
+		const uint64_t x = psi_little64(psi_load64(a + at) ^ psi_load64(b + at));
 		const uint64_t low = 0x7f * PSI_EACH_BYTE;
 		const uint64_t set = (((x & low) + low) | x) >> 7 & PSI_EACH_BYTE;
 
@@ -38,7 +38,7 @@ PSI_INLINE size_t psi_deciding_byte(const unsigned char *a, const unsigned char 
 	uint64_t differing = UINT64_C(1) << (width - 1);
 
 	if (width == 8)
-		return (size_t)__builtin_ctzll(le64toh(psi_load64(a) ^ psi_load64(b)) |
+		return (size_t)__builtin_ctzll(psi_little64(psi_load64(a) ^ psi_load64(b)) |
 					       UINT64_C(1) << 63) /
 		       8;
 	for (size_t step = 0; step < width; step += 16) {

@@ -11,7 +11,7 @@ static size_t mismatch(const unsigned char *a, const unsigned char *b, size_t at
 		at = psi_min(at, end - 8);
 
 		const uint64_t x = psi_load64(a + at), y = psi_load64(b + at);
-		const uint64_t difference = le64toh(fold ? psi_fold(x) ^ psi_fold(y) : x ^ y);
+		const uint64_t difference = psi_little64(fold ? psi_fold(x) ^ psi_fold(y) : x ^ y);
 
 		if (difference)
 			return at + (size_t)__builtin_ctzll(difference) / 8;

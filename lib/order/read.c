@@ -22,7 +22,7 @@ PSI_INLINE void put_bytes(unsigned char *slot, size_t width, size_t fill, uint64
 	const size_t at = psi_min(fill, width - 8);
 
 	value = value >> (8 * (fill - at) & 63) & -(uint64_t)(fill < width);
-	psi_store64(slot + at, psi_load64(slot + at) | htobe64(value));
+	psi_store64(slot + at, psi_load64(slot + at) | psi_big64(value));
 }
 
 /* A null has nothing after its marker. */
@@ -247,7 +247,7 @@ PSI_INLINE void read_tags(size_t index_mask, struct psi_batch batch, bool as_byt
 		const uint64_t tag =
 			psi_load_size(psi_batch_row(&batch, i, sizeof(size_t))) & ~index_mask;
 
-		psi_store64(out + 8 * i, as_bytes ? htobe64(tag) : tag);
+		psi_store64(out + 8 * i, as_bytes ? psi_big64(tag) : tag);
 	}
 }
 

@@ -18,7 +18,7 @@ int psort_record_set(struct psort_record *record, int32_t id, const void *key, s
 		return psi_fail(-EMSGSIZE,
 				"a key of %zu bytes does not fit a record, which holds %d", length,
 				PSORT_RECORD_KEY_MAX);
-	psi_store32(filled.id, htole32((uint32_t)id));
+	psi_store32(filled.id, psi_little32((uint32_t)id));
 	if (length)
 		memcpy(filled.key, key, length);
 	*record = filled;
@@ -27,5 +27,5 @@ int psort_record_set(struct psort_record *record, int32_t id, const void *key, s
 
 int32_t psort_record_id(const struct psort_record *record)
 {
-	return (int32_t)le32toh(psi_load32(record->id));
+	return (int32_t)psi_little32(psi_load32(record->id));
 }

@@ -50,7 +50,7 @@ PSI_INLINE void read_sized(struct psi_number number, const unsigned char *at, si
 	for (size_t i = 0; i < count; i++) {
 		const uint64_t value = psi_number_read(number, at + i * size);
 
-		psi_store64(out + 8 * i, as_bytes ? htobe64(value) : value);
+		psi_store64(out + 8 * i, as_bytes ? psi_big64(value) : value);
 	}
 }
 

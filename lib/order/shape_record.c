@@ -56,9 +56,9 @@ PSI_INLINE bool read_words(const struct psi_order *order, const struct psi_batch
 		const size_t left = psi_min(*record - depth, 8);
 		const uint64_t bytes =
 			psi_load64(record + KEY_AT + depth) & psi_load64(keep.bytes + 32 - left);
-		const uint64_t window = (be64toh(bytes) & ~(uint64_t)0xff) | left;
+		const uint64_t window = (psi_big64(bytes) & ~(uint64_t)0xff) | left;
 
-		psi_store64(out + 8 * i, as_bytes ? htobe64(window) : window);
+		psi_store64(out + 8 * i, as_bytes ? psi_big64(window) : window);
 	}
 	return true;
 }
@@ -90,7 +90,7 @@ static bool read_slots(const struct psi_order *order, const struct psi_batch *ba
 		memcpy(&high_mask, mask + 16 - KEY_AT, 16);
 		low &= low_mask;
 		high &= high_mask;
-		psi_store64(slots + 24, htobe64(*record));
+		psi_store64(slots + 24, psi_big64(*record));
 		memcpy(slots, &low, 16);
 		memcpy(slots + 16 - KEY_AT, &high, 16);
 	}

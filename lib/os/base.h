@@ -2,7 +2,6 @@
 #ifndef PSI_OS_BASE_H
 #define PSI_OS_BASE_H
 
-#include <endian.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -52,6 +51,25 @@ static inline bool psi_overlap(const void *a, size_t a_bytes, const void *b, siz
 	       (uintptr_t)b < (uintptr_t)a + a_bytes;
 }
 
+/* Each of these turns a number to its byte order from the host's, or back. */
+
+enum { PSI_LITTLE_ENDIAN = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ };
+
+static inline uint64_t psi_big64(uint64_t value)
+{
+	return PSI_LITTLE_ENDIAN ? __builtin_bswap64(value) : value;
+}
+
+static inline uint64_t psi_little64(uint64_t value)
+{
+	return PSI_LITTLE_ENDIAN ? value : __builtin_bswap64(value);
+}
+
+static inline uint32_t psi_little32(uint32_t value)
+{
+	return PSI_LITTLE_ENDIAN ? value : __builtin_bswap32(value);
+}
+
 static inline uint32_t psi_load32(const void *from)
 {
 	uint32_t value;
@@ -71,7 +89,7 @@ static inline uint64_t psi_load64(const void *from)
 /* Eight bytes as a number that orders as they do. */
 static inline uint64_t psi_load_big(const void *from)
 {
-	return be64toh(psi_load64(from));
+	return psi_big64(psi_load64(from));
 }
 
 static inline size_t psi_load_size(const void *from)

@@ -5,6 +5,7 @@
 #include "os/quota.h"
 #include "os/system.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -51,4 +52,14 @@ size_t psi_memory_limit(void)
 	if (__builtin_mul_overflow(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE), &installed))
 		installed = SIZE_MAX;
 	return psi_min(psi_min(installed, psi_memory_quota()), space_limit());
+}
+
+size_t psi_count_free_fds(size_t most)
+{
+	const size_t limit = psi_resource_limit(RLIMIT_NOFILE);
+	size_t count = 0;
+
+	for (size_t fd = 3; fd < limit && count < most; fd++)
+		count += fcntl((int)fd, F_GETFD) < 0;
+	return count;
 }

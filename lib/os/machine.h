@@ -12,5 +12,7 @@ unsigned psi_default_lanes(void);
 size_t psi_memory_limit(void);
 /* The soft limit of a resource of getrlimit, or SIZE_MAX. */
 size_t psi_resource_limit(int resource);
+/* How many more descriptors this process could open, counted up to most. */
+size_t psi_count_free_fds(size_t most);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "os/base.h"
 #include "os/error.h"
+#include "os/system.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -36,7 +37,7 @@ static void *map_huge(size_t size)
 	if (skip)
 		munmap(mapped, skip);
 	munmap(mapped + skip + size, HUGE_PAGE - skip);
-	madvise(mapped + skip, size, MADV_HUGEPAGE);
+	psi_advise_huge_pages(mapped + skip, size);
 	return mapped + skip;
 }
 

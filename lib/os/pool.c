@@ -7,24 +7,21 @@
 #include "os/base.h"
 #include "os/error.h"
 #include "os/memory.h"
+#include "os/semaphore.h"
 
 #include <errno.h>
 #include <locale.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 
 /* Comparators run on these threads, and musl's default is only 128 KiB. */
 enum { STACK_MIN_BYTES = 2 << 20 };
 
-/* The gap between two phases of a sort is often shorter than a sleep and a wake-up. */
-enum { SPIN_NS = 50 * 1000 };
-
 struct lane {
 	struct psi_pool *pool;
 	pthread_t thread;
-	sem_t start;
-	sem_t ready; /* it has tried to start its two */
+	struct psi_semaphore start;
+	struct psi_semaphore ready; /* it has tried to start its two */
 	bool started;
 	int error; /* why its thread did not start */
 };
@@ -34,7 +31,7 @@ struct psi_pool {
 	void *context;
 	locale_t locale;
 	unsigned working_lanes;
-	sem_t done;
+	struct psi_semaphore done;
 	unsigned lanes_wanted;
 	unsigned lane_count; /* up to the first that did not start */
 	struct lane lanes[];
@@ -63,20 +60,10 @@ int psi_thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 	return error ? psi_fail_errno("cannot start a thread") : 0;
 }
 
-/* It does not yield: two lanes that yield to each other never sleep, and stay on one CPU. */
-static void take(sem_t *semaphore)
-{
-	for (const uint64_t start = psi_now_ns(); psi_now_ns() - start < SPIN_NS;)
-		if (sem_trywait(semaphore) == 0)
-			return;
-	while (sem_wait(semaphore) < 0)
-		continue; /* a signal */
-}
-
 static void wake_after(struct psi_pool *pool, unsigned lane)
 {
 	for (unsigned i = 2 * lane + 1; i <= 2 * lane + 2 && i < pool->working_lanes; i++)
-		sem_post(&pool->lanes[i].start);
+		psi_semaphore_post(&pool->lanes[i].start);
 }
 
 static void *serve(void *context);
@@ -96,7 +83,7 @@ static void end_after(struct psi_pool *pool, unsigned lane)
 	const unsigned end = (unsigned)psi_min(2 * lane + 3, pool->lanes_wanted);
 
 	for (unsigned i = 2 * lane + 1; i < end; i++)
-		sem_post(&pool->lanes[i].start);
+		psi_semaphore_post(&pool->lanes[i].start);
 	for (unsigned i = 2 * lane + 1; i < end; i++)
 		if (pool->lanes[i].started)
 			pthread_join(pool->lanes[i].thread, NULL);
@@ -115,14 +102,14 @@ static void *serve(void *context)
 
 	if (is_parent(pool, index)) {
 		start_after(pool, index);
-		sem_post(&lane->ready);
+		psi_semaphore_post(&lane->ready);
 	}
-	for (take(&lane->start); pool->work; take(&lane->start)) {
+	for (psi_semaphore_take(&lane->start); pool->work; psi_semaphore_take(&lane->start)) {
 		wake_after(pool, index);
 		uselocale(pool->locale);
 		pool->work(pool->context, index);
 		uselocale(LC_GLOBAL_LOCALE);
-		sem_post(&pool->done);
+		psi_semaphore_post(&pool->done);
 	}
 	end_after(pool, index);
 	return NULL;
@@ -135,17 +122,17 @@ int psi_pool_new(struct psi_pool **result, unsigned lanes)
 	*result = pool;
 	if (!pool)
 		return -ENOMEM;
-	sem_init(&pool->done, 0, 0);
+	psi_semaphore_init(&pool->done);
 	pool->lanes_wanted = lanes;
 	for (unsigned i = 1; i < lanes; i++) {
 		pool->lanes[i].pool = pool;
-		sem_init(&pool->lanes[i].start, 0, 0);
-		sem_init(&pool->lanes[i].ready, 0, 0);
+		psi_semaphore_init(&pool->lanes[i].start);
+		psi_semaphore_init(&pool->lanes[i].ready);
 	}
 	start_after(pool, 0);
 	for (unsigned i = 1; is_parent(pool, i); i++)
 		if (pool->lanes[i].started)
-			take(&pool->lanes[i].ready);
+			psi_semaphore_take(&pool->lanes[i].ready);
 	for (pool->lane_count = 1; pool->lane_count < lanes; pool->lane_count++) {
 		if (!pool->lanes[pool->lane_count].started) {
 			errno = -pool->lanes[pool->lane_count].error;
@@ -162,10 +149,10 @@ void psi_pool_free(struct psi_pool *pool)
 	pool->work = NULL;
 	end_after(pool, 0);
 	for (unsigned i = 1; i < pool->lanes_wanted; i++) {
-		sem_destroy(&pool->lanes[i].start);
-		sem_destroy(&pool->lanes[i].ready);
+		psi_semaphore_destroy(&pool->lanes[i].start);
+		psi_semaphore_destroy(&pool->lanes[i].ready);
 	}
-	sem_destroy(&pool->done);
+	psi_semaphore_destroy(&pool->done);
 	free(pool);
 }
 
@@ -194,5 +181,5 @@ void psi_pool_run(struct psi_pool *pool, unsigned lanes, void (*work)(void *cont
 	}
 	work(context, 0);
 	for (unsigned i = 1; i < lanes; i++)
-		take(&pool->done);
+		psi_semaphore_take(&pool->done);
 }

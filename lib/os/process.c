@@ -8,28 +8,30 @@
 #include "os/base.h"
 #include "os/error.h"
 #include "os/fd.h"
+#include "os/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* A killed process is gone in far less, unless it is stuck in the kernel. */
 enum { KILL_WAIT_MS = 2000 };
 
-/* waitid's P_PIDFD, which older C libraries do not name. */
-enum { WAIT_PIDFD = 3 };
+/* Time for a launcher to end what it has started elsewhere, as srun does its step. */
+enum { TERM_WAIT_MS = 500 };
+
+extern char **environ;
 
 /* Every end lies above the descriptors that the child is given, so no dup2 overwrites one. */
 static int make_pipe(int *ours, int *theirs, bool we_write)
 {
 	int ends[2];
 
-	if (pipe2(ends, O_CLOEXEC) < 0)
+	if (psi_pipe(ends) < 0)
 		return -1;
 	*ours = psi_fd_raise(ends[we_write], PSI_INHERITED_FD + 1);
 	*theirs = psi_fd_raise(ends[!we_write], PSI_INHERITED_FD + 1);
@@ -37,7 +39,8 @@ static int make_pipe(int *ours, int *theirs, bool we_write)
 }
 
 /* Returns an errno. A process group of its own keeps the terminal's Ctrl-C from the child. */
-static int spawn(pid_t *pid, char *const *argv, bool search, const int fds[PSI_INHERITED_FD + 1])
+static int spawn(pid_t *pid, const char *program, char *const *argv,
+		 const int fds[PSI_INHERITED_FD + 1])
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -56,8 +59,8 @@ static int spawn(pid_t *pid, char *const *argv, bool search, const int fds[PSI_I
 		error = fds[fd] < 0 ? posix_spawn_file_actions_addclose(&actions, fd) :
 				      posix_spawn_file_actions_adddup2(&actions, fds[fd], fd);
 	if (!error)
-		error = (search ? posix_spawnp : posix_spawn)(pid, argv[0], &actions, &attributes,
-							      argv, environ);
+		error = (program ? posix_spawn : posix_spawnp)(
+			pid, program ? program : argv[0], &actions, &attributes, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	return error;
@@ -72,7 +75,8 @@ static void close_all(struct psi_process *process)
 	process->pid = 0;
 }
 
-int psi_process_start(struct psi_process *process, char *const *argv, bool search, int extra_fd)
+int psi_process_start(struct psi_process *process, const char *program, char *const *argv,
+		      int extra_fd)
 {
 	int fds[PSI_INHERITED_FD + 1] = { -1, -1, -1, -1 };
 	int err = 0;
@@ -86,7 +90,7 @@ int psi_process_start(struct psi_process *process, char *const *argv, bool searc
 	    make_pipe(&process->stderr_fd, &fds[STDERR_FILENO], false) < 0)
 		err = psi_fail_errno("cannot make descriptors for %s", argv[0]);
 	if (!err) {
-		errno = spawn(&process->pid, argv, search, fds);
+		errno = spawn(&process->pid, program, argv, fds);
 		if (errno)
 			err = psi_fail_errno("cannot run %s", argv[0]);
 	}
@@ -95,48 +99,70 @@ int psi_process_start(struct psi_process *process, char *const *argv, bool searc
 	if (err)
 		close_all(process);
 	else
-		process->pidfd = psi_fd_adopt((int)syscall(SYS_pidfd_open, process->pid, 0));
+		process->pidfd = psi_fd_adopt(psi_pidfd_open(process->pid));
 	return err;
 }
 
-enum state { GONE, ENDED, RUNNING };
+/*
+ * Without a pidfd, the host may have reaped our child and started one with the same pid. That would
+ * hold none of our pipes, and rarely lead a group.
+ */
+static bool is_ours(const struct psi_process *process)
+{
+	struct pollfd pipes[] = { { process->stdout_fd, POLLHUP },
+				  { process->stderr_fd, POLLHUP } };
 
-/* flags is WNOWAIT to look, or 0 to reap. GONE: it was reaped, and the pid may be another's. */
-static enum state probe(const struct psi_process *process, int flags)
+	if (process->pidfd >= 0)
+		return true;
+
+	const pid_t group = getpgid(process->pid);
+
+	/* On some systems, a child that has ended has no group. */
+	return group == process->pid || group < 0 ||
+	       poll(pipes, PSI_COUNT(pipes), 0) < (int)PSI_COUNT(pipes);
+}
+
+/* Reaps it, if it has ended. */
+static bool is_running(const struct psi_process *process)
 {
 	siginfo_t info = { 0 };
 	int result = -1;
 
-	flags |= WEXITED | WNOHANG;
 	if (process->pidfd >= 0)
-		result = waitid((idtype_t)WAIT_PIDFD, (id_t)process->pidfd, &info, flags);
-	if (process->pidfd < 0 || (result < 0 && errno == EINVAL)) /* before Linux 5.4 */
-		result = waitid(P_PID, (id_t)process->pid, &info, flags);
-	if (result < 0)
-		return GONE;
-	return info.si_pid ? ENDED : RUNNING;
-}
-
-static enum state await_end(const struct psi_process *process, unsigned limit_ms)
-{
-	const uint64_t deadline = psi_now_ns() + (uint64_t)limit_ms * 1000000;
-	struct pollfd end = { .fd = process->pidfd, .events = POLLIN };
-	enum state state;
-
-	while ((state = probe(process, WNOWAIT)) == RUNNING && psi_now_ns() < deadline)
-		poll(&end, 1, 1);
-	return state;
+		result = psi_pidfd_reap(process->pidfd, &info);
+	if ((process->pidfd < 0 || (result < 0 && errno == EINVAL)) && is_ours(process))
+		result = waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG);
+	return result == 0 && !info.si_pid;
 }
 
 /*
- * Without a pidfd, a running child with this pid might be a newer one of the host's. It is ours if
- * our child still holds one of its pipes.
+ * Returns whether any of it or its group was left. No pid is used again while a group has that id,
+ * so a process that has it after ours has ended shows that our group is gone.
  */
-static bool surely_ours(const struct psi_process *process)
+static bool signal_all(const struct psi_process *process, int number)
 {
-	struct pollfd pipes[] = { { .fd = process->stdout_fd }, { .fd = process->stderr_fd } };
+	if (!is_running(process))
+		return kill(process->pid, 0) < 0 && errno == ESRCH &&
+		       kill(-process->pid, number) == 0;
+	if (getpgid(process->pid) != process->pid)
+		kill(process->pid, number);
+	kill(-process->pid, number);
+	return true;
+}
 
-	return process->pidfd >= 0 || poll(pipes, PSI_COUNT(pipes), 0) < (int)PSI_COUNT(pipes);
+/* Returns whether the end came in time. */
+static bool await_end(const struct psi_process *process, unsigned limit_ms, bool with_group)
+{
+	const uint64_t deadline = psi_now_ns() + (uint64_t)limit_ms * 1000000;
+	struct pollfd end = { .fd = process->pidfd, .events = POLLIN };
+
+	while (with_group ? signal_all(process, 0) : is_running(process)) {
+		if (psi_now_ns() >= deadline)
+			return false;
+		if (poll(&end, 1, 1) > 0)
+			end.fd = -1; /* it would stay readable */
+	}
+	return true;
 }
 
 void psi_process_stop(struct psi_process *process, unsigned grace_ms)
@@ -144,11 +170,12 @@ void psi_process_stop(struct psi_process *process, unsigned grace_ms)
 	if (!process->pid)
 		return;
 	psi_fd_close(&process->stdin_fd);
-	if (await_end(process, grace_ms) != GONE && surely_ours(process)) {
-		kill(process->pid, SIGKILL); /* it may have left its group */
-		kill(-process->pid, SIGKILL);
+	await_end(process, grace_ms, false);
+	/* A stopped process would not hear. */
+	if (signal_all(process, SIGTERM) && signal_all(process, SIGCONT) &&
+	    !await_end(process, TERM_WAIT_MS, true)) {
+		signal_all(process, SIGKILL);
+		await_end(process, KILL_WAIT_MS, false);
 	}
-	if (await_end(process, KILL_WAIT_MS) == ENDED)
-		probe(process, 0);
 	close_all(process);
 }

@@ -17,9 +17,13 @@ struct psi_process {
 	int stderr_fd;
 };
 
-/* Searches PATH for argv[0] if asked. extra_fd may be -1, and stays the caller's. */
-int psi_process_start(struct psi_process *process, char *const *argv, bool search, int extra_fd);
-/* Closes its stdin, waits up to grace_ms for its end, kills it and its group, and reaps it. */
+/* Without a program, searches PATH for argv[0]. extra_fd may be -1, and stays the caller's. */
+int psi_process_start(struct psi_process *process, const char *program, char *const *argv,
+		      int extra_fd);
+/*
+ * Closes its stdin, and waits up to grace_ms for its end. What is left of it and its group then
+ * gets SIGTERM, and after a moment SIGKILL. It is reaped.
+ */
 void psi_process_stop(struct psi_process *process, unsigned grace_ms);
 
 #endif

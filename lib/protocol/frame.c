@@ -18,8 +18,8 @@ int psi_frame_send(struct psi_link *link, struct psi_frame frame)
 	memcpy(header, magic, sizeof magic);
 	header[TYPE_AT] = (unsigned char)frame.type;
 	header[FLAGS_AT] = (frame.first ? FIRST : 0) | (frame.last ? LAST : 0);
-	psi_store32(header + BYTES_AT, htole32((uint32_t)frame.bytes));
-	psi_store64(header + VALUE_AT, htole64(frame.value));
+	psi_store32(header + BYTES_AT, psi_little32((uint32_t)frame.bytes));
+	psi_store64(header + VALUE_AT, psi_little64(frame.value));
 	psi_frame_payload(link)[frame.bytes] = '\n';
 	psi_link_restart_timeout(link);
 	return link->transport->send(&link->base, frame.bytes + PSI_FRAME_OVERHEAD);
@@ -48,8 +48,8 @@ int psi_frame_receive(struct psi_link *link, struct psi_frame *frame)
 	*frame = (struct psi_frame){ .type = (enum psi_frame_type)header[TYPE_AT],
 				     .first = header[FLAGS_AT] & FIRST,
 				     .last = header[FLAGS_AT] & LAST,
-				     .bytes = le32toh(psi_load32(header + BYTES_AT)),
-				     .value = le64toh(psi_load64(header + VALUE_AT)) };
+				     .bytes = psi_little32(psi_load32(header + BYTES_AT)),
+				     .value = psi_little64(psi_load64(header + VALUE_AT)) };
 	if (memcmp(header, magic, sizeof magic) != 0)
 		return psi_fail(-EPROTO, "the peer sent something that is no frame");
 	if (frame->bytes > link->io_bytes)

@@ -69,7 +69,7 @@ int psort_link_notify(struct psort_link *link, size_t bytes)
 {
 	unsigned char note[NOTE_BYTES] = { [NOTE_BYTES - 1] = '\n' };
 
-	psi_store32(note, htole32((uint32_t)bytes));
+	psi_store32(note, psi_little32((uint32_t)bytes));
 	return psort_link_write(link, link->output_fd, note, sizeof note);
 }
 
@@ -81,7 +81,7 @@ int psort_link_await(struct psort_link *link, size_t *bytes)
 	if (err)
 		return err;
 
-	const size_t stated = le32toh(psi_load32(note));
+	const size_t stated = psi_little32(psi_load32(note));
 
 	if (note[NOTE_BYTES - 1] != '\n' || !stated || stated > link->capacity)
 		return psi_fail(-EPROTO, "the peer announced a message of %zu bytes; %zu fit",

@@ -1,5 +1,6 @@
 /* Every wait on a link: the one place that minds cancellation, the timeout and the peer's end. */
 #include "os/error.h"
+#include "os/system.h"
 #include "protocol/link.h"
 
 #include <errno.h>
@@ -23,7 +24,7 @@ static int peer_ended(const struct psort_link *link)
 
 static bool is_cancelled(const struct psi_link *link)
 {
-	return link->cancelled && *link->cancelled;
+	return psi_is_raised(link->cancelled);
 }
 
 void psi_link_restart_timeout(struct psi_link *link)
@@ -87,7 +88,7 @@ int psort_link_wait(struct psort_link *base, int fd, short events)
 	const bool timed = link->timeout_ms != PSI_NEVER;
 	struct pollfd fds[] = { { .fd = fd, .events = events },
 				{ .fd = fd == base->input_fd ? -1 : base->input_fd,
-				  .events = POLLRDHUP },
+				  .events = psi_hangup_events },
 				{ .fd = link->stderr_fd, .events = POLLIN } };
 
 	if (poll(fds, PSI_COUNT(fds), timed || !base->is_worker ? SLICE_MS : -1) < 0 &&

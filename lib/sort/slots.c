@@ -80,7 +80,7 @@ PSI_INLINE bool plan_packing(const struct sorter *sorter, const uint64_t *differ
 		packing->fields[f] = (struct psi_packed_field){ 0 };
 	for (size_t w = 0; w < width / 8; w++) {
 		const unsigned room = shift - sorter->index_bits;
-		const uint64_t wanted = be64toh(differences[w]);
+		const uint64_t wanted = psi_big64(differences[w]);
 
 		if (!wanted)
 			continue;

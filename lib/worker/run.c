@@ -1,14 +1,13 @@
 /* Makes this process a worker: greets the driver, connects the transport that it names, serves. */
 #include "os/error.h"
 #include "os/process.h"
+#include "os/system.h"
 #include "protocol/handshake.h"
 #include "worker/worker.h"
 
 #include <psort/worker.h>
 
 #include <errno.h>
-#include <signal.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /*
@@ -20,7 +19,7 @@ static int die_with_driver(pid_t driver_pid)
 {
 	if (getppid() != driver_pid)
 		return 0;
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	psi_die_with_parent();
 	return getppid() == driver_pid ? 0 : psi_fail(-EPIPE, "the driver is gone");
 }
 

@@ -104,7 +104,8 @@ static int sort_items(const struct psort_item *items, size_t rows, struct psi_bu
 	const uint64_t *const positions = words->data;
 
 	for (size_t i = 0; i < rows && !err; i++)
-		psi_store32(ids_in(words, rows) + 4 * i, htole32((uint32_t)items[positions[i]].id));
+		psi_store32(ids_in(words, rows) + 4 * i,
+			    psi_little32((uint32_t)items[positions[i]].id));
 	return err;
 }
 

@@ -33,6 +33,7 @@ case $1 in
 start)
 	on_host ip link set eth0 up
 	on_host ip address replace "10.0.0.1$n" peer 10.0.0.1 dev eth0
+	on_host ip route replace 10.0.0.10 via 10.0.0.1 # which forwards nothing
 	listens && exit
 	# sshd is the host's first process, so that all the others die with it. It runs as a plain
 	# user, and so needs no directory for privilege separation.

@@ -28,6 +28,13 @@ LC_ALL=C sort input >expected
 
 check "through ssh" sorts --transport pipe
 check "with workers that dial back" sorts --transport socket --address driver:0
+
+# The hosts keep the file that they started with.
+as_on_debian() {
+	sed 's/^10.0.0.1 driver/127.0.1.1 driver/' hosts >debian_hosts &&
+		mount --bind debian_hosts /etc/hosts && sorts --transport socket --address driver:0
+}
+check "with a driver whose name is a loopback address to itself" as_on_debian
 check "a refused login" refuses "Permission denied" \
 	over_ssh host1,stranger@host2 ./psort-worker --transport pipe
 check "a host like an option" refuses "starts with '-'" \

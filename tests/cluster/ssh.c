@@ -83,6 +83,27 @@ static void workers_dial_the_host_name_if_the_address_has_none(void **state)
 	assert_sorts(&options);
 }
 
+/* sshd's default MaxStartups drops callers at random from the eleventh on. */
+static void starts_32_workers_on_one_host(void **state)
+{
+	struct psort_options options = ssh_options(THROUGH_SSH, MARKING_WORKER);
+
+	(void)state;
+	options.workers = 32;
+	options.hosts = (const char *const[]){ "host1", NULL };
+	assert_sorts(&options);
+}
+
+/* The first address of that name swallows every packet. Linux would try it for two minutes. */
+static void a_dead_address_leaves_time_for_the_next(void **state)
+{
+	struct psort_options options = ssh_options(DIAL_BACK, MARKING_WORKER);
+
+	(void)state;
+	options.address = "two-faced:0";
+	assert_sorts(&options);
+}
+
 static void shows_an_address_that_workers_cannot_reach(void **state)
 {
 	struct psort_options options = ssh_options(DIAL_BACK, REMOTE_WORKER);
@@ -150,6 +171,8 @@ int main(void)
 		cmocka_unit_test(sorts_with_two_workers_a_host_and_the_string_codec),
 		cmocka_unit_test(sorts_with_workers_that_dial_back),
 		cmocka_unit_test(workers_dial_the_host_name_if_the_address_has_none),
+		cmocka_unit_test(starts_32_workers_on_one_host),
+		cmocka_unit_test(a_dead_address_leaves_time_for_the_next),
 		cmocka_unit_test(shows_an_address_that_workers_cannot_reach),
 		cmocka_unit_test(shows_a_banner_on_stdout),
 		cmocka_unit_test(shows_a_refused_login),

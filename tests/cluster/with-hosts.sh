@@ -43,7 +43,8 @@ sshd:x:1001:1001::/:/bin/false
 END
 cat >"$CLUSTER/hosts" <<END
 127.0.0.1 localhost
-10.0.0.1 driver
+10.0.0.10 two-faced
+10.0.0.1 driver two-faced
 10.0.0.11 host1 impostor
 10.0.0.12 host2
 10.0.0.13 host3

@@ -22,7 +22,7 @@ static bool is(const char *name)
 
 static size_t resize(unsigned char *frame, size_t id_bytes)
 {
-	psi_store32(frame + BYTES_AT, htole32((uint32_t)id_bytes));
+	psi_store32(frame + BYTES_AT, psi_little32((uint32_t)id_bytes));
 	frame[PSI_FRAME_HEADER + id_bytes] = '\n';
 	return id_bytes + PSI_FRAME_OVERHEAD;
 }
@@ -38,7 +38,7 @@ static size_t spoil(unsigned char *frame, size_t bytes)
 	if (is("swap"))
 		psi_store32(ids + ID, first);
 	if (is("outside"))
-		psi_store32(ids, htole32((uint32_t)(bytes - PSI_FRAME_OVERHEAD) / ID));
+		psi_store32(ids, psi_little32((uint32_t)(bytes - PSI_FRAME_OVERHEAD) / ID));
 	if (is("oversized"))
 		psi_store32(frame + BYTES_AT, UINT32_MAX);
 	if (is("garbage"))

@@ -372,8 +372,13 @@ WRAP(int, accept4, int fd, struct sockaddr *address, socklen_t *size, int flags)
 
 WRAP(int, connect, int fd, const struct sockaddr *address, socklen_t size)
 {
-	return interrupted() || fails("connect", ENETUNREACH) ? -1 :
-								REAL(connect)(fd, address, size);
+	if (fails("connect", ENETUNREACH))
+		return -1;
+
+	/* An interrupted attempt goes on. */
+	const int result = REAL(connect)(fd, address, size);
+
+	return result < 0 && errno == EINPROGRESS && interrupted() ? -1 : result;
 }
 
 WRAP(int, getaddrinfo, const char *host, const char *port, const struct addrinfo *hints,

@@ -1,4 +1,5 @@
 /* Jobs: their descriptor, order and lifetimes, cancelling, and calls from callbacks. */
+#include "driver/driver.h"
 #include "faults/harness.h"
 
 #include <fcntl.h>
@@ -323,9 +324,29 @@ static void bad_requests_make_no_job(void)
 	tear_down();
 }
 
+/* Whoever walked the queue from its head would crash. */
+static void queued_jobs_leave_without_a_walk(void)
+{
+	struct psort_job *later[3];
+
+	set_up();
+	for (size_t i = 0; i < COUNT(later); i++)
+		later[i] = submit_sample(driver, &other);
+	job->next = NULL;
+	psort_job_free(later[1]);
+	psort_job_free(later[2]);
+	job->next = queued;
+	open_gate(NULL);
+	assert_ok(psort_job_wait(later[0]));
+	assert_sorted(&other);
+	psort_job_free(later[0]);
+	tear_down();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
+		TEST(queued_jobs_leave_without_a_walk, THREADS),
 		TEST(the_descriptor_is_readable_from_the_end_on, THREADS | PIPE),
 		TEST(jobs_end_in_order_and_keep_their_result, THREADS | PIPE),
 		TEST(a_queued_job_is_cancelled_at_once, THREADS | PIPE),

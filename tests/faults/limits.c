@@ -165,6 +165,15 @@ static size_t default_workers(void)
 	return workers;
 }
 
+static void the_default_workers_fit_the_limit_on_descriptors(void)
+{
+	/* Room for one worker's start, and not for two workers. */
+	const rlim_t usual = set_limit(RLIMIT_NOFILE, take_census().descriptors + 10);
+
+	assert_int_equal(default_workers(), 1);
+	set_limit(RLIMIT_NOFILE, usual);
+}
+
 static void cpu_affinity(void)
 {
 	cpu_set_t one;
@@ -276,6 +285,7 @@ int main(int argc, char **argv)
 		TEST(a_read_only_temporary_directory, TEMPORARY_FILE),
 		TEST(a_missing_temporary_directory, TEMPORARY_FILE),
 		TEST(a_file_system_without_o_tmpfile, TEMPORARY_FILE),
+		TEST(the_default_workers_fit_the_limit_on_descriptors, PROCESSES),
 		TEST(cpu_affinity, PIPE),
 		TEST(a_cgroup_quota, PIPE),
 		TEST(a_user_who_is_not_root, ALL),

@@ -36,8 +36,8 @@ programs = {
   ),
 }
 foreach name : [
-  'alone', 'sweep', 'torture', 'soak', 'workers', 'host', 'events', 'jobs', 'limits', 'refusals', 'start',
-  'streams', 'tcp', 'wire',
+  'torture', 'sweep', 'soak', 'workers', 'alone', 'endings', 'host', 'events', 'jobs', 'limits',
+  'refusals', 'start', 'streams', 'tcp', 'wire',
 ]
   programs += {name: harness}
 endforeach

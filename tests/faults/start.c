@@ -80,7 +80,7 @@ static void the_children_of_a_refused_program_end_too(void)
 	assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
 	assert_int_equal(psort_driver_new(&driver, &options), -EPROTO);
 	/* The shell may have reaped it already. */
-	assert_true(wait(&status) < 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+	assert_true(wait(&status) < 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM));
 }
 
 static void a_wrong_worker_variable_is_not_passed_over(void)
@@ -97,6 +97,28 @@ static void a_missing_worker_lists_what_was_tried(void)
 	assert_message("/psort/psort-worker");
 }
 
+static void a_relative_worker_outlasts_a_chdir(void)
+{
+	static const char *const argv[] = { "./psort-worker", NULL };
+	char directory[4096];
+	struct psort_options options = options_for(1);
+
+	snprintf(directory, sizeof directory, "%s", getenv("PSORT_WORKER"));
+	*strrchr(directory, '/') = '\0';
+	setenv("PSORT_WORKER", "psort-worker", 1);
+	for (int named = 0; named < 2; named++) {
+		assert_int_equal(chdir(directory), 0);
+		options.worker_argv = named ? argv : NULL;
+
+		struct psort_driver *const driver = start_driver(options);
+
+		assert_int_equal(chdir("/"), 0);
+		kill_children();
+		assert_sorts(driver, FEW_ROWS);
+		psort_driver_free(driver);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
@@ -108,6 +130,7 @@ int main(int argc, char **argv)
 		TEST(a_silent_program, PIPE | TCP),
 		TEST(one_failure_ends_the_other_starts, PIPE | TCP),
 		TEST(the_children_of_a_refused_program_end_too, PIPE),
+		TEST(a_relative_worker_outlasts_a_chdir, PIPE),
 		TEST(a_wrong_worker_variable_is_not_passed_over, PIPE),
 		TEST(a_missing_worker_lists_what_was_tried, PIPE),
 	};

@@ -9,6 +9,7 @@ enum { SILENT_CALLERS = 200, TOKEN_CHARS = 32 };
 
 static char token[TOKEN_CHARS + 1];
 static uint16_t port;
+static const char *listened_on = "127.0.0.1:0";
 static void (*before_spawn)(void);
 static int strangers[SILENT_CALLERS + 8];
 static size_t stranger_count;
@@ -33,6 +34,7 @@ static struct psort_driver *start_with(void (*callers)(void))
 	before_spawn = callers;
 	transport.prepare = prepare_and_tell;
 	options.transport = &transport;
+	options.address = listened_on;
 	/* So a driver that waited for a stranger would hang. */
 	options.timeout_ms = UINT64_MAX;
 	return start_driver(options);
@@ -132,6 +134,34 @@ static void a_port_that_is_taken(void)
 	psort_driver_free(driver);
 }
 
+static void no_host_means_both_families(void)
+{
+	struct sockaddr_in6 address = { .sin6_family = AF_INET6,
+					.sin6_addr = IN6ADDR_LOOPBACK_INIT };
+	const int fd = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	const bool has_ipv6 = bind(fd, (const struct sockaddr *)&address, sizeof address) == 0;
+
+	listened_on = ":0";
+
+	struct psort_driver *const driver = start_with(NULL);
+
+	assert_sorts(driver, FEW_ROWS);
+	address.sin6_port = htons(port);
+	if (has_ipv6)
+		assert_int_equal(connect(fd, (const struct sockaddr *)&address, sizeof address), 0);
+	else
+		left_out("listening on IPv6, which this machine lacks");
+	close(fd);
+	psort_driver_free(driver);
+}
+
+static void no_host_without_ipv6_means_ipv4(void)
+{
+	listened_on = ":0";
+	inject((struct plan){ .at = 1, .only = "socket", .error = EAFNOSUPPORT });
+	sort_despite(call_wrongly);
+}
+
 static void no_memory_to_accept_with(void)
 {
 	struct psort_options options = options_for(1);
@@ -148,6 +178,8 @@ int main(int argc, char **argv)
 		TEST(a_crowd_of_silent_callers, TCP),
 		TEST(a_token_serves_once, TCP),
 		TEST(a_port_that_is_taken, TCP),
+		TEST(no_host_means_both_families, TCP),
+		TEST(no_host_without_ipv6_means_ipv4, TCP),
 		TEST(no_memory_to_accept_with, TCP),
 	};
 

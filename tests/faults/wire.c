@@ -43,8 +43,8 @@ static struct psi_process start_worker(struct psort_slice line)
 {
 	struct psi_process worker;
 
-	assert_ok(psi_process_start(&worker, (char *const[]){ getenv("PSORT_WORKER"), NULL }, false,
-				    -1));
+	assert_ok(psi_process_start(&worker, getenv("PSORT_WORKER"),
+				    (char *const[]){ getenv("PSORT_WORKER"), NULL }, -1));
 	hear(worker.stdout_fd, BYTES(GREETING));
 	say(worker.stdin_fd, line);
 	return worker;

@@ -101,6 +101,26 @@ static void a_job_of_many_chunks_fails_with_every_row(void)
 	free_sample(&sample);
 }
 
+/* The third attempt goes to the third host. Nothing but that failure can end the first's silence.
+ */
+static void one_lanes_failure_ends_the_others_wait(void)
+{
+	struct psort_options options = options_for(2);
+	const struct sample sample = new_sample(4 * MANY_ROWS);
+
+	options.worker_argv = BAD_WORKER("{host}", "1000");
+	options.hosts = (const char *const[]){ "silent", "swap", "swap", NULL };
+	options.timeout_ms = UINT64_MAX;
+
+	struct psort_driver *const driver = start_driver(options);
+
+	assert_int_equal(sort_sample(driver, &sample), -EBADMSG);
+	assert_no_row_lost(&sample);
+	psort_driver_free(driver);
+	tally_clear(REPLIES);
+	free_sample(&sample);
+}
+
 /* A loaded machine can make a sound worker miss a short timeout too, so a miss doubles it. */
 static void outwait(const char *fault)
 {
@@ -252,6 +272,7 @@ int main(int argc, char **argv)
 	static const struct test tests[] = {
 		TEST(each_fault_gets_three_attempts, PROCESSES),
 		TEST(a_job_of_many_chunks_fails_with_every_row, PIPE | SHM),
+		TEST(one_lanes_failure_ends_the_others_wait, PIPE),
 		TEST(a_stopped_worker_is_replaced, PROCESSES),
 		TEST(a_silent_worker_is_replaced, PIPE | TCP),
 		TEST(words_on_stderr_do_not_count_as_an_answer, PIPE),

@@ -53,10 +53,13 @@ static bool take_line_end(struct model *model, struct psort_slice *input)
 static int read_line(struct model *model, struct psort_slice *input, size_t key_max)
 {
 	struct psort_item item = { .key.data = model->keys + model->key_bytes };
+	bool indented = false;
 
+	while (take_text(input, " ") || take_text(input, "\t"))
+		indented = true;
 	if (take_line_end(model, input))
 		return 0;
-	if (!read_id(input, &item.id))
+	if (indented || !read_id(input, &item.id))
 		return -EBADMSG;
 	while (!take_line_end(model, input)) {
 		uint8_t byte = take_byte(input);

@@ -4,6 +4,8 @@
 #include "support/test.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum pattern { RANDOM, ASCENDING, DESCENDING, EQUAL, EXTREMES, FEW, ORGAN_PIPE, POWERS, PATTERNS };
 
@@ -144,6 +146,37 @@ static void finds_the_same_ties(void **state)
 	}
 }
 
+static void sort_at(const struct psi_kernel *kernel, unsigned char *words, size_t count,
+		    size_t width)
+{
+	for (size_t i = 0; i < count; i++)
+		psi_word_set(words, i, width, i * 7919 % count);
+	psi_sort_words(words_of(kernel, width), words, count);
+	for (size_t i = 0; i < count; i++)
+		assert_int_equal(psi_word_get(words, i, width), i);
+	if (width == 8 && count > 1 && count <= 65)
+		assert_int_equal(kernel->find_ties((const void *)words, count - 1, 0), 0);
+}
+
+/* Some CPUs and emulators fault even on a lane that is masked off. */
+static void stays_off_the_pages_around_an_array(void **state)
+{
+	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	unsigned char *const pages =
+		mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const struct psi_kernel *kernel;
+
+	(void)state;
+	assert_int_equal(mprotect(pages + page, page, PROT_READ | PROT_WRITE), 0);
+	for (size_t i = 0; (kernel = next_kernel(&i));)
+		for (size_t width = 4; width <= 8; width += 4)
+			for (size_t count = 0; count <= 512; count++) {
+				sort_at(kernel, pages + page, count, width);
+				sort_at(kernel, pages + 2 * page - count * width, count, width);
+			}
+	munmap(pages, 3 * page);
+}
+
 /* The other tests rely on this to reach each kernel. */
 static void the_variable_chooses_the_kernel(void **state)
 {
@@ -159,6 +192,7 @@ int main(void)
 		cmocka_unit_test(sorts_every_length_and_pattern),
 		cmocka_unit_test(partitions_around_any_pivot),
 		cmocka_unit_test(finds_the_same_ties),
+		cmocka_unit_test(stays_off_the_pages_around_an_array),
 	};
 
 	return RUN_TESTS(tests);
