@@ -8,6 +8,7 @@
 #include <psort/transport.h>
 
 #include <netdb.h>
+#include <sys/socket.h>
 
 /* 128 bits, in hex. */
 enum { PSI_TOKEN_CHARS = 32 };

@@ -1,5 +1,5 @@
-# macOS has no message queues.
-if not cc.has_header('mqueue.h')
+# Only on Linux is a queue a descriptor.
+if host_machine.system() != 'linux'
   subdir_done()
 endif
 

@@ -26,7 +26,7 @@ struct canvas {
 
 static double x_of(const struct canvas *canvas, uint64_t ns)
 {
-	return PLOT_LEFT + (double)ns * canvas->pixels_per_ns;
+	return (double)PLOT_LEFT + (double)ns * canvas->pixels_per_ns;
 }
 
 static int row_top(const struct canvas *canvas, int top, unsigned lane, bool is_worker)
@@ -141,7 +141,7 @@ void write_svg(FILE *file, const struct timeline *timeline)
 	const struct recording *const one = &timeline->one_thread, *const all = &timeline->parallel;
 	const uint64_t span_ns =
 		one->duration_ns > all->duration_ns ? one->duration_ns : all->duration_ns;
-	const struct canvas canvas = { file, PLOT_WIDTH / (double)span_ns,
+	const struct canvas canvas = { file, (double)PLOT_WIDTH / (double)span_ns,
 				       timeline->transport ? 2 : 1 };
 	const int bottom = row_top(&canvas, LANES_TOP, all->lanes, false);
 

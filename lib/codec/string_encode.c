@@ -51,7 +51,8 @@ static unsigned char *put_key(unsigned char *out, const unsigned char *limit,
 
 		if (plain + (plain < length ? 2 : 0) > (size_t)(limit - out))
 			return NULL;
-		out = mempcpy(out, key, plain);
+		memcpy(out, key, plain);
+		out += plain;
 		if (plain == length)
 			break;
 		*out++ = PSI_DLE;

@@ -3,6 +3,8 @@
 #include "kernel/table.h"
 
 #ifdef __x86_64__
+#include "kernel/x86.h"
+
 #include <immintrin.h>
 
 typedef __m256i vector;
@@ -16,8 +18,7 @@ enum { PAGE_MIN_BYTES = 4096 };
 
 static bool usable(void)
 {
-	__builtin_cpu_init();
-	return __builtin_cpu_supports("avx2");
+	return psi_x86_has(bit_AVX2, PSI_SAVES_256);
 }
 
 #define load(from, width) _mm256_loadu_si256((const void *)(from))

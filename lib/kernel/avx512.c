@@ -3,6 +3,8 @@
 #include "kernel/table.h"
 
 #ifdef __x86_64__
+#include "kernel/x86.h"
+
 #include <immintrin.h>
 
 typedef __m512i vector;
@@ -14,9 +16,7 @@ typedef __m512i vector;
 
 static bool usable(void)
 {
-	__builtin_cpu_init();
-	return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-	       __builtin_cpu_supports("bmi2");
+	return psi_x86_has(bit_AVX512F | bit_AVX512DQ | bit_BMI2, PSI_SAVES_512);
 }
 
 #define load(from, width) _mm512_loadu_si512(from)

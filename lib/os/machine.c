@@ -13,11 +13,12 @@
 /* A lane's stack and buffers take a quarter of this much address space. */
 enum { LANE_SPACE_BYTES = 128 << 20 };
 
+/* The C libraries give resources types of different signs. */
 size_t psi_resource_limit(int resource)
 {
 	struct rlimit limit;
 
-	if (getrlimit((unsigned)resource, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY ||
+	if (getrlimit((unsigned char)resource, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY ||
 	    (size_t)limit.rlim_cur != (uint64_t)limit.rlim_cur)
 		return SIZE_MAX;
 	return (size_t)limit.rlim_cur;

@@ -24,7 +24,8 @@ enum { KILL_WAIT_MS = 2000 };
 /* Time for a launcher to end what it has started elsewhere, as srun does its step. */
 enum { TERM_WAIT_MS = 500 };
 
-extern char **environ;
+/* Weak, because FreeBSD defines it in the program, where a library's linker cannot see it. */
+extern char **environ __attribute__((weak));
 
 /* Every end lies above the descriptors that the child is given, so no dup2 overwrites one. */
 static int make_pipe(int *ours, int *theirs, bool we_write)
@@ -112,13 +113,7 @@ static bool is_ours(const struct psi_process *process)
 	struct pollfd pipes[] = { { process->stdout_fd, POLLHUP },
 				  { process->stderr_fd, POLLHUP } };
 
-	if (process->pidfd >= 0)
-		return true;
-
-	const pid_t group = getpgid(process->pid);
-
-	/* On some systems, a child that has ended has no group. */
-	return group == process->pid || group < 0 ||
+	return process->pidfd >= 0 || getpgid(process->pid) == process->pid ||
 	       poll(pipes, PSI_COUNT(pipes), 0) < (int)PSI_COUNT(pipes);
 }
 
@@ -130,9 +125,9 @@ static bool is_running(const struct psi_process *process)
 
 	if (process->pidfd >= 0)
 		result = psi_pidfd_reap(process->pidfd, &info);
-	if ((process->pidfd < 0 || (result < 0 && errno == EINVAL)) && is_ours(process))
+	if (process->pidfd < 0 || (result < 0 && errno == EINVAL))
 		result = waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG);
-	return result == 0 && !info.si_pid;
+	return result == 0 && !info.si_pid && is_ours(process);
 }
 
 /*

@@ -47,7 +47,7 @@ int psi_refuse_row(const struct psi_budget *budget, size_t row_bytes)
 {
 	return psi_fail(-EMSGSIZE,
 			"a row of %zu bytes needs a budget of %.0f bytes, and this stream has %zu",
-			row_bytes, (double)row_bytes * ROW_SHARE, budget->bytes);
+			row_bytes, (double)row_bytes * (double)ROW_SHARE, budget->bytes);
 }
 
 /* A lane holds a chunk, and for each of two levels of splits, buffers and as much beside them. */

@@ -1,92 +1,20 @@
 // Times libpsort against C++ sorters, which are unstable and have their comparisons inlined. Each
 // line gives the best peer's median time over ours. Our result must equal std::stable_sort's.
 // Usage: bench-race [FILE], where FILE has one key a line and replaces the names.
+#include "race.hpp"
+
 extern "C" {
-#include "bench.h"
 #include "names.h"
 }
 
-#include <boost/sort/sort.hpp>
-#include <hwy/contrib/sort/vqsort.h>
-#include <ips4o.hpp>
-
-#include <algorithm>
-#include <cmath>
-#include <cstdio>
-#include <cstring>
 #include <fstream>
-#include <functional>
-#include <map>
-#include <random>
-#include <string>
-#include <vector>
 
 #include <endian.h>
-#include <unistd.h>
 
 namespace
 {
 
-template <class T> using Sorter = std::function<void(T *, T *)>;
-template <class T> using Field = std::map<std::string, Sorter<T>>;
-using Keys = std::vector<std::string>;
 using Records = std::vector<psort_record>;
-
-// NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp,cert-err58-cpp): runs must be repeatable
-std::mt19937_64 dice(7);
-
-template <class T> double run(const Sorter<T> &sorter, std::vector<T> &rows, size_t batch)
-{
-	const double start = now_ms();
-
-	for (T *at = rows.data(), *const end = at + rows.size(); at < end;) {
-		T *const stop = at + std::min(batch, size_t(end - at));
-
-		sorter(at, stop);
-		at = stop;
-	}
-	return now_ms() - start;
-}
-
-// Contestants take turns, so a change in the machine's speed touches them all.
-template <class T, class Less>
-void contest(const char *title, const std::vector<T> &input, Less less, const Sorter<T> &ours,
-	     Field<T> field, size_t batch = SIZE_MAX)
-{
-	std::map<std::string, std::vector<double>> times;
-	std::vector<T> expected = input, rows;
-	std::pair<double, std::string> best = { INFINITY, "" };
-
-	run<T>([&](T *a, T *b) { std::stable_sort(a, b, less); }, expected, batch);
-	field["psort"] = ours;
-	for (int round = 0; round < 7; round++) {
-		for (const auto &[name, sorter] : field) {
-			usleep(20000); // OpenMP's threads spin for a while after their work
-			rows = input;
-			times[name].push_back(run(sorter, rows, batch));
-			// NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): bit for bit
-			if (name == "psort" &&
-			    memcmp(rows.data(), expected.data(), rows.size() * sizeof(T)) != 0)
-				throw std::runtime_error(std::string("wrong result for ") + title);
-		}
-	}
-	for (auto &[name, ms] : times)
-		if (name != "psort")
-			best = std::min(best, { median(ms.data(), ms.size()), name });
-
-	const double own = median(times["psort"].data(), times["psort"].size());
-
-	printf("| %s | %.1f | %s | %.1f | %.2f |\n", title, own, best.second.c_str(), best.first,
-	       best.first / own);
-	fflush(stdout);
-}
-
-template <class T, class Less> Field<T> peers(Less less)
-{
-	return { { "ips4o", [=](T *a, T *b) { ips4o::parallel::sort(a, b, less); } },
-		 { "Boost", [=](T *a, T *b) { boost::sort::block_indirect_sort(a, b, less); } },
-		 { "pdqsort", [=](T *a, T *b) { boost::sort::pdqsort_branchless(a, b, less); } } };
-}
 
 // The padding is zero, so the peers may compare whole words.
 struct RecordLess {
@@ -168,37 +96,13 @@ template <class T, class Distribution>
 void race_numbers(const char *title, int (*sort)(T *, size_t), Distribution draw)
 {
 	const hwy::Sorter vqsort;
-	std::vector<T> values(10000000);
+	const std::vector<T> values = made_by<T>(10000000, [&] { return draw(dice); });
 
-	std::generate(values.begin(), values.end(), [&] { return draw(dice); });
 	contest<T>(title, values, std::less<T>(),
 		   [=](T *a, T *b) { check(sort(a, size_t(b - a))); },
 		   { { "ips4o", peers<T>(std::less<T>()).at("ips4o") },
 		     { "vqsort",
 		       [&](T *a, T *b) { vqsort(a, size_t(b - a), hwy::SortAscending()); } } });
-}
-
-void race_structs()
-{
-	struct Sale {
-		int64_t shop;
-		double amount;
-		uint64_t rest[4];
-	};
-	const psort_key keys[] = { PSORT_KEY(Sale, shop, 0),
-				   PSORT_KEY(Sale, amount, PSORT_DESCENDING) };
-	const psort_order order = { sizeof(Sale), keys, COUNT(keys), nullptr, nullptr, 0 };
-	const auto less = [](const Sale &a, const Sale &b) {
-		return a.shop == b.shop ? a.amount > b.amount : a.shop < b.shop;
-	};
-	std::vector<Sale> sales(2000000);
-
-	for (Sale &sale : sales)
-		sale = { int64_t(dice() % 200), double(1 + dice() % 100000000) / 100, { dice() } };
-	contest<Sale>(
-		"2 million structs by two keys", sales, less,
-		[&](Sale *a, Sale *b) { check(psort_sort(a, size_t(b - a), &order)); },
-		peers<Sale>(less));
 }
 
 void race_urls(const Keys &keys)
@@ -216,30 +120,6 @@ void race_urls(const Keys &keys)
 		"URLs", pointers, less,
 		[](const char **a, const char **b) { check(psort_sort_strings(a, size_t(b - a))); },
 		peers<const char *>(less));
-}
-
-int compare_words(const void *a, const void *b)
-{
-	const uint64_t x = *static_cast<const uint64_t *>(a), y = *static_cast<const uint64_t *>(b);
-
-	return (x > y) - (x < y);
-}
-
-void race_comparator()
-{
-	auto *volatile const hidden = compare_words; // so that nobody can inline it
-	auto *const compare = hidden;
-	const auto less = [=](const uint64_t &a, const uint64_t &b) { return compare(&a, &b) < 0; };
-	const Sorter<uint64_t> ours = [=](auto *a, auto *b) {
-		psort_qsort(a, size_t(b - a), sizeof *a, compare);
-	};
-	std::vector<uint64_t> words(3000000);
-
-	std::generate(words.begin(), words.end(), std::ref(dice));
-	contest("3 million by a comparator, against libc", words, less, ours,
-		{ { "qsort",
-		    [=](auto *a, auto *b) { qsort(a, size_t(b - a), sizeof *a, compare); } } });
-	contest("3 million by a comparator", words, less, ours, peers<uint64_t>(less));
 }
 
 Keys read_keys(const char *path)
@@ -275,9 +155,13 @@ int main(int argc, char **argv)
 		race_numbers("10 million u64", psort_sort_u64,
 			     std::uniform_int_distribution<uint64_t>());
 		race_numbers("10 million f64", psort_sort_f64, std::normal_distribution<>());
-		race_structs();
+		setenv("PSORT_THREADS", "1", 1);
+		race_numbers("10 million u64, core for core", psort_sort_u64,
+			     std::uniform_int_distribution<uint64_t>());
+		unsetenv("PSORT_THREADS");
 		race_urls(keys);
-		race_comparator();
+		race_tables(keys);
+		race_specialists();
 	} catch (const std::exception &error) {
 		fprintf(stderr, "%s\n", error.what());
 		return 1;

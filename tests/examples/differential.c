@@ -200,7 +200,7 @@ static bool agrees(const char *psort, uint64_t seed)
 	const uint64_t kinds = next_random(&dice);
 
 	for (size_t i = 0; i < files; i++) {
-		char name[8];
+		char name[24];
 
 		snprintf(name, sizeof name, "%zu", i);
 		write_file(name, large ? 60000 / files : below(60), kinds);

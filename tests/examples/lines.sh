@@ -1,5 +1,5 @@
 #!/bin/sh
-# lines.sh PSORT: what random options do not reach: cases from sort's manual, limits and additions.
+# lines.sh PSORT SANITIZER: what random options miss: the corners of sort's manual, and our own.
 set -eu
 # shellcheck source=tests/examples/checks.sh
 . "$(dirname "$0")/checks.sh"

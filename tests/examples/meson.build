@@ -6,14 +6,14 @@ example_test = {'protocol': 'tap', 'env': test_env, 'suite': 'examples', 'timeou
 
 foreach name : ['command', 'lines', 'csv', 'output']
   test(name, find_program(name + '.sh'),
-    args: [psort_command, get_option('b_sanitize')],
+    args: [psort_command, get_option('b_sanitize'), system],
     depends: worker,
     kwargs: example_test,
   )
 endforeach
 test('differential', find_program('differential.sh'),
   args: [executable('differential', 'differential.c', dependencies: test_dep, build_by_default: false),
-    psort_command, '1', get_option('b_sanitize') == 'none' ? '200' : '38'],
+    psort_command, '1', get_option('b_sanitize') == 'none' and system == 'linux' ? '200' : '38'],
   kwargs: example_test,
 )
 test('programs', find_program('programs.sh'),

@@ -1,5 +1,5 @@
 #!/bin/sh
-# output.sh PSORT: psort -o keeps what belongs to the file, and leaves nothing else behind.
+# output.sh PSORT SANITIZER SYSTEM: psort -o keeps what belongs to the file, and leaves nothing else behind.
 set -eu
 # shellcheck source=tests/examples/checks.sh
 . "$(dirname "$0")/checks.sh"
@@ -37,7 +37,7 @@ killed() {
 	{ cat $dictionary && kill -s KILL $!; } >slow
 	! wait $! && [ "$(ls -A killed)" = out ] && [ "$(cat killed/out)" = old ]
 }
-check "SIGKILL leaves nothing" killed
+[ "$3" != linux ] || check "SIGKILL leaves nothing" killed
 
 keeps_acl() {
 	getfacl own >before && "$psort" -r -o own own && getfacl own | cmp - before
@@ -49,7 +49,9 @@ inherits_acl() {
 gains_no_acl() {
 	setfacl -b shared/plain && "$psort" -o shared/plain sorted && ! getfacl -n shared/plain | grep 4321
 }
-if setfacl -m u:1234:rw own; then
+if [ "$3" != linux ]; then
+	:
+elif setfacl -m u:1234:rw own; then
 	check "the file's ACL" keeps_acl
 	check "the directory's default ACL" inherits_acl
 	check "a file without an ACL gains none" gains_no_acl

@@ -32,6 +32,9 @@ enum medium {
 	ALL = THREADS | PROCESSES
 };
 
+/* The media of a test of what plain POSIX does not promise. */
+#define ON_LINUX(media) (USES_LINUX ? (media) : 0)
+
 struct test {
 	const char *name;
 	void (*run)(void);

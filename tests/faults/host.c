@@ -312,6 +312,19 @@ static void the_host_is_killed(void)
 	assert_true(wait(&status) > 0 && status == 0);
 }
 
+static void the_host_is_killed_and_leaves_no_child(void)
+{
+	int status;
+
+	assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+	if (!fork()) {
+		start_driver(options_for(2));
+		raise(SIGKILL);
+	}
+	for (int i = 0; i < 3; i++)
+		assert_true(wait(&status) > 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
@@ -327,7 +340,8 @@ int main(int argc, char **argv)
 		TEST(ctrl_c_to_the_process_group, PIPE | TCP),
 		TEST(the_creating_thread_exits, THREADS | PIPE),
 		TEST(the_host_forks, ALL),
-		TEST(the_host_is_killed, PROCESSES),
+		TEST(the_host_is_killed_and_leaves_no_child, PROCESSES),
+		TEST(the_host_is_killed, ON_LINUX(PROCESSES)),
 	};
 
 	(void)argc;

@@ -282,6 +282,21 @@ WRAP(int, pipe2, int *ends, int flags)
 	return fails("pipe2", EMFILE) ? -1 : REAL(pipe2)(ends, flags);
 }
 
+WRAP(int, pipe, int *ends)
+{
+	return fails("pipe", EMFILE) ? -1 : REAL(pipe)(ends);
+}
+
+WRAP(int, shm_open, const char *name, int flags, mode_t mode)
+{
+	return fails("shm_open", EMFILE) ? -1 : REAL(shm_open)(name, flags, mode);
+}
+
+WRAP(int, LARGE(ftruncate), int fd, off_t bytes)
+{
+	return fails("ftruncate", ENOSPC) ? -1 : REAL(LARGE(ftruncate))(fd, bytes);
+}
+
 WRAP(int, eventfd, unsigned count, int flags)
 {
 	return fails("eventfd", EMFILE) ? -1 : REAL(eventfd)(count, flags);
@@ -366,8 +381,18 @@ WRAP(int, getsockname, int fd, struct sockaddr *address, socklen_t *size)
 
 WRAP(int, accept4, int fd, struct sockaddr *address, socklen_t *size, int flags)
 {
-	return interrupted() || fails("accept4", ENOMEM) ? -1 :
-							   REAL(accept4)(fd, address, size, flags);
+	return interrupted() || fails("accept", ENOMEM) ? -1 :
+							  REAL(accept4)(fd, address, size, flags);
+}
+
+WRAP(int, accept, int fd, struct sockaddr *address, socklen_t *size)
+{
+	return interrupted() || fails("accept", ENOMEM) ? -1 : REAL(accept)(fd, address, size);
+}
+
+WRAP(int, getsockopt, int fd, int level, int name, void *value, socklen_t *size)
+{
+	return fails("getsockopt", ENOMEM) ? -1 : REAL(getsockopt)(fd, level, name, value, size);
 }
 
 WRAP(int, connect, int fd, const struct sockaddr *address, socklen_t size)

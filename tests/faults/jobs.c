@@ -76,7 +76,7 @@ static void the_descriptor_is_readable_from_the_end_on(void)
 	assert_false(is_readable(fd, 0));
 	open_gate(NULL);
 	assert_true(is_readable(fd, -1));
-	assert_int_equal(read(fd, &value, sizeof value), sizeof value);
+	assert_int_equal(read(fd, &value, sizeof value), USES_LINUX ? sizeof value : 0);
 	assert_sorted(&sample);
 	assert_true(is_readable(fd, 0));
 	assert_ok(psort_job_wait(queued));

@@ -284,10 +284,10 @@ int main(int argc, char **argv)
 		TEST(a_full_temporary_directory, TEMPORARY_FILE),
 		TEST(a_read_only_temporary_directory, TEMPORARY_FILE),
 		TEST(a_missing_temporary_directory, TEMPORARY_FILE),
-		TEST(a_file_system_without_o_tmpfile, TEMPORARY_FILE),
+		TEST(a_file_system_without_o_tmpfile, ON_LINUX(TEMPORARY_FILE)),
 		TEST(the_default_workers_fit_the_limit_on_descriptors, PROCESSES),
-		TEST(cpu_affinity, PIPE),
-		TEST(a_cgroup_quota, PIPE),
+		TEST(cpu_affinity, ON_LINUX(PIPE)),
+		TEST(a_cgroup_quota, ON_LINUX(PIPE)),
 		TEST(a_user_who_is_not_root, ALL),
 	};
 

@@ -4,22 +4,25 @@ wrapped = [
   'posix_spawn_file_actions_adddup2', 'posix_spawn_file_actions_addclose', 'syscall', 'waitid',
   'access', 'fdopen', 'pipe2', 'eventfd', 'memfd_create', 'poll', 'read', 'write', 'socketpair',
   'socket', 'setsockopt', 'bind', 'listen', 'getsockname', 'accept4', 'connect', 'getaddrinfo',
-  'getentropy', 'gethostname',
+  'getentropy', 'gethostname', 'getsockopt', 'pipe', 'accept', 'shm_open',
 ]
 # With 64-bit offsets, glibc gives these another name.
 suffix = cc.get_define('__GLIBC__', prefix: '#include <features.h>') == '' ? '' : '64'
-foreach name : ['mmap', 'open', 'fcntl', 'fallocate', 'fstat', 'pread', 'pwrite']
+foreach name : ['mmap', 'open', 'fcntl', 'fallocate', 'fstat', 'ftruncate', 'pread', 'pwrite']
   wrapped += name + suffix
 endforeach
 
-sanitized = '-DSANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1)
+build_facts = [
+  '-DSANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1),
+  '-DUSES_LINUX=@0@'.format(system == 'linux' ? 1 : 0),
+]
 harness = declare_dependency(
   link_whole: static_library('harness', 'failing.c', 'harness.c', 'inject.c', 'sample.c',
-    c_args: sanitized,
+    c_args: build_facts,
     dependencies: test_dep.partial_dependency(includes: true, compile_args: true),
     build_by_default: false,
   ),
-  compile_args: sanitized,
+  compile_args: build_facts,
   link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
   dependencies: test_dep,
 )
@@ -29,7 +32,7 @@ bad_worker = executable('bad-worker', 'bad_worker.c',
   build_by_default: false,
 )
 
-programs = {
+programs = system != 'linux' ? {} : {
   'quota': declare_dependency(
     link_args: '-Wl,--wrap=psi_open_text,--wrap=sched_getaffinity',
     dependencies: test_dep,

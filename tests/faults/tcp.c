@@ -167,7 +167,7 @@ static void no_memory_to_accept_with(void)
 	struct psort_options options = options_for(1);
 
 	options.timeout_ms = UINT64_MAX;
-	inject((struct plan){ .at = 1, .lasting = true, .only = "accept4", .error = ENOBUFS });
+	inject((struct plan){ .at = 1, .lasting = true, .only = "accept", .error = ENOBUFS });
 	assert_refused(options, -ENOBUFS, "cannot accept");
 }
 

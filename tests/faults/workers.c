@@ -282,8 +282,8 @@ int main(int argc, char **argv)
 		TEST(workers_killed_while_idle_are_replaced, PROCESSES),
 		TEST(freeing_ends_stopped_workers, PIPE),
 		TEST(a_worker_that_cannot_restart_fails_only_the_job, PIPE),
-		TEST(no_pidfds, PIPE | SHM),
-		TEST(no_waiting_for_pidfds, PIPE),
+		TEST(no_pidfds, ON_LINUX(PIPE | SHM)),
+		TEST(no_waiting_for_pidfds, ON_LINUX(PIPE)),
 	};
 
 	(void)argc;
