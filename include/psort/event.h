@@ -7,7 +7,7 @@
 
 /* Later versions may add phases: ignore those that you do not know. */
 enum psort_phase {
-	PSORT_PHASE_LOOK = 1,	 /* checking for sorted or reversed input */
+	PSORT_PHASE_LOOK = 1,	 /* checking for runs that are in order already */
 	PSORT_PHASE_SPLIT,	 /* sampling, classifying or scattering rows */
 	PSORT_PHASE_SORT,	 /* sorting a chunk on the lane itself */
 	PSORT_PHASE_ENCODE,	 /* encoding one message of a chunk */

@@ -1,4 +1,4 @@
-/* os/system.h with POSIX alone. docs/portability.md lists what is weaker for that. */
+/* os/system.h with POSIX alone. docs/building.md lists what is weaker for that. */
 #include "os/system.h"
 
 #include "os/base.h"
