@@ -8,7 +8,7 @@ foreach name : ['first', 'structs', 'columns', 'collate', 'bigsort'] + (
   examples += {name: executable(name, name + '.c', dependencies: psort_dep)}
 endforeach
 
-preload = shared_module('preload', 'preload.c', name_prefix: '', dependencies: psort_dep)
+preload = shared_library('preload', 'preload.c', name_prefix: '', dependencies: psort_dep)
 
 subdir('arrow')
 subdir('psort')

@@ -1,1 +1,1 @@
-arrow_order = shared_module('arrow-order', 'order.c', name_prefix: '', dependencies: psort_dep)
+arrow_order = shared_library('arrow-order', 'order.c', name_prefix: '', dependencies: psort_dep)

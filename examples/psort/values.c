@@ -4,6 +4,7 @@
 #include "bytes.h"
 #include "report.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,27 +25,34 @@ uint64_t parse_number(const char *option, const char *text, uint64_t lowest, uin
 	return value;
 }
 
+/* The bytes that a suffix of -S stands for, or 0 if it is none. */
+static long double unit_bytes(char suffix)
+{
+	static const char units[] = "bKMGTPEZYRQ";
+	const char *const unit = strchr(units, strchr("kmgt", suffix) ? toupper(suffix) : suffix);
+	long double bytes = 1;
+
+	if (suffix == '%')
+		return (long double)sysconf(_SC_PHYS_PAGES) * (long double)sysconf(_SC_PAGESIZE) /
+		       100;
+	if (!unit)
+		return 0;
+	for (const char *smaller = units; smaller < unit; smaller++)
+		bytes *= 1024;
+	return bytes;
+}
+
 size_t parse_size(const char *text)
 {
-	static const char units[] = "bKMGTPEZYRQ", small_units[] = "bkmgt";
 	char *end;
 	const long double number = (long double)strtoull(text, &end, 10);
-	const char *const unit = strchr(units, *end ? *end : 'K'), *const small = strchr(
-									   small_units, *end);
-	const bool percent = *end == '%';
-	long double bytes = end == text ? 1 : number;
+	const long double unit = *end ? unit_bytes(*end) : 1024;
+	const long double bytes = end == text ? unit : number * unit;
 
-	if (strchr(text, '-') || (*end && end[1]) || !(unit || small || percent) ||
-	    (end == text && (!*end || *end == 'b' || percent)))
+	if (strchr(text, '-') || (*end && end[1]) || unit <= 0 ||
+	    (end == text && (!*end || *end == 'b' || *end == '%')))
 		die("-S takes a number, and then perhaps b, K, M, G, T, P, E or %%; not '%s'",
 		    text);
-	if (percent)
-		bytes *= (long double)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 100;
-	for (ptrdiff_t power = percent ? 0 :
-			       unit    ? unit - units :
-					 small - small_units;
-	     power; power--)
-		bytes *= 1024;
 	if (bytes >= (long double)SIZE_MAX)
 		die("-S %s is more than any machine has", text);
 	return greatest((size_t)bytes, 1);
