@@ -10,7 +10,8 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 
-/* Each address gets this long at first, and twice as long each round. The driver ends the rounds.
+/*
+ * Each address gets this long at first, and twice as long each round. The driver ends the rounds.
  */
 enum { FIRST_DIAL_MS = 500, LONGEST_DIAL_MS = 1 << 16 };
 

@@ -1,4 +1,5 @@
-/* Reads the records of RFC 4180. A quote inside a cell that starts with none is an ordinary byte.
+/*
+ * Reads the records of RFC 4180. A quote inside a cell that starts with none is an ordinary byte.
  */
 #ifndef COMMAND_CELLS_H
 #define COMMAND_CELLS_H

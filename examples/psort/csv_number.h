@@ -15,7 +15,8 @@ enum mark { POINT, DOUBTFUL_POINT, COMMA, DOUBTFUL_COMMA, NO_MARK };
  */
 bool number_read(struct span cell, unsigned flags, struct bytes *number, enum mark *mark);
 
-/* Takes a line that has each mark in a column, or 0. Returns what is wrong and its line, or NULL.
+/*
+ * Takes a line that has each mark in a column, or 0. Returns what is wrong and its line, or NULL.
  */
 const char *marks_problem(const uint64_t lines[NO_MARK], unsigned char separator, uint64_t *line);
 

@@ -23,7 +23,8 @@ struct fit {
 	bool even;    /* the later ones have the same number, and can be read */
 };
 
-/* Reads the header's last record, or else the first with a value. Empty lines count but for last.
+/*
+ * Reads the header's last record, or else the first with a value. Empty lines count but for last.
  */
 static bool read_top(struct record *record, struct span *text, unsigned char separator)
 {

@@ -68,7 +68,8 @@ struct format {
 	/* Adds rows to an empty batch, until that has about so many bytes of rows or of keys. */
 	void (*parse)(struct block *block, struct batch *batch, size_t bytes);
 	bool parses_in_turn; /* one block after another, not on several threads */
-	/* Appends rows until the text has so many bytes, and returns how many. Runs on any thread.
+	/*
+	 * Appends rows until the text has so many bytes, and returns how many. Runs on any thread.
 	 */
 	size_t (*print)(const void *rows, size_t count, struct bytes *text, size_t bytes);
 	/* May be NULL. Runs after all input has been parsed; returns what follows the last row. */
@@ -106,10 +107,12 @@ static inline void batch_add_line(struct batch *batch, struct span line, size_t 
 	batch_add(batch, &row, sizeof row, row.line.length + row.key.length);
 }
 
-/* Points the slices from an offset to the end of each row into keys, now that those move no more.
+/*
+ * Points the slices from an offset to the end of each row into keys, now that those move no more.
  */
 void batch_link_keys(struct batch *batch, size_t row_size, size_t offset);
-/* As a format's print, for rows that start with a line. end follows it, or replaces its last byte.
+/*
+ * As a format's print, for rows that start with a line. end follows it, or replaces its last byte.
  */
 size_t print_lines(const void *rows, size_t row_size, size_t count, unsigned char end,
 		   bool replaces, struct bytes *text, size_t bytes);

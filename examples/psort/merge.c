@@ -35,8 +35,8 @@ static void advance(const struct merger *merger, size_t file)
 
 	for (cursor->row = NULL; cursor->next == cursor->batch.count; cursor->next = 0) {
 		batch_check(&cursor->block, &cursor->batch);
-		while (!cursor->block.source ||
-		       !block_parse(inputs, &cursor->block, &cursor->batch, 2 * BLOCK_BYTES))
+		while (!cursor->block.source || !block_parse(inputs, &cursor->block, &cursor->batch,
+							     (size_t)2 * BLOCK_BYTES))
 			if (!source_read(inputs, &inputs->sources[file], &cursor->block,
 					 BLOCK_BYTES))
 				return;

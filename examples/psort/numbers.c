@@ -109,7 +109,7 @@ static unsigned char *put_magnitude(unsigned char *to, long double value)
 	int exponent;
 
 	value = frexpl(value, &exponent);
-	to = put_bits(to, (uint64_t)(exponent + EXPONENT_BIAS), 3);
+	to = put_bits(to, (unsigned)(exponent + EXPONENT_BIAS), 3);
 	for (int bits = 0; bits < LDBL_MANT_DIG; bits += PART_BITS) {
 		value *= (long double)(INT64_C(1) << PART_BITS);
 

@@ -188,7 +188,8 @@ static void copy_into_old(const struct output *output)
 		die("cannot write %s, which is now damaged: %s", output->name, strerror(errno));
 }
 
-/* Returns false if the file may be written but not replaced: a mount point, or another's in /tmp.
+/*
+ * Returns false if the file may be written but not replaced: a mount point, or another's in /tmp.
  */
 static bool replace_old(const struct output *output)
 {

@@ -22,9 +22,9 @@ struct psort_column {
 	size_t length;	/* of one value; of an offset, 4 or 8 */
 	const void *values;
 	const void *text; /* only with PSORT_OFFSET_TEXT */
-	const uint8_t
-		*valid; /* bit i % 8 of byte i / 8 is 0 where value i is null; NULL: none is */
-	size_t first;	/* the value, and the bit of valid, that is row 0 */
+	/* Bit i % 8 of byte i / 8 is 0 where value i is null. NULL: none is. */
+	const uint8_t *valid;
+	size_t first; /* the value, and the bit of valid, that is row 0 */
 };
 
 /*

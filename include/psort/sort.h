@@ -12,8 +12,10 @@
 PSORT_BEGIN_DECLS
 
 PSORT_API int psort_sort(void *rows, size_t count, const struct psort_order *order);
-/* The first min(limit, count) rows become psort_sort's; the others follow in any order.
- * So a limit of 0 means no rows, unlike a request's. */
+/*
+ * The first min(limit, count) rows become psort_sort's; the others follow in any order.
+ * So a limit of 0 means no rows, unlike a request's.
+ */
 PSORT_API int psort_partial_sort(void *rows, size_t count, const struct psort_order *order,
 				 size_t limit);
 /*
@@ -27,7 +29,8 @@ PSORT_API int psort_argsort(const void *rows, size_t count, const struct psort_o
 /* The first min(limit, count) of psort_argsort's indices. No more are written. */
 PSORT_API int psort_partial_argsort(const void *rows, size_t count, const struct psort_order *order,
 				    size_t limit, size_t *indices);
-/* out[i] becomes rows[indices[i]]. Each index must be under count, and out overlap neither input.
+/*
+ * out[i] becomes rows[indices[i]]. Each index must be under count, and out overlap neither input.
  */
 PSORT_API int psort_gather(void *out, const void *rows, size_t count, size_t row_size,
 			   const size_t *indices, size_t index_count);

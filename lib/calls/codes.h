@@ -15,7 +15,8 @@ struct psi_codes {
 	atomic_bool missed; /* some value had no code of its own */
 };
 
-/* Codes as many keys as a sample shows to be worth it, and as fit so many bits. That may be none.
+/*
+ * Codes as many keys as a sample shows to be worth it, and as fit so many bits. That may be none.
  */
 void psi_codes_init(struct psi_codes *codes, const struct psi_range *table, unsigned bits);
 void psi_codes_free(struct psi_codes *codes);

@@ -158,7 +158,8 @@ void psi_sort_indices(struct psi_range *table, size_t *indices, size_t wanted)
 
 	psi_range_run(table, psi_scan_tasks(table), write_words, &indexer);
 	psi_codes_free(&codes);
-	if (whole && !codes.missed)
+	/* A split of bare numbers would leave the ties within a part in any order. */
+	if (whole && !codes.missed && !(table->ranks && table->ranks->next_cut))
 		psi_order_init(&order, &numbers, NULL);
 	else
 		psi_order_index(&order, table->order, table->rows, indexer.index_mask);

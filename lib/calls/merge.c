@@ -5,9 +5,13 @@
 #include "order/check.h"
 
 #include <psort/error.h>
+#include <psort/sort.h>
 
 #include <errno.h>
 #include <stdlib.h>
+
+/* Each chunk of a merge looks at every run, so more runs than this are joined and sorted. */
+enum { MERGED_MAX_RUNS = 1 << 14 };
 
 static int in_run(int err, size_t run)
 {
@@ -57,7 +61,14 @@ static void vet_piece(void *context, unsigned lane, size_t task)
 				   index));
 }
 
-static void merge(const struct psi_range *out, const struct psort_run *runs, size_t run_count)
+static void join(unsigned char *out, const struct psort_run *runs, size_t count, size_t size)
+{
+	for (size_t i = 0; i < count; out += runs[i++].count * size)
+		memcpy(out, runs[i].rows, runs[i].count * size);
+}
+
+/* Returns whether out has yet to be sorted. */
+static bool merge(const struct psi_range *out, const struct psort_run *runs, size_t run_count)
 {
 	struct psort_run *const filled = psi_allocate(run_count, sizeof *filled);
 	struct vetting vetting = { out, runs, out->team.lanes };
@@ -70,9 +81,12 @@ static void merge(const struct psi_range *out, const struct psort_run *runs, siz
 	for (size_t i = 0; filled && i < run_count; i++)
 		if (runs[i].count)
 			filled[count++] = runs[i];
-	if (!psi_stopped(out->sort))
+	if (count > MERGED_MAX_RUNS)
+		join(out->rows, filled, count, out->order->row_size);
+	else if (!psi_stopped(out->sort))
 		psi_merge_into(out, filled, count);
 	free(filled);
+	return count > MERGED_MAX_RUNS;
 }
 
 int psort_merge(void *out, const struct psort_run *runs, size_t run_count,
@@ -89,12 +103,15 @@ int psort_merge(void *out, const struct psort_run *runs, size_t run_count,
 		return err;
 	psi_order_init(&order, source, NULL);
 	psi_sort_begin(&sort, &(struct psi_setting){ .one_thread = order.one_thread }, total);
+
 	/* Merging a row costs a fraction of sorting it. */
-	merge(&(struct psi_range){ .sort = &sort,
-				   .team = psi_sort_team(&sort, total / 4),
-				   .order = &order,
-				   .rows = out,
-				   .count = total },
-	      runs, run_count);
-	return psi_sort_end(&sort);
+	const bool unsorted = merge(&(struct psi_range){ .sort = &sort,
+							 .team = psi_sort_team(&sort, total / 4),
+							 .order = &order,
+							 .rows = out,
+							 .count = total },
+				    runs, run_count);
+
+	err = psi_sort_end(&sort);
+	return err || !unsorted ? err : psort_sort(out, total, source);
 }

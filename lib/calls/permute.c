@@ -9,23 +9,30 @@
 
 #include <errno.h>
 
-/* Moving this many bytes costs about as much as sorting a row. */
-enum { ROW_COST_BYTES = 128 };
-
 enum { GATHER_TASK_ROWS = 1 << 12, PREFETCH_ROWS = 24 };
 
 int psort_permute(void *rows, size_t count, size_t row_size, const size_t *indices)
 {
 	int err = psi_array_check(rows, count, row_size);
+	struct psi_buffer copy = { 0 };
 	struct psi_sort sort;
 
 	if (err || (err = psi_indices_check(indices, count)) || !count)
 		return err;
+	/* A permutation may be applied to itself. */
+	if (psi_overlap(rows, count * row_size, indices, count * sizeof *indices)) {
+		err = psi_buffer_reserve(&copy, count, sizeof *indices);
+		if (err)
+			return err;
+		indices = memcpy(copy.data, indices, count * sizeof *indices);
+	}
 	psi_sort_begin(&sort, &(struct psi_setting){ 0 }, count);
 
-	const struct psi_team team = psi_sort_team(&sort, count * (1 + row_size / ROW_COST_BYTES));
+	const struct psi_team team =
+		psi_sort_team(&sort, count * (1 + row_size / PSI_ROW_COST_BYTES));
 
 	psi_stop_on(&sort, psi_permute(&team, rows, count, row_size, indices));
+	psi_buffer_free(&copy);
 	return psi_sort_end(&sort);
 }
 
@@ -93,7 +100,7 @@ int psort_gather(void *out, const void *rows, size_t count, size_t row_size, con
 
 	/* Unlike a permutation, this needs no lane to wait for the row before. */
 	const struct psi_team team =
-		psi_sort_team(&sort, index_count / 8 + index_count * row_size / ROW_COST_BYTES);
+		psi_sort_team(&sort, index_count / 8 + index_count * row_size / PSI_ROW_COST_BYTES);
 
 	psi_team_run(&team, tasks, check_task, &job);
 	if (!psi_stopped(&sort))

@@ -9,13 +9,13 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* Word-sized rows of up to so many bytes are merged where they lie. */
-enum { DIRECT_MAX_BYTES = 8192 };
+/* Room for a tiny array of word-sized rows, and for merging when there is no other memory. */
+enum { STACK_BYTES = PSI_TINY_MAX_ROWS * sizeof(uint64_t) };
 
 PSI_INLINE void sort_without_fail(void *rows, size_t count, size_t row_size,
 				  struct psi_comparer comparer)
 {
-	_Alignas(16) unsigned char copy[DIRECT_MAX_BYTES];
+	_Alignas(16) unsigned char copy[STACK_BYTES];
 	struct psi_order order;
 
 	if (!psi_comparer_is_set(&comparer) || !rows)
@@ -53,7 +53,7 @@ void psort_qsort_r(void *rows, size_t count, size_t row_size,
 			  (struct psi_comparer){ .with_context = compare, .context = context });
 }
 
-/* Less than psort_qsort takes, since qsort may be called on a small stack. */
+/* qsort may be called on a small stack. */
 enum { SERIAL_STACK_BYTES = 1024 };
 
 /* What a lane may have beside an eighth of the array. */

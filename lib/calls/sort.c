@@ -77,7 +77,10 @@ int psort_partial_argsort(const void *rows, size_t count, const struct psort_ord
 	struct psi_ranks ranks;
 	int err = psi_order_check(order, rows, count);
 
-	if (err || (err = psi_indices_check(indices, psi_min(limit, count))) || !limit)
+	if (err ||
+	    (err = psi_argsort_check(indices, psi_min(limit, count), rows,
+				     count * order->row_size)) ||
+	    !limit)
 		return err;
 	/* With indices, the rows are only read. */
 	return run(order, (struct psi_call){ .rows = (void *)(uintptr_t)rows,
@@ -100,7 +103,7 @@ int psort_argsort_columns(const struct psort_column *given, size_t column_count,
 	int err = psi_columns_init(&columns, given, column_count, count);
 
 	if (!err)
-		err = psi_indices_check(indices, psi_min(limit, count));
+		err = psi_columns_check_indices(&columns, count, indices, psi_min(limit, count));
 	if (!err && limit) {
 		psi_order_of_columns(&order, columns.fields, columns.count);
 		err = run_prepared((struct psi_call){ &order, columns.rows, count,

@@ -50,6 +50,8 @@ int psort_encode(const struct psort_codec *codec, const struct psort_item *items
 int psort_decoder_new(struct psort_decoder **decoder, const struct psort_codec *codec,
 		      size_t key_max)
 {
+	if (decoder)
+		*decoder = NULL;
 	if (!decoder || !codec)
 		return psi_fail(-EINVAL, "an argument of psort_decoder_new is NULL");
 	*decoder = psi_allocate(1, sizeof **decoder);

@@ -26,6 +26,7 @@ struct psort_job {
 	atomic_bool cancelled; /* or it has failed */
 	int latch[2];	       /* made on demand */
 	locale_t locale;
+	bool owns_locale;
 	struct psort_request request;
 	struct psi_columns columns; /* the request's */
 	struct psi_errand errand;   /* if set, in place of the request */

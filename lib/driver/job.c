@@ -25,6 +25,11 @@ static struct psort_job job_for(struct psort_driver *driver)
 				   .locale = uselocale((locale_t)0) };
 }
 
+static size_t rows_wanted(const struct psort_request *request)
+{
+	return request->limit ? psi_min(request->limit, request->count) : request->count;
+}
+
 static int take_columns(struct psort_job *job)
 {
 	struct psort_request *const request = &job->request;
@@ -39,9 +44,8 @@ static int take_columns(struct psort_job *job)
 
 	request->rows = job->columns.rows;
 	return err ? err :
-		     psi_indices_check(request->indices,
-				       request->limit ? psi_min(request->limit, request->count) :
-							request->count);
+		     psi_columns_check_indices(&job->columns, request->count, request->indices,
+					       rows_wanted(request));
 }
 
 /* The job's columns need freeing, even after a failure. */
@@ -53,8 +57,11 @@ static int prepare(struct psort_job *job, struct psort_driver *driver,
 	if (request->columns || request->column_count)
 		return take_columns(job);
 
-	const int err = psi_order_check(request->order, request->rows, request->count);
+	int err = psi_order_check(request->order, request->rows, request->count);
 
+	if (!err && request->indices)
+		err = psi_argsort_check(request->indices, rows_wanted(request), request->rows,
+					request->count * request->order->row_size);
 	return err ? err : psi_driver_check_order(driver, request->order);
 }
 
@@ -165,6 +172,16 @@ static int enqueue(struct psort_job *job, int err, struct psort_job **result)
 	return err;
 }
 
+/* For a job whose end the caller cannot see. */
+static int copy_locale(struct psort_job *job)
+{
+	if (job->locale == LC_GLOBAL_LOCALE)
+		return 0;
+	job->locale = duplocale(job->locale);
+	job->owns_locale = job->locale;
+	return job->locale ? 0 : psi_fail_errno("cannot copy the thread's locale");
+}
+
 int psi_driver_submit_errand(struct psort_driver *driver, struct psi_errand errand, bool awaited,
 			     struct psort_job **result)
 {
@@ -175,7 +192,10 @@ int psi_driver_submit_errand(struct psort_driver *driver, struct psi_errand erra
 	*job = job_for(driver);
 	job->errand = errand;
 	job->on_caller = awaited && !driver->config.has_transport;
-	return enqueue(job, psi_driver_check(driver), result);
+
+	const int err = psi_driver_check(driver);
+
+	return enqueue(job, err || awaited ? err : copy_locale(job), result);
 }
 
 int psort_driver_submit(struct psort_driver *driver, const struct psort_request *given,

@@ -35,6 +35,8 @@ void psi_job_destroy(struct psort_job *job)
 {
 	psi_fd_close(&job->latch[0]);
 	psi_fd_close(&job->latch[1]);
+	if (job->owns_locale)
+		freelocale(job->locale);
 	free(job->keys);
 	free(job->columns.fields);
 	free(job);

@@ -28,7 +28,7 @@ bool psi_front_is_small(const struct psi_range *range)
 {
 	const struct psi_ranks *const ranks = range->ranks;
 
-	return ranks && !ranks->next_cut && range->count >= 4 * SAMPLES_MIN &&
+	return ranks && !ranks->next_cut && range->count / 4 >= SAMPLES_MIN &&
 	       ranks->end <= psi_min(WANTED_MAX_ROWS, range->count / WANTED_MAX_SHARE);
 }
 

@@ -1,4 +1,5 @@
-/* Merges sorted runs on all lanes. Each task owns a range of the output, found by cutting the runs.
+/*
+ * Merges sorted runs on all lanes. Each task owns a range of the output, found by cutting the runs.
  */
 #ifndef PSI_ENGINE_MERGE_H
 #define PSI_ENGINE_MERGE_H

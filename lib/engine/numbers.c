@@ -159,6 +159,8 @@ static void exchange_share(void *context, unsigned lane, size_t index)
 	(void)lane;
 	for (size_t i = 0; i < segment->stripe_count; i++)
 		total += misplaced(&stripes[i], true, &left);
+	if (!total)
+		return;
 
 	const size_t end = psi_share(total, segment->stripe_count, share + 1);
 

@@ -4,8 +4,10 @@
 
 #include "engine/state.h"
 
-/* Returns whether the range is such, has no NaN, is best sorted this way, and so has been dealt
- * with. */
+/*
+ * Returns whether the range is such, has no NaN, is best sorted this way, and so has been dealt
+ * with.
+ */
 bool psi_sort_bare_numbers(const struct psi_range *range);
 
 #endif

@@ -144,13 +144,19 @@ static void choose_sizes(struct merger *merger)
 	const struct psi_range *const range = merger->merge.range;
 	const size_t size = range->order->row_size, block_bytes = range->sort->tuning->block_bytes;
 	const size_t share = range->count / range->team.lanes / TASKS_PER_LANE;
-	const size_t rows = psi_min(share, psi_min(TASK_MAX_BYTES / size, COMPARED_TASK_MAX_ROWS));
+	const size_t most = psi_min(TASK_MAX_BYTES / size, COMPARED_TASK_MAX_ROWS);
+	const size_t rows = psi_min(share, most);
 
 	merger->spare_blocks = 2 * merger->merge.run_count + 2;
-	merger->block_rows =
+
+	/* Only a few tasks, which are then short of the most rows, may exceed the spare's share. */
+	const size_t least = psi_min(psi_divide_up(block_bytes, size),
+				     most / SPARE_SHARE / merger->spare_blocks);
+	const size_t block_rows =
 		psi_min(psi_min(psi_divide_up(16 * block_bytes, size), psi_chunk_max_rows(range)),
-			psi_max(psi_divide_up(block_bytes, size),
-				rows / SPARE_SHARE / merger->spare_blocks));
+			psi_max(least, rows / SPARE_SHARE / merger->spare_blocks));
+
+	merger->block_rows = block_rows ? block_rows : 1;
 	merger->merge.task_rows = psi_round_up(psi_max(1, rows), merger->block_rows);
 }
 

@@ -409,7 +409,8 @@ static void sort_range(const struct psi_range *range, size_t pieces)
 
 void psi_split_and_sort(struct psi_range range)
 {
-	/* A deal through scratch vets as it reads, since no row moves until it has read them all.
+	/*
+	 * A deal through scratch vets as it reads, since no row moves until it has read them all.
 	 */
 	if ((is_one_chunk(&range) || !fits_scratch(&range)) && !psi_vet_range(&range))
 		return;

@@ -6,6 +6,9 @@
 #include "os/error.h"
 #include "sort/chunk.h"
 
+/* Moving this many bytes costs about as much as sorting a row of the cheapest kind. */
+enum { PSI_ROW_COST_BYTES = 128 };
+
 struct psi_sort;
 
 /* A way to sort chunks somewhere other than on the lane. */

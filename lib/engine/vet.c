@@ -7,7 +7,7 @@
 enum { WEIGHED_MIN_ROWS = 1 << 10, WEIGHED_MAX_ROWS = 1 << 23, WEIGHED_ROWS = 8 };
 
 /* Each of these costs about as much as sorting one row of the cheapest kind. */
-enum { ROW_COST_BYTES = 128, KEY_COST_BYTES = 32, COMPARISON_COST_NS = 4 };
+enum { KEY_COST_BYTES = 32, COMPARISON_COST_NS = 4 };
 
 bool psi_vet_rows(const struct psi_range *range, size_t first, size_t count)
 {
@@ -58,14 +58,13 @@ static size_t comparison_ns(const struct psi_range *range)
 static size_t row_cost(const struct psi_range *range)
 {
 	const struct psi_order *const order = range->order;
-	size_t cost = 1 + order->row_size / ROW_COST_BYTES, key_bytes = 0;
+	size_t cost = 1 + order->row_size / PSI_ROW_COST_BYTES, key_bytes = 0;
 
 	/* psort_qsort promises that its comparator sees one thread under twice lane_rows. */
+	if (range->sort->setting.cannot_fail && range->count < 2 * range->sort->tuning->lane_rows)
+		return 1;
 	if (range->sort->setting.lanes_max == 1 || range->count < WEIGHED_MIN_ROWS ||
-	    range->count > WEIGHED_MAX_ROWS ||
-	    (range->sort->setting.cannot_fail &&
-	     range->count < 2 * range->sort->tuning->lane_rows) ||
-	    !psi_vet_rows(range, 0, WEIGHED_ROWS))
+	    range->count > WEIGHED_MAX_ROWS || !psi_vet_rows(range, 0, WEIGHED_ROWS))
 		return cost;
 	if (!order->key_count)
 		return cost + comparison_ns(range) / COMPARISON_COST_NS;

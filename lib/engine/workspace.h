@@ -1,4 +1,5 @@
-/* Threads and memory, which a driver keeps between sorts, and the sizes that the engine works in.
+/*
+ * Threads and memory, which a driver keeps between sorts, and the sizes that the engine works in.
  */
 #ifndef PSI_ENGINE_WORKSPACE_H
 #define PSI_ENGINE_WORKSPACE_H

@@ -105,7 +105,7 @@ void psi_sort_words_through(const struct psi_kernel *kernel, uint64_t *words, ui
 	const uint64_t low = kernel->find_range(words, count, &high);
 	const unsigned bits = (unsigned)psi_min(DIGIT_MAX_BITS, (psi_bit_width(count) + 8) / 2);
 	const struct digits digits = {
-		low, (unsigned)psi_max(psi_bit_width(high - low), 2 * bits) - 2 * bits, bits
+		low, (unsigned)psi_max(psi_bit_width(high - low), (size_t)2 * bits) - 2 * bits, bits
 	};
 
 	if (!seem_spread(digits, words, count)) {

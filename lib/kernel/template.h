@@ -19,8 +19,8 @@
  *   zip(&a, &b)           interleaves their lanes, the lower halves into a
  *   store_sides(v, key, pivot, valid, left, right)
  *                         of the first valid words, stores those whose key is under the pivot (both
- *                         biased) from left on and the others so that they end at right, and
- * returns how many those are. It may write a whole vector at each place.
+ *                         biased) from left on and the others so that they end at right.
+ *                         Returns how many those are. It may write a whole vector at each place.
  *
  * It may also define EXTRACT_BITS(word, mask), which gathers the bits under any mask, and with it
  * the kernel's fit_mask.

@@ -1,5 +1,7 @@
-/* Asks an x86 CPU what it has. __builtin_cpu_supports needs a runtime that not every compiler
- * brings. */
+/*
+ * Asks an x86 CPU what it has. __builtin_cpu_supports needs a runtime that not every compiler
+ * brings.
+ */
 #ifndef PSI_KERNEL_X86_H
 #define PSI_KERNEL_X86_H
 

@@ -171,6 +171,8 @@ void psi_merge_in_pairs(const struct psi_order *order, const struct psort_run *r
 {
 	if (run_count == 1)
 		memcpy(to, runs->rows, runs->count * order->row_size);
+	else if (run_count == 2)
+		psi_merge_two(order, runs[0], runs[1], to);
 	else
 		merge_tree(order, runs, run_count, to, spare);
 }

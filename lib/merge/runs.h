@@ -18,7 +18,7 @@ void psi_mend_cut(const size_t *earlier, size_t *taken, size_t run_count);
 /* to overlaps neither run. */
 void psi_merge_two(const struct psi_order *order, struct psort_run first, struct psort_run second,
 		   unsigned char *to);
-/* Merges in pairs, and those in pairs. spare has room for all the rows. */
+/* Merges in pairs, and those in pairs. With more than two, spare has room for all the rows. */
 void psi_merge_in_pairs(const struct psi_order *order, const struct psort_run *runs,
 			size_t run_count, unsigned char *to, unsigned char *spare);
 

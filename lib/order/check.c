@@ -105,6 +105,15 @@ int psi_indices_check(const size_t *indices, size_t count)
 	return psi_array_check(indices, count, sizeof *indices);
 }
 
+int psi_argsort_check(const size_t *indices, size_t count, const void *rows, size_t row_bytes)
+{
+	const int err = psi_indices_check(indices, count);
+
+	if (!err && psi_overlap(indices, count * sizeof *indices, rows, row_bytes))
+		return psi_fail(-EINVAL, "indices overlaps what is to be sorted");
+	return err;
+}
+
 int psi_order_check(const struct psort_order *order, const void *rows, size_t count)
 {
 	if (!order)

@@ -11,6 +11,8 @@ int psi_array_check(const void *rows, size_t count, size_t row_size);
 int psi_key_check(const struct psort_key *key, size_t i, bool is_column);
 /* Checks the place for so many indices. */
 int psi_indices_check(const size_t *indices, size_t count);
+/* The same for indices that will be written while so many bytes of rows are read. */
+int psi_argsort_check(const size_t *indices, size_t count, const void *rows, size_t row_bytes);
 
 /* Stands in for the text of a column that has none. */
 extern const char psi_no_text[1];

@@ -72,3 +72,17 @@ int psi_columns_init(struct psi_columns *columns, const struct psort_column *giv
 	}
 	return 0;
 }
+
+int psi_columns_check_indices(const struct psi_columns *columns, size_t rows, const size_t *indices,
+			      size_t count)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < columns->count && !err; i++) {
+		const struct psi_field *const field = &columns->fields[i];
+		const uintptr_t first = field->base + (uintptr_t)columns->rows * field->stride;
+
+		err = psi_argsort_check(indices, count, (const void *)first, rows * field->stride);
+	}
+	return err;
+}

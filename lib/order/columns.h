@@ -18,5 +18,8 @@ struct psi_columns {
 /* Checks and copies the caller's description of a table of so many rows. */
 int psi_columns_init(struct psi_columns *columns, const struct psort_column *given, size_t count,
 		     size_t rows);
+/* As psi_argsort_check, against the values of each column. */
+int psi_columns_check_indices(const struct psi_columns *columns, size_t rows, const size_t *indices,
+			      size_t count);
 
 #endif

@@ -3,7 +3,6 @@
 #define PSI_OS_ERROR_H
 
 #include <stdarg.h>
-#include <stdbool.h>
 
 enum { PSI_MESSAGE_SIZE = 768 };
 

@@ -19,7 +19,8 @@ bool psi_keep_to_malloc(bool keep);
 int psi_buffer_reserve(struct psi_buffer *buffer, size_t count, size_t item_size);
 /* Makes room for size bytes, keeping the first used. Repeated calls take linear time. */
 int psi_buffer_extend(struct psi_buffer *buffer, size_t used, size_t size);
-/* Makes room for count parts of these sizes, and points to each. They are aligned as the buffer is.
+/*
+ * Makes room for count parts of these sizes, and points to each. They are aligned as the buffer is.
  */
 int psi_buffer_divide(struct psi_buffer *buffer, const size_t *sizes, void **parts, size_t count);
 void psi_buffer_free(struct psi_buffer *buffer);

@@ -47,7 +47,9 @@ int psi_thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 	sigfillset(&blocked);
 	for (size_t i = 0; i < PSI_COUNT(faults); i++)
 		sigdelset(&blocked, faults[i]);
-	pthread_attr_init(&attributes);
+	errno = pthread_attr_init(&attributes);
+	if (errno)
+		return psi_fail_errno("cannot start a thread");
 	pthread_attr_getstacksize(&attributes, &stack_bytes);
 	pthread_attr_setstacksize(&attributes, psi_max(stack_bytes, STACK_MIN_BYTES));
 	pthread_sigmask(SIG_SETMASK, &blocked, &saved);

@@ -24,8 +24,11 @@ enum { KILL_WAIT_MS = 2000 };
 /* Time for a launcher to end what it has started elsewhere, as srun does its step. */
 enum { TERM_WAIT_MS = 500 };
 
+/* Time for the rest of a killed group to die, which we may have to reap. */
+enum { GROUP_WAIT_MS = 50 };
+
 /* Weak, because FreeBSD defines it in the program, where a library's linker cannot see it. */
-extern char **environ __attribute__((weak));
+extern char **environ __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
 
 /* Every end lies above the descriptors that the child is given, so no dup2 overwrites one. */
 static int make_pipe(int *ours, int *theirs, bool we_write)
@@ -39,30 +42,46 @@ static int make_pipe(int *ours, int *theirs, bool we_write)
 	return *ours < 0 || *theirs < 0 ? -1 : fcntl(*ours, F_SETFL, O_NONBLOCK);
 }
 
-/* Returns an errno. A process group of its own keeps the terminal's Ctrl-C from the child. */
+/* Returns an errno, as the next does. */
+static int spawn_with(pid_t *pid, const char *program, char *const *argv,
+		      const int fds[PSI_INHERITED_FD + 1], const posix_spawnattr_t *attributes)
+{
+	posix_spawn_file_actions_t actions;
+	int error = posix_spawn_file_actions_init(&actions);
+
+	if (error)
+		return error;
+	/* Closing a descriptor that is not open may fail the spawn, so each is opened first. */
+	for (int fd = 0; fd <= PSI_INHERITED_FD && !error; fd++) {
+		error = posix_spawn_file_actions_adddup2(&actions, fds[fd] < 0 ? *fds : fds[fd],
+							 fd);
+		if (!error && fds[fd] < 0)
+			error = posix_spawn_file_actions_addclose(&actions, fd);
+	}
+	if (!error)
+		error = (program ? posix_spawn : posix_spawnp)(pid, program ? program : argv[0],
+							       &actions, attributes, argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	return error;
+}
+
+/* A process group of its own keeps the terminal's Ctrl-C from the child. */
 static int spawn(pid_t *pid, const char *program, char *const *argv,
 		 const int fds[PSI_INHERITED_FD + 1])
 {
-	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t signals;
-	int error = 0;
+	int error = posix_spawnattr_init(&attributes);
 
-	posix_spawnattr_init(&attributes);
+	if (error)
+		return error;
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
 						      POSIX_SPAWN_SETSIGDEF);
 	sigemptyset(&signals);
 	posix_spawnattr_setsigmask(&attributes, &signals);
 	sigfillset(&signals);
 	posix_spawnattr_setsigdefault(&attributes, &signals);
-	posix_spawn_file_actions_init(&actions);
-	for (int fd = 0; fd <= PSI_INHERITED_FD && !error; fd++)
-		error = fds[fd] < 0 ? posix_spawn_file_actions_addclose(&actions, fd) :
-				      posix_spawn_file_actions_adddup2(&actions, fds[fd], fd);
-	if (!error)
-		error = (program ? posix_spawn : posix_spawnp)(
-			pid, program ? program : argv[0], &actions, &attributes, argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
+	error = spawn_with(pid, program, argv, fds, &attributes);
 	posix_spawnattr_destroy(&attributes);
 	return error;
 }
@@ -131,14 +150,38 @@ static bool is_running(const struct psi_process *process)
 }
 
 /*
- * Returns whether any of it or its group was left. No pid is used again while a group has that id,
- * so a process that has it after ours has ended shows that our group is gone.
+ * For a group whose leader has ended. No pid is used again while a group has that id, so a process
+ * that has it shows that our group is gone. Only a pidfd can also tell ours from a later group that
+ * has lost its leader too.
  */
+static bool signal_orphans(const struct psi_process *process, int number)
+{
+	if (process->pidfd >= 0) {
+		if (psi_pidfd_signal_group(process->pidfd, number) == 0)
+			return true;
+		if (errno == ESRCH)
+			return false;
+	}
+	return kill(process->pid, 0) < 0 && errno == ESRCH && kill(-process->pid, number) == 0;
+}
+
+/* They become the host's children if it is init or a subreaper. */
+static void reap_orphans(const struct psi_process *process)
+{
+	while (waitpid(-process->pid, NULL, WNOHANG) > 0)
+		continue;
+}
+
+/* Returns whether any of it or its group was left. */
 static bool signal_all(const struct psi_process *process, int number)
 {
-	if (!is_running(process))
-		return kill(process->pid, 0) < 0 && errno == ESRCH &&
-		       kill(-process->pid, number) == 0;
+	if (!is_running(process)) {
+		const bool any = signal_orphans(process, number);
+
+		if (any)
+			reap_orphans(process);
+		return any;
+	}
 	if (getpgid(process->pid) != process->pid)
 		kill(process->pid, number);
 	kill(-process->pid, number);
@@ -171,6 +214,7 @@ void psi_process_stop(struct psi_process *process, unsigned grace_ms)
 	    !await_end(process, TERM_WAIT_MS, true)) {
 		signal_all(process, SIGKILL);
 		await_end(process, KILL_WAIT_MS, false);
+		await_end(process, GROUP_WAIT_MS, true);
 	}
 	close_all(process);
 }

@@ -2,7 +2,6 @@
 #ifndef PSI_OS_PROCESS_H
 #define PSI_OS_PROCESS_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Where a child finds the one extra descriptor that it is given. */

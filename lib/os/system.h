@@ -45,6 +45,8 @@ void psi_latch_raise(const int fds[2]);
 int psi_pidfd_open(pid_t pid);
 /* As waitid with WEXITED and WNOHANG. EINVAL: this system cannot. */
 int psi_pidfd_reap(int pidfd, siginfo_t *info);
+/* Signals the group that the child leads, or once led. Only ESRCH says that there is none. */
+int psi_pidfd_signal_group(int pidfd, int number);
 /* Has this process killed when the thread that started it ends, if the system can. */
 void psi_die_with_parent(void);
 /* Closes every descriptor from this one on. */

@@ -34,7 +34,7 @@ static int read_greeting(struct psi_link *link)
 	char line[QUOTE_SIZE];
 	const int err = read_line(link, line, sizeof line);
 
-	if (err && (!line[0] || err == -ECANCELED || strstr(WORKER_WORD VERSION, line)))
+	if (err && (err == -ECANCELED || strncmp(WORKER_WORD VERSION, line, strlen(line)) == 0))
 		return err == -EPIPE ?
 			       psi_fail(err, "it ended without greeting as a psort worker") :
 			       err;

@@ -14,8 +14,8 @@ struct psi_blocks {
 	size_t block_bytes;
 	unsigned char *side; /* more slots, numbered on from there, which start as holes */
 	size_t side_slots;
-	atomic_size_t
-		*goals; /* for each slot of both kinds: where its block goes; no two the same */
+	/* For each slot of both kinds: where its block goes. No two are the same. */
+	atomic_size_t *goals;
 	unsigned char *hands;	    /* two blocks for each lane */
 	const unsigned char **held; /* for each lane; NULL at first */
 	size_t hole;		    /* where the next loose bytes go, in bytes; 0 at first */

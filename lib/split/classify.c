@@ -67,14 +67,14 @@ static void classify_past_prefix(const struct psi_splitter *splitter, const unsi
 
 	if (psi_same_place(at, psi_stream_parting(
 				       order, &(struct psi_batch){ .rows = rows, .count = count },
-				       splitter->copies, splitter->shared, at))) {
+				       splitter->copies.data, splitter->shared, at))) {
 		classify_windows(*splitter, rows, count, &splitter->reading, buckets);
 	} else if (half) {
 		classify_past_prefix(splitter, rows, half, buckets);
 		classify_past_prefix(splitter, rows + half * order->row_size, count - half,
 				     buckets + half);
 	} else {
-		*buckets = psi_after(&order->comparer, rows, splitter->copies) ?
+		*buckets = psi_after(&order->comparer, rows, splitter->copies.data) ?
 				   (uint16_t)(splitter->bucket_count - 1) :
 				   0;
 	}
@@ -86,7 +86,7 @@ PSI_INLINE void search_pivots(const struct psi_splitter *splitter, bool plain,
 {
 	const struct psi_comparer comparer = splitter->order->comparer;
 	const size_t size = splitter->order->row_size;
-	const unsigned char *const pivots = splitter->copies;
+	const unsigned char *const pivots = splitter->copies.data;
 	size_t found[GROUP] = { 0 };
 
 	for (size_t left = splitter->pivot_count + 1; left > 1; left -= left / 2) {
@@ -125,7 +125,7 @@ void psi_classify(const struct psi_splitter *splitter, const unsigned char *rows
 {
 	if (!splitter->bounds)
 		classify_by_pivots(splitter, rows, count, buckets);
-	else if (splitter->copies)
+	else if (splitter->copies.data)
 		classify_past_prefix(splitter, rows, count, buckets);
 	else
 		classify_windows(*splitter, rows, count, &splitter->reading, buckets);

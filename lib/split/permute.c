@@ -164,6 +164,8 @@ static void cycles_task(void *context, unsigned lane, size_t task)
 
 		if (!is_waiting(p, first))
 			continue;
+		if (psi_team_stopped(p->team))
+			return;
 		do
 			at = p->indices[at];
 		while (at > first && is_waiting(p, at));

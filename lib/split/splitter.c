@@ -3,7 +3,6 @@
 
 #include "kernel/word.h"
 #include "merge/sort.h"
-#include "os/memory.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -97,10 +96,9 @@ static int skip_prefix(struct psi_splitter *splitter, const struct sample *sampl
 
 	if (psi_same_place(at, splitter->shared))
 		return 0;
-	splitter->copies = psi_allocate(1, order->row_size);
-	if (!splitter->copies)
+	if (psi_buffer_reserve(&splitter->copies, 1, order->row_size))
 		return -ENOMEM;
-	memcpy(splitter->copies, sampled_row(sample, 0), order->row_size);
+	memcpy(splitter->copies.data, sampled_row(sample, 0), order->row_size);
 	sort_windows(splitter, sample, at);
 	return 0;
 }
@@ -181,9 +179,8 @@ static int split_by_pivots(struct psi_splitter *splitter, const struct sample *s
 	const size_t pivots = (sample->last - sample->first) / step + 1;
 	size_t bucket = 0;
 
-	splitter->copies = psi_allocate(pivots, size);
 	splitter->cells = psi_allocate(pivots + 1, sizeof *splitter->cells);
-	if (!splitter->copies || !splitter->cells)
+	if (!splitter->cells || psi_buffer_reserve(&splitter->copies, pivots, size))
 		return -ENOMEM;
 	for (size_t i = 0; i < sample->count; i++)
 		sample->sorted[i] = (uintptr_t)sampled_row(sample, i);
@@ -195,7 +192,8 @@ static int split_by_pivots(struct psi_splitter *splitter, const struct sample *s
 			if (psi_after(comparer, (const void *)(uintptr_t)sample->sorted[end],
 				      pivot))
 				break;
-		memcpy(splitter->copies + splitter->pivot_count * size, pivot, size);
+		memcpy((unsigned char *)splitter->copies.data + splitter->pivot_count * size, pivot,
+		       size);
 		splitter->cells[splitter->pivot_count++] = (uint16_t)bucket++;
 		if (end - i > step)
 			splitter->narrow[bucket++] = true;
@@ -237,7 +235,7 @@ void psi_splitter_free(struct psi_splitter *splitter)
 	free(splitter->narrow);
 	free(splitter->bounds);
 	free(splitter->cells);
-	free(splitter->copies);
+	psi_buffer_free(&splitter->copies);
 }
 
 bool psi_bucket_is_tied(const struct psi_splitter *splitter, size_t bucket)

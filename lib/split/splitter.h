@@ -8,6 +8,7 @@
 #define PSI_SPLIT_SPLITTER_H
 
 #include "order/stream.h"
+#include "os/memory.h"
 
 /* The buckets that may be asked for. There may be up to two more. */
 enum { PSI_BUCKETS_WANTED_MAX = 4096 };
@@ -22,8 +23,10 @@ struct psi_sampling {
 	size_t first;	/* ranks well outside first to end need no buckets of their own */
 	size_t end;
 	uint64_t seed;
-	/* May be NULL. Sees each sampled row before its keys are read, and returns whether to go
-	 * on. */
+	/*
+	 * May be NULL. Sees each sampled row before its keys are read, and returns whether to go
+	 * on.
+	 */
 	bool (*vet)(const void *context, size_t first, size_t count);
 	const void *context;
 };
@@ -36,7 +39,8 @@ struct psi_splitter {
 	bool *narrow; /* for each bucket: it holds one window, or the ties of one pivot */
 	size_t sampled_bytes;
 
-	/* With windows. Buckets 0 and the last hold the rows that part from the model before them.
+	/*
+	 * With windows. Buckets 0 and the last hold the rows that part from the model before them.
 	 */
 	struct psi_reading reading;
 	uint64_t *bounds; /* bucket i holds the windows up to bounds[i]; NULL with pivots */
@@ -47,7 +51,7 @@ struct psi_splitter {
 	unsigned steps; /* of the search that follows */
 
 	/* With pivots, each has a cell: the bucket of the rows before it. */
-	unsigned char *copies; /* the pivots, or the model, or NULL */
+	struct psi_buffer copies; /* the pivots, or the model, or empty */
 	size_t pivot_count;
 };
 

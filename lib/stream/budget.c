@@ -6,7 +6,8 @@
 
 #include <errno.h>
 
-enum { KIB = 1 << 10, MIB = 1 << 20 };
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
 
 enum { BUDGET_MIN_BYTES = MIB, ROW_SHARE = 8, ENGINE_SHARE = 6 };
 

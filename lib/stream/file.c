@@ -6,31 +6,36 @@
 #include "os/system.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 enum { HEAD_BYTES = sizeof(struct psi_extent_head), SUM_LANES = 8 };
 
-/* One to one in either argument, so a change to any one word always shows. */
+/* One to one in either argument. */
 static inline uint64_t mix(uint64_t sum, uint64_t word)
 {
 	sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
 	return sum << 29 | sum >> 35;
 }
 
+/* In a sum, one flipped bit can undo another, but only at another place, which parity shows. */
 static uint64_t checksum(uint64_t seed, const unsigned char *data, size_t bytes)
 {
-	uint64_t sums[SUM_LANES] = { 1, 2, 3, 4, 5, 6, 7, 8 }, last = 0;
+	uint64_t sums[SUM_LANES] = { 1, 2, 3, 4, 5, 6, 7, 8 }, parity = 0, last = 0;
 	size_t at = 0;
 
-	for (; at + sizeof sums <= bytes; at += sizeof sums)
+	for (; at + sizeof sums <= bytes; at += sizeof sums) {
 #pragma GCC unroll 8
-		for (size_t i = 0; i < SUM_LANES; i++)
+		for (size_t i = 0; i < SUM_LANES; i++) {
 			sums[i] = mix(sums[i], psi_load64(data + at + 8 * i));
+			parity ^= psi_load64(data + at + 8 * i);
+		}
+	}
 	for (size_t i = 0; i < SUM_LANES; i++)
-		seed = mix(seed, sums[i]);
+		seed = psi_scramble(seed ^ sums[i]);
 	for (; at + 8 <= bytes; at += 8)
-		seed = mix(seed, psi_load64(data + at));
+		seed = psi_scramble(seed ^ psi_load64(data + at));
 	memcpy(&last, data + at, bytes - at);
-	return mix(seed, last);
+	return psi_scramble(seed ^ last) ^ parity;
 }
 
 static uint64_t head_sum(uint64_t seed, const struct psi_extent_head *head)
@@ -69,14 +74,25 @@ struct psi_chain psi_write_begin(struct psi_file *file, struct psi_writer *write
 	return writer->chain;
 }
 
+static int in_child(void)
+{
+	return psi_fail(-ECHILD, "the stream belongs to the parent of this process");
+}
+
 static int write_extent(struct psi_file *file, struct psi_writer *writer, uint64_t next)
 {
 	const size_t bytes = (size_t)(writer->at - writer->extent);
 	const struct psi_chain chain = writer->chain;
 	struct psi_extent_head head = { .next = next };
 
-	if (file->fd < 0 && (file->fd = psi_temporary_file(file->directory)) < 0)
+	if (file->fd < 0) {
+		file->maker = getpid();
+		file->fd = psi_temporary_file(file->directory);
+	}
+	if (file->fd < 0)
 		return psi_fail_errno("cannot make a temporary file in %s", file->directory);
+	if (file->maker != getpid())
+		return in_child();
 	for (size_t i = 0; i < PSI_FRAMES && frame_start(file, i) < bytes; i++)
 		head.sums[i] = checksum(chain.seed, writer->extent + frame_start(file, i),
 					frame_bytes(file, i, bytes));
@@ -126,7 +142,9 @@ static int read_part(const struct psi_file *file, const struct psi_reader *reade
 
 static int read_head(const struct psi_file *file, struct psi_reader *reader)
 {
-	const int err = read_part(file, reader, &reader->head, 0, HEAD_BYTES);
+	const int err = file->maker == getpid() ?
+				read_part(file, reader, &reader->head, 0, HEAD_BYTES) :
+				in_child();
 
 	if (err)
 		return err;

@@ -8,11 +8,14 @@
 
 #include "os/base.h"
 
+#include <sys/types.h>
+
 enum { PSI_FRAMES = 16 };
 
 struct psi_file {
 	char *directory;
-	int fd; /* -1 until the first write */
+	int fd;	     /* -1 until the first write */
+	pid_t maker; /* a forked child shares the file, and must keep out of it */
 	size_t extent_bytes;
 	uint64_t extents;
 	uint64_t runs;	 /* that were ever begun */

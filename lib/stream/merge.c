@@ -44,7 +44,9 @@ int psi_merge_stored(struct psi_merger *merger, const struct psi_stored_run *run
 		return err;
 	for (size_t i = 0; i < count; i++)
 		spare -= psi_window_need(merger->file, layout, &runs[i]);
-	spare = psi_min(spare / count, psi_max(WINDOW_BYTES, WINDOWS_BYTES / count)) / 64 * 64;
+	spare = count ? psi_min(spare / count, psi_max(WINDOW_BYTES, WINDOWS_BYTES / count)) / 64 *
+				64 :
+			0;
 	for (size_t i = 0; i < count; i++) {
 		const size_t size = psi_window_need(merger->file, layout, &runs[i]) + spare;
 

@@ -87,9 +87,10 @@ static int merge_neighbours(struct psort_stream *stream, uint64_t *total)
 	for (size_t first = 0, end; first < stream->run_count && !err; first = end, kept++) {
 		size_t sum = weight(stream, &runs[first]), heaviest = sum;
 
-		for (end = first + 1; end<stream->run_count && * total - sum + heaviest> room &&
-				      sum + weight(stream, &runs[end]) <= room;
-		     end++) {
+		for (end = first + 1; end < stream->run_count; end++) {
+			if (*total - sum + heaviest <= room ||
+			    sum + weight(stream, &runs[end]) > room)
+				break;
 			sum += weight(stream, &runs[end]);
 			heaviest = psi_max(heaviest, weight(stream, &runs[end]));
 		}
@@ -115,7 +116,7 @@ static int start_from_file(struct psort_stream *stream)
 		total += weight(stream, &runs[i]);
 	if (total > room) {
 		/* Reading is ahead of writing by at most the windows. */
-		const size_t most = room / file->extent_bytes + 2 * PSI_MERGED_MAX_RUNS;
+		const size_t most = room / file->extent_bytes + (size_t)2 * PSI_MERGED_MAX_RUNS;
 
 		file->spent = psi_allocate(most, sizeof *file->spent);
 		file->spent_room = file->spent ? most : 0;

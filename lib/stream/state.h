@@ -10,14 +10,12 @@ struct psort_stream {
 	struct psi_layout layout;
 	struct psi_budget budget;
 	uint64_t limit; /* UINT64_MAX if there is none */
-	bool unique;
 	struct psi_buffer arena;
 	struct psi_work work;
 	struct psi_result failure;
 
 	struct psi_load filling;
 	struct psi_load held; /* earlier rows, which are sorted or being sorted */
-	bool held_follows;    /* its rows continue the last run */
 	uint64_t rows_pushed;
 	uint64_t rows_held_from; /* of those, how many came before the held */
 	/* Events that wait for an errand to report them, if they have a phase. */
@@ -26,14 +24,17 @@ struct psort_stream {
 
 	struct psi_file file;
 	struct psi_writer writer;
-	bool writing;		/* the last run is still open */
 	struct psi_buffer runs; /* of struct psi_stored_run, in the order of their input */
 	size_t run_count;
 
-	bool pulling;
 	struct psi_merger merger;
-	bool last_pass;
 	uint64_t rows_pulled; /* from the current merge */
+
+	bool unique;
+	bool held_follows; /* the held rows continue the last run */
+	bool writing;	   /* the last run is still open */
+	bool pulling;
+	bool last_pass;
 };
 
 #endif

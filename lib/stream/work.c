@@ -3,6 +3,8 @@
 
 #include "os/machine.h"
 
+#include <errno.h>
+
 static int run_within_budget(void *context, struct psi_setting setting)
 {
 	struct psi_work *const work = context;
@@ -18,32 +20,12 @@ static int run_within_budget(void *context, struct psi_setting setting)
 	return work->errand.run(work->errand.context, setting);
 }
 
-static int make_driver(struct psi_work *work)
-{
-	struct psort_options options = { .size = sizeof options, .workers = psi_default_lanes() };
-
-	psi_budget_tuning(work->budget, &options.workers);
-
-	const int err = psort_driver_new(&work->own_driver, &options);
-
-	work->driver = work->own_driver;
-	return err;
-}
-
-int psi_work_start(struct psi_work *work, struct psi_errand errand, bool awaited)
+static int submit(struct psi_work *work, bool awaited)
 {
 	struct psort_job *job;
-	int err = work->driver || awaited || work->one_thread ? 0 : make_driver(work);
+	const int err = psi_driver_submit_errand(
+		work->driver, (struct psi_errand){ run_within_budget, work }, awaited, &job);
 
-	work->errand = errand;
-	if (err)
-		return err;
-	if (!work->driver) {
-		/* A failure raises the flag too, and is what the stream then repeats. */
-		return run_within_budget(work, (struct psi_setting){ .stop = &work->cancelled });
-	}
-	err = psi_driver_submit_errand(work->driver, (struct psi_errand){ run_within_budget, work },
-				       awaited || work->one_thread, &job);
 	if (err)
 		return err;
 	pthread_mutex_lock(&work->lock);
@@ -51,8 +33,43 @@ int psi_work_start(struct psi_work *work, struct psi_errand errand, bool awaited
 	if (work->cancelled)
 		psort_job_cancel(job);
 	pthread_mutex_unlock(&work->lock);
-	/* It runs only once it is waited for, and would hold up the driver's other jobs. */
-	return work->one_thread ? psi_work_finish(work) : 0;
+	return 0;
+}
+
+/* After a failure the stream has no driver. */
+static int submit_to_own_driver(struct psi_work *work)
+{
+	struct psort_options options = { .size = sizeof options, .workers = psi_default_lanes() };
+
+	psi_budget_tuning(work->budget, &options.workers);
+
+	int err = psort_driver_new(&work->own_driver, &options);
+
+	work->driver = work->own_driver;
+	if (err || !(err = submit(work, false)))
+		return err;
+	psort_driver_free(work->own_driver);
+	work->driver = work->own_driver = NULL;
+	return err;
+}
+
+int psi_work_start(struct psi_work *work, struct psi_errand errand, bool awaited)
+{
+	work->errand = errand;
+	if (work->driver) {
+		const int err = submit(work, awaited || work->one_thread);
+
+		/* It runs only once it is waited for, and would hold up the driver's other jobs. */
+		return err || !work->one_thread ? err : psi_work_finish(work);
+	}
+	if (!awaited && !work->one_thread) {
+		const int err = submit_to_own_driver(work);
+
+		if (err != -EAGAIN) /* a thread that cannot start is no failure */
+			return err;
+	}
+	/* A failure raises the flag too, and is what the stream then repeats. */
+	return run_within_budget(work, (struct psi_setting){ .stop = &work->cancelled });
 }
 
 int psi_work_finish(struct psi_work *work)

@@ -24,7 +24,8 @@ static const struct race {
 	{ "-S 16M", "C" }, { "-S 2G -k2,2", "en_US.UTF-8" },
 };
 
-/* The script finds the program in $1, its arguments in $2 and the locale in $3. Returns ms, or -1.
+/*
+ * The script finds the program in $1, its arguments in $2 and the locale in $3. Returns ms, or -1.
  */
 static double time_script(const char *script, const char *program, struct race race)
 {

@@ -8,8 +8,8 @@
 enum { ROWS = 512, CALLS = 1 << 22 };
 
 static struct row {
-	int32_t narrow;
 	uint64_t wide;
+	int32_t narrow;
 	uint16_t small;
 	double real;
 	char name[16];

@@ -55,6 +55,7 @@ check "headers that differ" not_by_price 'price,id\n1,b\n' 'line 1: the header d
 
 # Each record has a newline in a cell, so that many blocks end inside quotes.
 large() {
+	# shellcheck disable=SC2016 # it is awk's
 	records='{ printf "\"%s\n,\"\"\",%d\n", $2, $1 }'
 	awk '{ print NR % 1000, $0 }' $dictionary >numbered
 	awk "$records" numbered >input

@@ -138,7 +138,7 @@ static void drivers_and_streams_keep_to_the_caller(void)
 {
 	const struct psort_order order = { sizeof(struct psort_record), .compare = only_here,
 					   .flags = PSORT_ONE_THREAD };
-	const struct sample sample = new_sample(3 * MANY_ROWS);
+	const struct sample sample = new_sample((size_t)3 * MANY_ROWS);
 	struct psort_driver *const driver = start_driver(options_for(3));
 
 	caller = pthread_self();
@@ -181,7 +181,7 @@ static void the_variable_caps_only_the_default(void)
 {
 	static const char *const idle[] = { "0", "-1", "1x", "many", "99999999999999999999" };
 	const unsigned usual = lanes_with("", 0);
-	const struct sample sample = new_sample(3 * MANY_ROWS);
+	const struct sample sample = new_sample((size_t)3 * MANY_ROWS);
 
 	for (size_t i = 0; i < COUNT(idle); i++)
 		assert_int_equal(lanes_with(idle[i], 0), usual);

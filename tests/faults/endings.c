@@ -1,5 +1,7 @@
-/* However a worker or its launcher behaves, nothing of it is left, and it is asked before it is
- * killed. */
+/*
+ * However a worker or its launcher behaves, nothing of it is left, and it is asked before it is
+ * killed.
+ */
 #include "faults/bad_worker.h"
 #include "faults/harness.h"
 
@@ -10,7 +12,7 @@ static struct psort_driver *launch(const char *script)
 {
 	struct psort_options options = options_for(1);
 
-	assert_int_equal(chdir(getenv("TMPDIR")), 0);
+	enter_own_directory();
 	options.worker_argv = (const char *const[]){ "sh", "-c", script, NULL };
 	return start_driver(options);
 }

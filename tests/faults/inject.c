@@ -20,6 +20,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -236,10 +237,16 @@ WRAP(long, syscall, long number, ...)
 
 	va_start(arguments, number);
 
-	const pid_t pid = va_arg(arguments, pid_t);
+	const int first = va_arg(arguments, int), second = va_arg(arguments, int);
+	const bool opens = number == SYS_pidfd_open;
+	void *const info = opens ? NULL : va_arg(arguments, void *);
+	const int flags = opens ? 0 : va_arg(arguments, int);
 
 	va_end(arguments);
-	return fails("pidfd_open", ENOSYS) ? -1 : REAL(syscall)(number, pid, 0);
+	/* Linux before 6.9 cannot signal a pidfd's group. */
+	if (opens ? fails("pidfd_open", ENOSYS) : fails("pidfd_send_signal", EINVAL))
+		return -1;
+	return REAL(syscall)(number, first, second, info, flags);
 }
 
 /* Linux 5.3 has pidfds, but cannot wait for one. */

@@ -92,7 +92,7 @@ static void what_fits_needs_no_directory(void)
 	assert_stream_sorts(FITTING_ROWS);
 	assert_ends_with(push_all(SPILLING_ROWS), -ENOENT, "in /no/such/directory");
 	options.limit = 100;
-	assert_stream_sorts(5 * SPILLING_ROWS);
+	assert_stream_sorts((size_t)5 * SPILLING_ROWS);
 	options.flags = PSORT_STREAM_UNIQUE;
 	assert_stream_sorts(SPILLING_ROWS);
 }
@@ -114,7 +114,7 @@ static void the_file_is_private(void)
 	struct stat status;
 
 	umask(0);
-	assert_int_equal(chdir(getenv("TMPDIR")), 0);
+	enter_own_directory();
 	options.directory = ".";
 	assert_ok(push_all(0));
 	assert_int_equal(chdir("/proc"), 0);
@@ -288,7 +288,7 @@ static void cancel_from_another_thread(void)
 
 static void freeing_at_any_point(void)
 {
-	for (size_t count = 0; count < 3 * FITTING_ROWS; count += 11 * BATCH) {
+	for (size_t count = 0; count < (size_t)3 * FITTING_ROWS; count += (size_t)11 * BATCH) {
 		const struct holdings before = holdings();
 
 		assert_ok(push_all(count));

@@ -222,7 +222,7 @@ static void streams(void)
 {
 	torture(sort_in_a_stream, FEW_ROWS, 1);
 	torture(sort_in_a_stream, MANY_ROWS, 1);
-	torture(sort_in_a_stream, 2 * MANY_ROWS, 13);
+	torture(sort_in_a_stream, (size_t)2 * MANY_ROWS, 13);
 }
 
 static void numbers_cannot_fail(void)

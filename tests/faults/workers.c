@@ -101,12 +101,13 @@ static void a_job_of_many_chunks_fails_with_every_row(void)
 	free_sample(&sample);
 }
 
-/* The third attempt goes to the third host. Nothing but that failure can end the first's silence.
+/*
+ * The third attempt goes to the third host. Nothing but that failure can end the first's silence.
  */
 static void one_lanes_failure_ends_the_others_wait(void)
 {
 	struct psort_options options = options_for(2);
-	const struct sample sample = new_sample(4 * MANY_ROWS);
+	const struct sample sample = new_sample((size_t)4 * MANY_ROWS);
 
 	options.worker_argv = BAD_WORKER("{host}", "1000");
 	options.hosts = (const char *const[]){ "silent", "swap", "swap", NULL };

@@ -1,4 +1,5 @@
-/* The input is an order and then its rows. They are sorted on a tiny engine, and by the reference.
+/*
+ * The input is an order and then its rows. They are sorted on a tiny engine, and by the reference.
  */
 #include "calls/call.h"
 #include "fuzz/fuzz.h"

@@ -16,7 +16,7 @@ static const unsigned char *member_of(const struct table *table, size_t row, siz
 	const unsigned char *holder = table->input + row * table->order.row_size;
 
 	if (table->order.flags & PSORT_ROWS_ARE_POINTERS)
-		memcpy(&holder, holder, sizeof holder);
+		memcpy(&holder, (const void *)holder, sizeof(void *));
 	return holder + table->keys[key].offset;
 }
 

@@ -36,7 +36,8 @@ void table_expect(const struct table *table, bool right, const char *what);
 void table_expect_sorted(const struct table *table, size_t limit, const char *what);
 /* Has the driver sort, argsort, and do both up to a limit. */
 void table_try_driver(const struct table *table, struct psort_driver *driver);
-/* Makes columns of the keys, with nulls, and has the driver order them; or without one, the call.
+/*
+ * Makes columns of the keys, with nulls, and has the driver order them; or without one, the call.
  */
 void table_try_columns(const struct table *table, struct psort_driver *driver);
 

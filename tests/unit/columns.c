@@ -1,4 +1,5 @@
-/* Columns with known answers, and all that is refused. tests/support/columns.c draws random ones.
+/*
+ * Columns with known answers, and all that is refused. tests/support/columns.c draws random ones.
  */
 #include "support/reference.h"
 #include "support/test.h"

@@ -1,5 +1,7 @@
-/* Plain numbers come back in order and bit for bit, from the typed calls and from any number of
- * lanes. */
+/*
+ * Plain numbers come back in order and bit for bit, from the typed calls and from any number of
+ * lanes.
+ */
 #include "kernel/word.h"
 #include "support/reference.h"
 #include "support/test.h"

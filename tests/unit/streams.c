@@ -253,7 +253,7 @@ static void sort_notes(size_t memory_bytes, uint32_t count, uint32_t every, size
 static void large_rows_among_small(void **state)
 {
 	(void)state;
-	sort_notes(8 * MIB, 100000, 600, 300000);
+	sort_notes((size_t)8 * MIB, 100000, 600, 300000);
 	sort_notes(MIB, 20000, 300, MIB / 8 - sizeof(struct note));
 	sort_notes(MIB, 40, 1, MIB / 8 - sizeof(struct note));
 }

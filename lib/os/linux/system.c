@@ -19,8 +19,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* waitid's P_PIDFD, which older C libraries do not name. */
-enum { WAIT_PIDFD = 3 };
+/* P_PIDFD and PIDFD_SIGNAL_PROCESS_GROUP (Linux 6.9), which older headers do not name. */
+enum { WAIT_PIDFD = 3, SIGNAL_GROUP = 1 << 2 };
 
 enum { SOCKET_TYPE = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK };
 
@@ -131,16 +131,21 @@ void psi_latch_raise(const int fds[2])
 	eventfd_write(fds[0], UINT64_MAX - 1);
 }
 
-/* Headers before Linux 5.3 do not have it. */
+/* Headers before Linux 5.3 have no pidfds. */
+#ifdef SYS_pidfd_open
+#define PIDFD_CALL(name, ...) ((int)syscall(SYS_pidfd_##name, __VA_ARGS__))
+#else
+#define PIDFD_CALL(name, first, second, ...) ((void)(first), (void)(second), errno = ENOSYS, -1)
+#endif
+
 int psi_pidfd_open(pid_t pid)
 {
-#ifdef SYS_pidfd_open
-	return (int)syscall(SYS_pidfd_open, pid, 0);
-#else
-	(void)pid;
-	errno = ENOSYS;
-	return -1;
-#endif
+	return PIDFD_CALL(open, pid, 0, 0);
+}
+
+int psi_pidfd_signal_group(int pidfd, int number)
+{
+	return PIDFD_CALL(send_signal, pidfd, number, NULL, SIGNAL_GROUP);
 }
 
 int psi_pidfd_reap(int pidfd, siginfo_t *info)

@@ -150,7 +150,8 @@ int psi_latch_open(int fds[2])
 	return keep_both_or_none(fds);
 }
 
-/* An end of file stays readable. Unlike a close, this gives one though a child shares the socket.
+/*
+ * An end of file stays readable. Unlike a close, this gives one though a child shares the socket.
  */
 void psi_latch_raise(const int fds[2])
 {
@@ -160,6 +161,13 @@ void psi_latch_raise(const int fds[2])
 int psi_pidfd_open(pid_t pid)
 {
 	(void)pid;
+	errno = ENOSYS;
+	return -1;
+}
+
+int psi_pidfd_signal_group(int pidfd, int number)
+{
+	(void)pidfd, (void)number;
 	errno = ENOSYS;
 	return -1;
 }
