@@ -33,7 +33,9 @@ enum { ARROW_FLAG_DICTIONARY_ORDERED = 1, ARROW_FLAG_NULLABLE = 2, ARROW_FLAG_MA
  * Writes batch->length indices, as Arrow's sort_indices does, by each column in turn. flags has a
  * key's flags for each column. A batch may also be a single array.
  *
- * Returns 0, -ENOTSUP for a type that is no number, time, text or binary, or the library's error.
+ * It takes integers, floats of 32 and 64 bits, dates, times, timestamps, durations, and text or
+ * binary with offsets or of a fixed size. Returns 0, -ENOTSUP for another type, or the library's
+ * error.
  */
 int arrow_order(const struct ArrowArray *batch, const struct ArrowSchema *schema,
 		const unsigned *flags, size_t *indices);

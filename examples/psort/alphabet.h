@@ -17,12 +17,13 @@ struct alphabet {
 	unsigned char upper[256];
 	unsigned char version_rank[256];      /* of a byte that is no digit; 2 is left for an end */
 	char months[MONTHS][MONTH_MAX_BYTES]; /* in upper case, without blanks */
+	char full_months[MONTHS][MONTH_MAX_BYTES];
 };
 
 extern struct alphabet alphabet;
 
-/* Takes the environment's locale, or else that of C. */
-void alphabet_start(bool from_environment);
+/* Takes the environment's locale, or else that of C. Returns false if there is no such. */
+bool alphabet_start(bool from_environment);
 
 static inline bool is_digit(unsigned char byte)
 {

@@ -67,6 +67,15 @@ static void note_mark(const struct parser *parser, const struct keydef *key, enu
 	}
 }
 
+static const char *hint_for(const char *text, unsigned flags)
+{
+	if (flags & MONTH || !is_digit((unsigned char)text[*text == '-' || *text == '+']))
+		return "";
+	if (!text[strspn(text, "+-0123456789,. ")])
+		return "; thousands may be separated only with --locale";
+	return flags & NUMERIC ? "; g reads exponents, and h suffixes" : "";
+}
+
 static void refuse_value(const struct parser *parser, const struct keydef *key, struct span value)
 {
 	const bool on_top =
@@ -79,12 +88,7 @@ static void refuse_value(const struct parser *parser, const struct keydef *key, 
 	block_refuse(parser->block, parser->batch, parser->record.text.at,
 		     "'%s' in column %zu is not a %s%s", shown, key->first_field + 1,
 		     key->flags & MONTH ? "month" : "number",
-		     on_top		? "; if this is a header, give --header" :
-		     key->flags & MONTH ? "" :
-		     !shown[strspn(shown, "+-0123456789,. ")] ?
-					  "; thousands may be separated only with --locale" :
-		     key->flags & NUMERIC ? "; g reads exponents, and h suffixes" :
-					    "");
+		     on_top ? "; if this is a header, give --header" : hint_for(shown, key->flags));
 }
 
 static struct span part_of_cell(struct span cell, const struct keydef *key, size_t column)
@@ -100,6 +104,24 @@ static struct span part_of_cell(struct span cell, const struct keydef *key, size
 	}
 	part.end = part.end < part.at ? part.at : part.end;
 	return part;
+}
+
+/* To sort, "Marketing" is March. Here a word must not go on unless the full name does. */
+static bool names_month(struct span cell)
+{
+	const size_t month = month_of(cell);
+
+	if (!month)
+		return false;
+
+	const char *const full = alphabet.full_months[month - 1];
+	size_t length = 0;
+	bool in_full = true;
+
+	for (; length < span_length(cell) && (is_letter(cell.at[length]) || cell.at[length] > 127);
+	     length++)
+		in_full = in_full && alphabet.upper[cell.at[length]] == (unsigned char)full[length];
+	return in_full || length <= strlen(alphabet.months[month - 1]);
 }
 
 /* A key of several columns is each of them in turn, but a number or a month is only the first. */
@@ -121,7 +143,7 @@ static void add_key(struct parser *parser, const struct keydef *key)
 			continue;
 		if (key->flags & ANY_NUMBER ?
 			    !number_read(trimmed, key->flags, &parser->number, &mark) :
-			    key->flags & MONTH && !month_of(value)) {
+			    key->flags & MONTH && !names_month(trimmed)) {
 			refuse_value(parser, key, trimmed);
 		} else if (key->flags & ANY_NUMBER) {
 			note_mark(parser, key, mark);
@@ -144,6 +166,12 @@ static void add_record(struct parser *parser)
 			     " has %zu; if that is a title, count it in --header=N; else quote the "
 			     "cells that hold a separator, such as a decimal comma",
 			     filled, csv_shape.first_line, csv_shape.columns);
+	else if (filled && record->count > csv_shape.cells)
+		block_refuse(
+			parser->block, batch, record->text.at,
+			"there are %zu cells, but line %" PRIu64
+			" has %zu; remove the last separator, or quote the cells that hold one",
+			record->count, csv_shape.first_line, csv_shape.cells);
 	for (size_t k = 0; k < options.key_count; k++)
 		add_key(parser, &options.keys[k]);
 	for (size_t column = 0; !options.stable && column < csv_shape.columns; column++)

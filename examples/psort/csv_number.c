@@ -36,8 +36,9 @@ bool number_read(struct span cell, unsigned flags, struct bytes *number, enum ma
 
 	const bool zero_first = cell.at < cell.end && *cell.at == '0';
 	size_t whole = copy_digits(&cell, number), fraction = 0;
+	const bool groups = whole && whole <= 3 && !zero_first;
 
-	for (; whole && starts_group(cell); whole += copy_digits(&cell, number))
+	for (; groups && starts_group(cell); whole += copy_digits(&cell, number))
 		cell.at++;
 	if (cell.at < cell.end &&
 	    (*cell.at == alphabet.decimal_point || (*cell.at == ',' && !options.locale))) {
@@ -46,8 +47,7 @@ bool number_read(struct span cell, unsigned flags, struct bytes *number, enum ma
 		bytes_put(number, (unsigned)alphabet.decimal_point);
 		fraction = copy_digits(&cell, number);
 		if (!options.locale)
-			*mark = (comma ? COMMA : POINT) +
-				(whole && whole <= 3 && !zero_first && fraction == 3);
+			*mark = (comma ? COMMA : POINT) + (groups && fraction == 3);
 	}
 	bytes_add(number, cell.at, span_length(cell));
 	*bytes_room(number, 1) = '\0';

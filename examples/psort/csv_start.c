@@ -16,11 +16,14 @@ struct csv_shape csv_shape;
 
 static struct names first_names;
 
-/* What a separator makes of a file's first records, from the last of the header on. */
-struct fit {
-	size_t first; /* the cells of the first record */
-	size_t later; /* the most in a later one */
-	bool even;    /* the later ones have the same number, and can be read */
+/* How well a separator cuts a file's first records, from the last of the header on. */
+enum fit {
+	CUTS_NONE,
+	CUTS_FIRST,
+	CUTS_MOST_LATER, /* alike, but not as it cuts the first, which may be a title */
+	CUTS_MOST,
+	CUTS_ALL_LATER,
+	CUTS_ALL
 };
 
 /*
@@ -37,51 +40,68 @@ static bool read_top(struct record *record, struct span *text, unsigned char sep
 	return true;
 }
 
-static struct fit try_separator(struct span text, unsigned char separator, struct record *record)
+/* The most frequent of the counts, and how often it is there. */
+static size_t usual_count(const size_t *counts, size_t records, size_t *votes)
 {
-	struct fit fit = { .even = true };
+	size_t usual = 0;
 
-	fit.first = read_top(record, &text, separator) ? record->count : 0;
-	text.end = fit.first ? records_end(text, separator) : text.at;
-	for (size_t i = 0; i < SAMPLE_RECORDS && text.at < text.end && fit.even; i++) {
-		fit.even = record_read(record, &text, separator);
-		if (fit.even && record_filled(record)) {
-			fit.even = !fit.later || fit.later == record->count;
-			fit.later = greatest(fit.later, record->count);
-		}
+	*votes = 0;
+	for (size_t i = 0; i < records; i++) {
+		size_t same = 0;
+
+		for (size_t j = 0; j < records; j++)
+			same += counts[j] == counts[i];
+		usual = same > *votes ? counts[i] : usual;
+		*votes = greatest(*votes, same);
 	}
-	return fit;
+	return usual;
 }
 
-/*
- * The best separator cuts all records alike. The next best cuts the first; then comes one that cuts
- * all the others alike, as under a title.
- */
+static enum fit try_separator(struct span text, unsigned char separator, struct record *record)
+{
+	const size_t first = read_top(record, &text, separator) ? record->count : 0;
+	size_t counts[SAMPLE_RECORDS], records = 0, votes;
+	bool readable = true;
+
+	text.end = first ? records_end(text, separator) : text.at;
+	while (records < SAMPLE_RECORDS && text.at < text.end && readable) {
+		readable = record_read(record, &text, separator);
+		if (!readable || record_filled(record))
+			counts[records++] = readable ? record->count : 0;
+	}
+
+	const size_t usual = records ? usual_count(counts, records, &votes) : first;
+
+	if (usual < 2 || (records && 2 * votes <= records))
+		return first > 1 ? CUTS_FIRST : CUTS_NONE;
+	if (!records || votes == records)
+		return usual == first ? CUTS_ALL : CUTS_ALL_LATER;
+	return usual == first ? CUTS_MOST : CUTS_MOST_LATER;
+}
+
 static unsigned char guess_separator(const struct block *block, struct span text,
 				     struct record *record)
 {
 	static const char separators[] = ",;\t|";
 	static const char *const names[] = { "','", "';'", "a tab", "'|'" };
-	size_t best = 0, rival = 0;
-	int best_score = 0;
+	enum fit fits[COUNT(names)];
+	size_t best = 0;
 
 	for (size_t i = 0; i < COUNT(names); i++) {
-		const struct fit fit = try_separator(text, (unsigned char)separators[i], record);
-		const int score = fit.first > 1 ?
-					  2 + (fit.even && (!fit.later || fit.later == fit.first)) :
-					  fit.even && fit.later > 1;
-
-		if (score > best_score) {
-			best = rival = i;
-			best_score = score;
-		} else if (score == best_score && score > 1) {
-			rival = i;
-		}
+		fits[i] = try_separator(text, (unsigned char)separators[i], record);
+		best = fits[i] > fits[best] ? i : best;
 	}
-	if (rival != best)
-		die("%s: line 1: both %s and %s could separate the cells; choose with -t",
-		    block->source->name, names[best], names[rival]);
-	return best_score || !csv_shape.columns ? (unsigned char)separators[best] :
+
+	const bool under_title = fits[best] == CUTS_ALL_LATER || fits[best] == CUTS_MOST_LATER;
+
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (i != best && fits[i] != CUTS_NONE &&
+		    (under_title ? fits[i] == CUTS_FIRST || fits[i] == CUTS_MOST :
+				   fits[i] == fits[best]))
+			die("%s: line 1: both %s and %s could separate the cells; choose with -t%s",
+			    block->source->name, names[least(best, i)], names[greatest(best, i)],
+			    under_title ? ", or if that is a title, count it in --header=N" : "");
+	return fits[best] || !csv_shape.columns ? (unsigned char)separators[best] :
 						  csv_shape.separator;
 }
 
@@ -117,14 +137,19 @@ static _Noreturn void refuse_key(const struct block *block, const struct keydef 
 	header_refuse(&first_names, key, block->source->name, csv_shape.first_line, hint);
 }
 
-/* A spreadsheet pads a title with empty cells, which make no columns. */
+/*
+ * A spreadsheet pads a title with empty cells. So those make no columns, unless a key has found its
+ * name in that line.
+ */
 static void take_shape(const struct block *block, struct record *record, unsigned char separator)
 {
-	const size_t filled = record_filled(record);
-	const bool padded = options.header_lines && 2 * filled <= record->count;
+	bool may_be_title = options.header_lines;
 
-	csv_shape = (struct csv_shape){ separator, padded ? filled : record->count,
-					block_line(block, record->text.at) };
+	for (size_t k = 0; k < options.key_count; k++)
+		may_be_title &= !options.keys[k].name;
+	csv_shape =
+		(struct csv_shape){ separator, may_be_title ? record_filled(record) : record->count,
+				    record->count, block_line(block, record->text.at) };
 	if (options.header_lines) {
 		read_names(&first_names, record);
 
@@ -169,12 +194,23 @@ static void keep_header(const struct block *block, struct span header)
 	bytes_put(&header_text, '\n');
 }
 
+/* Such a file would otherwise be read to its end in search of a first LF. */
+static bool starts_with_lone_cr(struct span text)
+{
+	const unsigned char *const cr = span_find(text, '\r');
+	const struct span before = { text.at, cr };
+
+	return text.end - cr > 1 && cr[1] != '\n' && span_find(before, '\n') == cr &&
+	       span_find(before, '"') == cr;
+}
+
 /* Returns false if the text may end too soon to tell. */
 static bool take_top(struct block *block, bool marked, struct record *record)
 {
 	const bool first = !csv_shape.columns;
-	const bool whole = block->last || block->text.used > CSV_RECORD_MAX_BYTES;
 	struct span text = block->left;
+	const bool whole =
+		block->last || block->text.used > CSV_RECORD_MAX_BYTES || starts_with_lone_cr(text);
 	const unsigned char separator = options.separator >= 0 ?
 						(unsigned char)options.separator :
 						guess_separator(block, text, record);
@@ -214,8 +250,7 @@ bool csv_start(struct block *block)
 
 	if (!block->last && span_length(all) < SAMPLE_BYTES)
 		return false;
-	if (block_is_utf16(block) ||
-	    (span_length(all) > 3 && !all.at[1] && !all.at[3] && options.separator))
+	if (block_is_utf16(block))
 		die("%s: line 1: this looks like UTF-16; save it as UTF-8", block->source->name);
 	block->left.at += marked ? strlen(BYTE_ORDER_MARK) : 0;
 

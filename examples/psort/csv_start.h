@@ -8,6 +8,7 @@
 struct csv_shape {
 	unsigned char separator;
 	size_t columns;	     /* 0 until then */
+	size_t cells;	     /* with a header's unnamed ones at its end */
 	uint64_t first_line; /* which has so many */
 };
 

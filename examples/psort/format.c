@@ -25,11 +25,16 @@ void block_refuse(const struct block *block, struct batch *batch, const unsigned
 	va_end(arguments);
 }
 
+/* Without a mark, Latin text has a NUL in every other byte. */
 bool block_is_utf16(const struct block *block)
 {
-	return (span_starts_with(block->left, "\xff\xfe") ||
-		span_starts_with(block->left, "\xfe\xff")) &&
-	       span_find(block->left, '\0') < block->left.end;
+	const struct span text = block->left;
+
+	if (span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff"))
+		return span_find(text, '\0') < text.end;
+	return options.terminator && options.separator && span_length(text) > 3 &&
+	       !text.at[0] != !text.at[1] && !text.at[0] == !text.at[2] &&
+	       !text.at[1] == !text.at[3];
 }
 
 void batch_link_keys(struct batch *batch, size_t row_size, size_t offset)

@@ -7,10 +7,14 @@
 #include <psort/codec.h>
 #include <psort/order.h>
 
+#include <sys/types.h>
+
 /* One input. */
 struct source {
 	const char *path;
 	const char *name; /* for messages */
+	dev_t device;
+	ino_t inode;
 	int fd;
 	bool opened;
 	bool started;

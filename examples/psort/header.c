@@ -6,7 +6,9 @@
 #include "report.h"
 
 #include <inttypes.h>
-#include <strings.h>
+#include <locale.h>
+#include <wchar.h>
+#include <wctype.h>
 
 struct bytes header_text;
 
@@ -19,17 +21,51 @@ void names_add(struct names *names, struct span name)
 	names->count++;
 }
 
+/* Takes the next character, in lower case. A byte that starts none stands for itself. */
+static wint_t next_folded(struct span *text)
+{
+	wchar_t wide = L'\0';
+	const size_t used =
+		mbrtowc(&wide, (const char *)text->at, span_length(*text), &(mbstate_t){ 0 });
+
+	if (!used || used > span_length(*text))
+		return (wint_t)alphabet.upper[*text->at++] << 21;
+	text->at += used;
+	return towlower((wint_t)wide);
+}
+
+/* The text is taken for UTF-8, whatever the locale. */
+static bool same_but_for_case(struct span a, struct span b)
+{
+	const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0),
+		       own = uselocale(utf8);
+	bool same = true;
+
+	while (same && a.at < a.end && b.at < b.end)
+		same = next_folded(&a) == next_folded(&b);
+	uselocale(own);
+	if (utf8)
+		freelocale(utf8);
+	return same && a.at == a.end && b.at == b.end;
+}
+
+static struct span span_of(const void *text, size_t length)
+{
+	return (struct span){ text, (const unsigned char *)text + length };
+}
+
 size_t names_find(const struct names *names, const struct keydef *key, size_t *column)
 {
+	const struct span wanted = span_of(key->name, key->name_length);
 	size_t found = 0;
 
 	for (int exact = 1; exact >= 0 && !found; exact--) {
 		const char *name = (const char *)names->text.data;
 
 		for (size_t i = 0; i < names->count; i++, name += strlen(name) + 1)
-			if (strlen(name) == key->name_length &&
-			    (exact ? strncmp : strncasecmp)(name, key->name, key->name_length) ==
-				    0 &&
+			if ((exact ? strlen(name) == key->name_length &&
+					     strncmp(name, key->name, key->name_length) == 0 :
+				     same_but_for_case(span_of(name, strlen(name)), wanted)) &&
 			    !found++)
 				*column = i;
 	}
@@ -38,16 +74,35 @@ size_t names_find(const struct names *names, const struct keydef *key, size_t *c
 
 bool names_equal(const struct names *a, const struct names *b)
 {
-	bool equal = a->text.used == b->text.used;
+	return a->count == b->count &&
+	       (!a->count || same_but_for_case(span_of(a->text.data, a->text.used),
+					       span_of(b->text.data, b->text.used)));
+}
 
-	for (size_t i = 0; equal && i < a->text.used; i++)
-		equal = alphabet.upper[a->text.data[i]] == alphabet.upper[b->text.data[i]];
-	return equal;
+/* A position such as 2024 may be meant as a name. */
+static void prefer_name(const struct names *names, struct keydef *key, const char *file,
+			uint64_t line)
+{
+	const struct keydef named = { .flags = options.flags,
+				      .name = key->text,
+				      .name_length = strlen(key->text) };
+	size_t column;
+
+	if (!names_find(names, &named, &column) || column == key->first_field)
+		return;
+	if (key->first_field < names->count)
+		die("%s: line %" PRIu64 ": -k %s is a position, and the name of column %zu; write "
+		    "'%s:' for the name, or both ends of the position",
+		    file, line, key->text, column + 1, key->text);
+	*key = named;
 }
 
 const struct keydef *header_resolve(const struct names *names, const char *file, uint64_t line)
 {
 	for (struct keydef *key = options.keys; key < options.keys + options.key_count; key++) {
+		if (key->text)
+			prefer_name(names, key, file, line);
+
 		const size_t found = key->name ? names_find(names, key, &key->first_field) : 1;
 
 		if (!found)

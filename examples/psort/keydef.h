@@ -33,6 +33,7 @@ struct keydef {
 	size_t last_field;  /* from 0, or LAST_FIELD */
 	size_t kept;	    /* bytes of that field, or 0 for all */
 	unsigned flags;
+	const char *text; /* of a position that -k gave with only one end, or NULL */
 	const char *name; /* if set, the fields are those of this column, once it is found */
 	size_t name_length;
 };

@@ -19,6 +19,19 @@ static void fill_standard_descriptors(void)
 			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+/* sort itself falls back on the C locale in silence. */
+static void take_locale(bool as_sort)
+{
+	static const char missing[] = "the locale that LC_ALL, LC_* or LANG names is not installed";
+
+	if (alphabet_start(options.locale))
+		return;
+	if (options.format == CSV)
+		die("%s; locale -a lists those that are", missing);
+	if (!as_sort)
+		report_warning("%s, so bytes decide", missing);
+}
+
 static void seed_shuffle(void)
 {
 	const char *const path = options.random_source;
@@ -52,14 +65,14 @@ int main(int argc, char **argv)
 	fill_standard_descriptors();
 	report_start(as_sort ? "sort" : "psort");
 	options_parse(argc, argv, as_sort);
-	alphabet_start(options.locale);
+	take_locale(as_sort);
 	seed_shuffle();
 	formats[options.format]->describe(&job.layout);
 	inputs_list(&job.inputs, formats[options.format]);
 	if (options.check) {
 		run_check(&job);
 	} else {
-		output_open(&job.output, options.output, options.directory);
+		output_open(&job.output, options.output, options.directory, &job.inputs);
 		if (!options.merge || !run_merge(&job))
 			run_sort(&job);
 		output_commit(&job.output);

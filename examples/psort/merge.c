@@ -124,8 +124,11 @@ bool run_merge(struct job *job)
 
 	for (size_t i = 0; i < count; i++)
 		standard += strcmp(job->inputs.sources[i].path, "-") == 0;
-	if (count > most_files() || standard > 1)
+	if (count > most_files() || standard > 1 || inputs_include(&job->inputs, job->output.fd))
 		return false;
+	/* Whoever writes to several FIFOs may open them all first. */
+	for (size_t i = 0; i < count; i++)
+		source_open(&job->inputs.sources[i]);
 
 	const struct merger merger = { job, resize(NULL, count, sizeof *merger.cursors),
 				       resize(NULL, count, sizeof *merger.losers) };

@@ -152,7 +152,7 @@ static void take_driver_option(int option, char *value)
 	struct psort_options *const driver = &options.driver;
 
 	switch (option) {
-	case PARALLEL:
+	case PARALLEL: /* sort takes any number */
 		driver->workers = (unsigned)least(parse_number("--parallel", value, 1, SIZE_MAX),
 						  WORKERS_MAX);
 		break;
@@ -289,7 +289,9 @@ static void take_option(int option, char *value)
 /* Without -k, letters other than r make the whole line a key. */
 static void make_keys(void)
 {
-	if (!given.keys && (options.flags & ~(unsigned)REVERSE || options.format == CSV))
+	const bool typed = given.keys;
+
+	if (!typed && (options.flags & ~(unsigned)REVERSE || options.format == CSV))
 		append(&given.keys, "1");
 	options.key_count = list_length(given.keys);
 	options.keys = resize(NULL, options.key_count, sizeof *options.keys);
@@ -303,6 +305,8 @@ static void make_keys(void)
 			    *text > '9' ? "; a column has a name only with --header" : "");
 		if (problem)
 			keydef_parse_name(key, text);
+		else if (typed && key->last_field == LAST_FIELD)
+			key->text = text;
 		if (!key->flags)
 			key->flags = options.flags;
 		if (keydef_conflicts(key->flags, letters))

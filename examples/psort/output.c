@@ -1,7 +1,7 @@
 /*
  * A regular file is written as a draft beside it, which is renamed over it, so that a failure
  * changes nothing. Where no rename is allowed, the finished draft is copied into the file. A
- * device, a FIFO or a descriptor is written directly.
+ * device, a FIFO or a descriptor is written directly, unless that would overwrite an input.
  */
 #include "output.h"
 
@@ -48,8 +48,8 @@ static int descriptor_of_target(const struct output *output)
 	char directory[PATH_MAX], real[PATH_MAX], own[PATH_MAX];
 
 	beside_target(output, ".", directory);
-	if (*last < '0' || *last > '9' || !realpath(directory, real) || !realpath("/dev/fd", own) ||
-	    strcmp(real, own) != 0)
+	if (!*last || last[strspn(last, "0123456789")] || strlen(last) > 9 ||
+	    !realpath(directory, real) || !realpath("/dev/fd", own) || strcmp(real, own) != 0)
 		return -1;
 	return (int)strtol(last, NULL, 10);
 }
@@ -88,29 +88,39 @@ static mode_t inherit_owner(int fd, const struct stat *old)
 	return mode;
 }
 
-static int open_draft(struct output *output, const struct stat *old, const char *elsewhere)
+static int open_draft_elsewhere(struct output *output, const char *directory)
 {
 	const char *const usual = getenv("TMPDIR");
+
+	directory = directory ? directory : usual && *usual ? usual : "/var/tmp";
+
+	const int fd = draft_open(directory, 0600);
+
+	output->is_draft = true;
+	draft_discard();
+	if (fd < 0)
+		die("cannot write %s: cannot make a file in its directory or in %s: %s",
+		    output->name, directory, strerror(errno));
+	return fd;
+}
+
+static int open_draft(struct output *output, const struct stat *old, const char *elsewhere)
+{
 	char directory[PATH_MAX];
 
 	beside_target(output, ".", directory);
 
-	int fd = draft_open(directory, old ? 0600 : 0666);
+	const int fd = draft_open(directory, old ? 0600 : 0666);
 
 	output->is_draft = true;
 	output->is_beside = fd >= 0;
-	if (fd < 0 && old && (errno == EACCES || errno == EPERM || errno == EROFS)) {
-		elsewhere = elsewhere ? elsewhere : usual && *usual ? usual : "/var/tmp";
-		fd = draft_open(elsewhere, 0600);
-		draft_discard();
-		if (fd < 0)
-			die("cannot write %s: cannot make a file in its directory or in %s: %s",
-			    output->name, elsewhere, strerror(errno));
-	}
+	if (fd < 0 && old && (errno == EACCES || errno == EPERM || errno == EROFS))
+		return open_draft_elsewhere(output, elsewhere);
 	return fd;
 }
 
-static int open_path(struct output *output, const char *path, const char *elsewhere)
+static int open_path(struct output *output, const char *path, const char *elsewhere,
+		     const struct inputs *inputs)
 {
 	struct stat old;
 	/* This also has the kernel say whether the links may be followed. */
@@ -122,7 +132,8 @@ static int open_path(struct output *output, const char *path, const char *elsewh
 
 	const int named_fd = follow_links(output);
 
-	if (named_fd >= 0)
+	if (named_fd >= 0 &&
+	    (!inputs_include(inputs, named_fd) || fcntl(named_fd, F_GETFL) & O_APPEND))
 		return named_fd;
 	if (!exists)
 		return open_draft(output, NULL, elsewhere);
@@ -133,13 +144,15 @@ static int open_path(struct output *output, const char *path, const char *elsewh
 	if (fd < 0 || !S_ISREG(old.st_mode))
 		return fd;
 	output->old_fd = fd;
-	return open_draft(output, &old, elsewhere);
+	return named_fd >= 0 ? open_draft_elsewhere(output, elsewhere) :
+			       open_draft(output, &old, elsewhere);
 }
 
-void output_open(struct output *output, const char *path, const char *directory)
+void output_open(struct output *output, const char *path, const char *directory,
+		 const struct inputs *inputs)
 {
 	*output = (struct output){ .name = path ? path : "standard output", .old_fd = -1 };
-	output->fd = path ? open_path(output, path, directory) : STDOUT_FILENO;
+	output->fd = path ? open_path(output, path, directory, inputs) : STDOUT_FILENO;
 	if (output->fd < 0)
 		fail(output);
 	output->is_terminal = isatty(output->fd);

@@ -2,6 +2,8 @@
 #ifndef COMMAND_OUTPUT_H
 #define COMMAND_OUTPUT_H
 
+#include "source.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,7 +22,8 @@ struct output {
  * Takes stdout if path is NULL. A regular file stays as it is until output_commit. directory, which
  * may be NULL, is for a draft that cannot lie beside it.
  */
-void output_open(struct output *output, const char *path, const char *directory);
+void output_open(struct output *output, const char *path, const char *directory,
+		 const struct inputs *inputs);
 void output_write(const struct output *output, const void *data, size_t bytes);
 void output_commit(const struct output *output);
 

@@ -30,17 +30,22 @@ static _Noreturn void fail(const struct source *source)
 	die("cannot read %s: %s", source->name, strerror(errno));
 }
 
-/* Appends up to so many bytes, and returns their number. */
-static size_t read_some(struct source *source, struct bytes *text, size_t most)
+void source_open(struct source *source)
 {
-	ssize_t got;
-
 	if (!source->opened)
 		source->fd = is_stdin(source) ? STDIN_FILENO :
 						open(source->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	source->opened = true;
 	if (source->fd < 0)
 		fail(source);
+}
+
+/* Appends up to so many bytes, and returns their number. */
+static size_t read_some(struct source *source, struct bytes *text, size_t most)
+{
+	ssize_t got;
+
+	source_open(source);
 	while ((got = read(source->fd, bytes_room(text, most), least(most, INT32_MAX))) < 0)
 		if (errno != EINTR)
 			fail(source);
@@ -93,15 +98,30 @@ void inputs_list(struct inputs *inputs, const struct format *format)
 	if (!inputs->count)
 		add_source(inputs, "-");
 	for (size_t i = 0; i < inputs->count; i++) {
-		const struct source *const source = &inputs->sources[i];
+		struct source *const source = &inputs->sources[i];
 		struct stat status;
 
 		if (is_stdin(source) ? fstat(STDIN_FILENO, &status) :
 				       stat(source->path, &status) || access(source->path, R_OK))
 			fail(source);
+		source->device = status.st_dev;
+		source->inode = status.st_ino;
 		sized &= S_ISREG(status.st_mode);
 		inputs->bytes_total = sized ? inputs->bytes_total + (uint64_t)status.st_size : 0;
 	}
+}
+
+bool inputs_include(const struct inputs *inputs, int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return false;
+	for (size_t i = 0; i < inputs->count; i++)
+		if (inputs->sources[i].device == status.st_dev &&
+		    inputs->sources[i].inode == status.st_ino)
+			return true;
+	return false;
 }
 
 void inputs_free(struct inputs *inputs)
@@ -118,8 +138,8 @@ bool source_read(struct inputs *inputs, struct source *source, struct block *blo
 {
 	const struct format *const format = inputs->format;
 	struct bytes *const text = &block->text;
-	const unsigned char *end = NULL;
-	size_t first = 0;
+	const unsigned char *end;
+	size_t first = 0, wanted = 0;
 
 	if (source->ended)
 		return false;
@@ -127,7 +147,7 @@ bool source_read(struct inputs *inputs, struct source *source, struct block *blo
 	text->used = 0;
 	bytes_add(text, source->rest.data, source->rest.used);
 	/* What a pipe has is taken at once. But a long record is looked at only as it doubles. */
-	for (size_t wanted = 0; !source->ended && (!end || end == block->left.at);) {
+	do {
 		do
 			inputs->bytes_read +=
 				read_some(source, text, greatest(bytes, text->used / 2));
@@ -138,8 +158,8 @@ bool source_read(struct inputs *inputs, struct source *source, struct block *blo
 		block->left = bytes_from(text, first);
 		source->started = source->started || !format->start || format->start(block);
 		first = (size_t)(block->left.at - text->data);
-		end = source->started ? format->cut(block) : NULL;
-	}
+		end = source->started ? format->cut(block) : block->left.at;
+	} while (!source->ended && end == block->left.at);
 	free(source->rest.data);
 	source->rest = (struct bytes){ 0 };
 	bytes_add(&source->rest, end, span_length((struct span){ end, block->left.end }));

@@ -15,8 +15,12 @@ struct inputs {
 
 /* Lists the inputs that the options name, and checks that each can be read. */
 void inputs_list(struct inputs *inputs, const struct format *format);
+/* Whether fd is a regular file that is also an input. */
+bool inputs_include(const struct inputs *inputs, int fd);
 void inputs_free(struct inputs *inputs);
 
+/* Reading does this too. */
+void source_open(struct source *source);
 /* Reads a block of about so many bytes, or one long record. Returns false after the last. */
 bool source_read(struct inputs *inputs, struct source *source, struct block *block, size_t bytes);
 

@@ -23,7 +23,7 @@ PSORT_API int psort_partial_sort(void *rows, size_t count, const struct psort_or
  * each in any order. rank must be under count.
  */
 PSORT_API int psort_select(void *rows, size_t count, const struct psort_order *order, size_t rank);
-/* indices[i] becomes the position of the row that sorts i-th. */
+/* indices[i] becomes the position of the row that sorts i-th. The two must not overlap. */
 PSORT_API int psort_argsort(const void *rows, size_t count, const struct psort_order *order,
 			    size_t *indices);
 /* The first min(limit, count) of psort_argsort's indices. No more are written. */

@@ -83,7 +83,7 @@ int main(void)
 	for (struct row *row = rows; row < rows + ROWS; row++) {
 		const int32_t value = (int32_t)(random() - RAND_MAX / 2);
 
-		*row = (struct row){ value, (uint64_t)value, (uint16_t)value, value,
+		*row = (struct row){ (uint64_t)value, value, (uint16_t)value, value,
 				     .text = row->name };
 		row->slice = (struct psort_slice){
 			row->name, (size_t)snprintf(row->name, sizeof row->name, "%d", value)

@@ -13,7 +13,7 @@
 
 enum { MIB = 1 << 20, WORKERS = 2, LANE_MIB = 24, SIZES = 3 };
 
-enum keys { RANDOM, THREE, ONE_BUCKET, TWO_RUNS, NANS, TEXT };
+enum keys { RANDOM, THREE, ONE_BUCKET, TWO_RUNS, MANY_RUNS, NANS, TEXT };
 enum call { SORT, COMPARE, TOP, ARGSORT, ARGSORT_TOP, PERMUTE };
 
 static const struct sort {
@@ -32,6 +32,7 @@ static const struct sort {
 	{ "over pipes, as text", 32, ONE_BUCKET, SORT, "pipe", "string" },
 	{ "text in the row", 32, TEXT },
 	{ "by a comparator", 32, RANDOM, COMPARE },
+	{ "32 runs of 4-byte rows, by a comparator", 4, MANY_RUNS, COMPARE },
 	{ "the first tenth", 32, RANDOM, TOP },
 	{ "rows of 100 bytes", 100 },
 	{ "rows of 4,000 bytes", 4000 },
@@ -53,7 +54,7 @@ static double peak_mib(int who)
 static int compare_words(const void *a, const void *b, void *context)
 {
 	(void)context;
-	return psi_load64(a) > psi_load64(b);
+	return psi_load32(a) > psi_load32(b);
 }
 
 static void fill(const struct sort *sort, unsigned char *rows, size_t count)
@@ -63,6 +64,7 @@ static void fill(const struct sort *sort, unsigned char *rows, size_t count)
 		const uint64_t words[4] = { sort->keys == THREE	     ? random % 3 :
 					    sort->keys == ONE_BUCKET ? (random % 100 ? 0 : random) :
 					    sort->keys == TWO_RUNS   ? i % (count / 2) :
+					    sort->keys == MANY_RUNS  ? i % (count / 32) :
 								       random,
 					    sort->keys == ONE_BUCKET ? random : 0, random, random };
 

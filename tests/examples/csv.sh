@@ -47,6 +47,33 @@ check "both decimal marks" not_by_price 'id;price\na;1.5\nb;2,5\n' 'line 3: colu
 check "two separators" rejects 'a,b;c\nd,e;f\n' "both ',' and ';' could separate" --csv
 check "CR alone" not_by_price 'id,price\ra,1\r' 'line 1: a CR alone'
 check "UTF-16" not_by_price '\377\376i\0d\0\n\0' 'line 1: this looks like UTF-16'
+check "UTF-16 without a mark" rejects '\0b\0\n\0a\0\n' 'line 1: this looks like UTF-16' --csv
+check "a decimal comma before an empty cell" not_by_price 'id,price,note\na,1.5,\nb,1,9,\n' \
+	'line 3: there are 4 cells'
+check "a title with a comma" rejects 'Sales, 2024\nid;price\na;1,9\nb;20,1\nc;3,5\n' \
+	'if that is a title' --csv --header -k 2n
+check "a title, and a short row" rejects 'Prices\nid\tprice\nz\t1\na\t2\nTotal\n' \
+	'line 2: there are 2 cells' --csv --header
+check "a padded title" rejects 'Sales,2024,\nid,price,count\nz,1,1\n' 'if that is a title' --csv --header
+check "a last column without a name" by_price 'price,\n2,x\n1,y\n' 'price,\n1,y\n2,x\n'
+check "a word that starts as a month does" rejects 'Feb\nMarketing\n' \
+	"line 2: 'Marketing' in column 1 is not a month" --csv -M
+check "months in full" gives 'Sept.\nMARCH\nfeb 2\n' 'feb 2\nMARCH\nSept.\n' --csv -M
+check "a name that is a number" gives 'id,2024\na,2\nb,1\n' 'id,2024\nb,1\na,2\n' --csv --header -k 2024
+check "a name that is a position" rejects 'id,1d\na,2\n' "write '1d:' for the name" --csv --header -k 1d
+check "letter case beyond ASCII" gives 'x,Ärger\na,2\nb,1\n' 'x,Ärger\nb,1\na,2\n' --csv --header -k ärger
+checked() {
+	printf %b "$1" | refuses "$2" "$psort" --csv --header -c -k price:n
+}
+check "a check" checked 'id,price\na,2\nb,1\nc,0\n' '-:3: disorder: b,1'
+check "a check of numbers in doubt" checked 'id;price\na;2,000\nb;1\n' 'could mark decimals'
+check "a locale that is not there" refuses 'is not installed' \
+	env LC_ALL=xx_XX.UTF-8 "$psort" --csv --locale /dev/null
+endless_cr() {
+	yes a,b | tr '\n' '\r' | head -c 100000 >start && mkfifo endless &&
+		{ cat start >&3 & refuses 'a CR alone' timeout 20 "$psort" --csv endless; } 3<>endless
+}
+check "CR alone, before the end of the input" endless_cr
 check "two columns of one name" not_by_price 'price,price\n1,2\n' "2 columns are named 'price'"
 
 printf 'id,price\na,2\n' >other

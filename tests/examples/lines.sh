@@ -64,6 +64,12 @@ merges_many() (
 )
 check "-m, with more files than descriptors" merges_many
 
+merges_fifos() {
+	mkfifo one two && { seq 2 | timeout 20 tee one two >/dev/null & } &&
+		[ "$(timeout 20 "$psort" -m one two | tr -d '\n')" = 1122 ]
+}
+check "-m, on FIFOs with one writer" merges_fifos
+
 for letter in m b x; do
 	head -c 5000000 /dev/zero | tr '\0' $letter && printf 'E\n%s\n' $letter
 done >long
@@ -85,6 +91,7 @@ check "bytes, whatever the environment says" in_english gives 'a\nB\n' 'B\na\n'
 check "--locale" in_english gives 'B\na\n' 'a\nB\n' --locale
 check "a word list in a locale" in_english collates -u $dictionary
 check "long lines in a locale" in_english collates -u -S 2M long long
+check "no thousands after a zero" in_english rejects '"0,125"\n' 'is not a number' --csv -n --locale
 named_sort() {
 	ln -s "$psort" sort && [ "$(printf 'B\na\n' | ./sort | tr -d '\n')" = aB ]
 }

@@ -15,6 +15,18 @@ in_place() {
 }
 check "in place, through a link" in_place
 
+# shellcheck disable=SC2094 # that is the point
+onto_input() (
+	ulimit -f 20000
+	seq -w 1 2 99999 >odd && seq -w 2 2 99999 >even && cp odd twice &&
+		"$psort" -m twice >>twice && cat odd odd | cmp - twice &&
+		"$psort" -u -o /dev/fd/3 twice 3<>twice && cmp odd twice &&
+		"$psort" -m -o /dev/stdin - even <twice && seq -w 99999 | cmp - twice &&
+		"$psort" -m odd even 1<>odd && cmp odd twice
+)
+check "onto a descriptor that is an input" onto_input
+check "a descriptor that is no number" refuses 'cannot write' "$psort" -o /dev/fd/1x sorted
+
 failed_write() (
 	mkdir small
 	cp $dictionary small/words

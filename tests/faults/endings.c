@@ -45,7 +45,7 @@ static void the_group_ends_though_the_host_ignores_sigchld(void)
 
 	assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
 	signal(SIGCHLD, SIG_IGN);
-	for (int round = 0; round < 4; round++) {
+	for (int round = 0; round < 6; round++) {
 		struct psort_driver *const driver = launch(script);
 
 		if (round % 2)
@@ -53,6 +53,9 @@ static void the_group_ends_though_the_host_ignores_sigchld(void)
 		psort_driver_free(driver);
 		assert_ends();
 		if (round == 1)
+			inject((struct plan){
+				.at = 1, .lasting = true, .only = "pidfd_send_signal" });
+		if (round == 3)
 			without_pidfds();
 	}
 }
@@ -81,6 +84,15 @@ static void one_that_will_not_hear_is_killed(void)
 	assert_ends();
 }
 
+/* The harness finds no child left, living or dead. */
+static void a_subreaper_is_left_no_zombie(void)
+{
+	assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+	psort_driver_free(launch("sleep 600 & exec \"$PSORT_WORKER\""));
+	psort_driver_free(launch("trap '' TERM; sleep 600 & exec \"$PSORT_WORKER\""));
+	assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
@@ -88,6 +100,7 @@ int main(int argc, char **argv)
 		TEST(a_launcher_that_lingers_without_its_pipes_is_killed, PIPE),
 		TEST(a_launcher_is_asked_first, PIPE),
 		TEST(one_that_will_not_hear_is_killed, PIPE),
+		TEST(a_subreaper_is_left_no_zombie, PIPE),
 	};
 
 	(void)argc;

@@ -28,6 +28,7 @@ static void other_output(void)
 	refuse(ARGV("yes", ""), -EPROTO, "in place of a greeting");
 	refuse(ARGV("cat", "/dev/zero"), -EPROTO, "in place of a greeting");
 	refuse(ARGV("printf", "\\n\\nWelcome\\n"), -EPROTO, "it printed \"Welcome\"");
+	refuse(ARGV("printf", "work"), -EPROTO, "it printed \"work\"");
 	refuse(ARGV("printf", "Password: "), -EPROTO, "it printed \"Password: \"");
 	refuse(ARGV("printf", "psort-worker 1\\r\\n"), -EPROTO, "a terminal alters its output");
 	refuse(ARGV("printf", "psort-wor"), -EPIPE, "ended without greeting");

@@ -2,6 +2,7 @@
 #include "faults/harness.h"
 
 #include <fcntl.h>
+#include <locale.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -192,6 +193,85 @@ static void damage_is_never_a_wrong_row(void)
 	}
 }
 
+/* In the lanes of the checksum alone, these two would undo each other. */
+static void two_flipped_bits(void)
+{
+	static const struct {
+		off_t at;
+		unsigned char bit;
+	} flips[] = { { 151, 0x80 }, { 211, 0x10 } };
+	struct stat status;
+
+	assert_ok(push_all(SPILLING_ROWS));
+	for (size_t i = 0; i < COUNT(flips); i++) {
+		unsigned char byte;
+
+		assert_int_equal(pread(find_file(&status), &byte, 1, flips[i].at), 1);
+		byte ^= flips[i].bit;
+		assert_int_equal(pwrite(find_file(&status), &byte, 1, flips[i].at), 1);
+	}
+	assert_ends_with(pull_all(SPILLING_ROWS), -EIO, "checksum");
+}
+
+static void a_forked_child_keeps_out_of_the_file(void)
+{
+	struct psort_order alone = order;
+	int status;
+
+	alone.flags = PSORT_ONE_THREAD;
+	options.order = &alone;
+	assert_ok(push_all(SPILLING_ROWS));
+	if (!fork())
+		_exit(pull_all(SPILLING_ROWS) != -ECHILD);
+	assert_true(wait(&status) > 0 && status == 0);
+	assert_ok(pull_all(SPILLING_ROWS));
+	psort_stream_free(stream);
+	options.order = &order;
+}
+
+static void threads_that_cannot_start(void)
+{
+	for (long at = 1; at <= 2; at++) {
+		inject((struct plan){ .at = at, .lasting = true, .only = "pthread_create" });
+		assert_stream_sorts(SPILLING_ROWS);
+	}
+}
+
+static pthread_t pusher;
+static _Atomic(locale_t) pushers_locale;
+static atomic_bool locale_was_lent;
+
+static int by_key(const void *a, const void *b, void *context)
+{
+	const locale_t own = uselocale((locale_t)0);
+
+	(void)context;
+	if (!pthread_equal(pusher, pthread_self()) && own == pushers_locale)
+		locale_was_lent = true;
+	return ((const struct row *)a)->key > ((const struct row *)b)->key;
+}
+
+/* A push returns while its rows are being sorted, and its caller may then free the locale. */
+static void the_locale_is_copied(void)
+{
+	const struct psort_order compared = { .row_size = sizeof(struct row), .compare = by_key };
+	const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+
+	assert_non_null(locale);
+	pusher = pthread_self();
+	pushers_locale = locale;
+	options.order = &compared;
+	uselocale(locale);
+	assert_ok(push_all(SPILLING_ROWS));
+	uselocale(LC_GLOBAL_LOCALE);
+	pushers_locale = (locale_t)0;
+	freelocale(locale);
+	assert_ok(pull_all(SPILLING_ROWS));
+	assert_false(locale_was_lent);
+	psort_stream_free(stream);
+	options.order = &order;
+}
+
 static struct {
 	enum psort_phase cancel_at;
 	bool kill;
@@ -322,6 +402,10 @@ int main(int argc, char **argv)
 		TEST(a_full_disk_or_quota, THREADS),
 		TEST(short_io_and_eintr, THREADS),
 		TEST(damage_is_never_a_wrong_row, THREADS),
+		TEST(two_flipped_bits, THREADS),
+		TEST(a_forked_child_keeps_out_of_the_file, THREADS),
+		TEST(threads_that_cannot_start, THREADS),
+		TEST(the_locale_is_copied, THREADS),
 		TEST(progress_and_a_dead_worker, THREADS | PIPE | SHM),
 		TEST(sorted_input_is_not_sorted_again, THREADS),
 		TEST(cancel_in_each_phase, THREADS | PIPE),

@@ -12,7 +12,8 @@ struct fault {
 static const struct fault faults[] = {
 	{ "kill", PROCESSES, -EPIPE, "it ended" },
 	{ "complain", PIPE | SHM, -EPIPE, "its stderr: out of ?[1mcheese" },
-	{ "half", PROCESSES, -EPIPE, "it ended" },
+	{ "half", PIPE | SOCKET | TCP, -EPIPE, "it ended" },
+	{ "half", TEMPORARY_FILE | SHM, -EPROTO, "only part of one" },
 	{ "swap", PROCESSES, -EBADMSG, "out of order at row 1 " },
 	{ "repeat", PIPE | SHM, -EBADMSG, "out of order at row 1 " },
 	{ "outside", PIPE | SHM, -EBADMSG, "outside the chunk" },

@@ -32,13 +32,13 @@ check() {
 	fi
 }
 
-# refuses TEXT COMMAND...: the command fails, and says TEXT once.
+# refuses TEXT COMMAND...: the command fails, by neither a signal nor a timeout, and says TEXT once.
 refuses() {
 	text=$1
 	shift
-	if said=$("$@" 2>&1); then
-		return 1
-	fi
+	status=0
+	said=$("$@" 2>&1) || status=$?
+	[ $status -gt 0 ] && [ $status -lt 124 ] || return 1
 	printf '%s\n' "$said"
 	[ "$(printf '%s\n' "$said" | grep -cF -e "$text")" = 1 ]
 }

@@ -172,6 +172,27 @@ static void permute_takes_only_a_permutation(void **state)
 	assert_string_equal(rows, "cab");
 }
 
+static void indices_that_overlap_the_rows(void **state)
+{
+	enum { MANY = 1000 };
+	static const struct psort_key key = { PSORT_UINT, 0, 0, sizeof(size_t) };
+	static const struct psort_order order = { sizeof(size_t), &key, 1 };
+	size_t rows[MANY];
+	const struct psort_column column = { sizeof column, PSORT_UINT, 0,
+					     sizeof *rows,  rows,	.first = 2 };
+
+	(void)state;
+	for (size_t i = 0; i < MANY; i++)
+		rows[i] = (i * 7 + 1) % MANY;
+	assert_fails(psort_argsort(rows, MANY, &order, rows), -EINVAL, "overlaps");
+	assert_fails(psort_argsort_columns(&column, 1, 2, 2, rows + 3), -EINVAL, "overlaps");
+	assert_ok(psort_permute(rows, MANY, sizeof *rows, rows));
+	for (size_t i = 0; i < MANY; i++)
+		assert_int_equal(rows[i], (i * 49 + 8) % MANY);
+	assert_ok(psort_argsort_columns(&column, 1, 2, 2, rows));
+	assert_true(rows[0] == 0 && rows[1] == 1);
+}
+
 /* Older headers give a program a shorter struct, and newer ones a longer. */
 static void sized_structs_may_be_shorter_or_longer(void **state)
 {
@@ -226,6 +247,7 @@ int main(void)
 		cmocka_unit_test(a_row_that_holds_no_key_is_named),
 		cmocka_unit_test(null_is_only_for_no_rows),
 		cmocka_unit_test(permute_takes_only_a_permutation),
+		cmocka_unit_test(indices_that_overlap_the_rows),
 		cmocka_unit_test(sized_structs_may_be_shorter_or_longer),
 	};
 

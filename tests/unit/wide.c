@@ -1,0 +1,123 @@
+/* Rows that are wide or strictly aligned, and very many runs. */
+#include "support/reference.h"
+#include "support/test.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { ALIGNMENT = 64 };
+
+static const struct psort_key key = { PSORT_UINT, 0, 0, sizeof(uint32_t) };
+
+static atomic_bool misaligned, on_another_thread;
+static atomic_size_t comparisons;
+static _Thread_local bool is_caller;
+
+/* Each row has one of so many keys, and then its position. */
+static unsigned char *make_rows(size_t count, size_t size, size_t keys)
+{
+	unsigned char *const rows =
+		aligned_alloc(ALIGNMENT, (count * size / ALIGNMENT + 1) * ALIGNMENT);
+	uint64_t seed = 1;
+
+	assert_non_null(rows);
+	memset(rows, 0, count * size);
+	for (size_t i = 0; i < count; i++)
+		memcpy(rows + i * size,
+		       (uint32_t[]){ (uint32_t)random_below(&seed, keys), (uint32_t)i }, 8);
+	return rows;
+}
+
+static int compare(const void *a, const void *b, void *context)
+{
+	(void)context;
+	comparisons++;
+	if (((uintptr_t)a | (uintptr_t)b) % ALIGNMENT)
+		misaligned = true;
+	if (!is_caller)
+		on_another_thread = true;
+	return *(const uint32_t *)a > *(const uint32_t *)b;
+}
+
+static void a_split_of_wide_rows_is_stable(void **state)
+{
+	enum { ROWS = 20000, SIZE = 516, PARTS = 4 };
+	const struct psort_order order = { SIZE, &key, 1 };
+	unsigned char *const rows = make_rows(ROWS, SIZE, 100);
+	unsigned char *const expected = reference_sort(rows, ROWS, &order);
+	size_t bounds[PARTS + 1];
+
+	(void)state;
+	assert_ok(psort_split(rows, ROWS, &order, PARTS, bounds));
+	for (size_t i = 0; i < PARTS; i++) {
+		const size_t count = bounds[i + 1] - bounds[i];
+		void *const part = reference_sort(rows + bounds[i] * SIZE, count, &order);
+
+		assert_true(memcmp(part, expected + bounds[i] * SIZE, count * SIZE) == 0);
+		free(part);
+	}
+	free(expected);
+	free(rows);
+}
+
+static void check_qsort(size_t count, size_t size)
+{
+	unsigned char *const rows = make_rows(count, size, 1000);
+	void *const expected = reference_sort(rows, count, &(struct psort_order){ size, &key, 1 });
+
+	psort_qsort_r(rows, count, size, compare, NULL);
+	assert_true(memcmp(rows, expected, count * size) == 0);
+	free(expected);
+	free(rows);
+}
+
+static void copies_are_aligned_as_the_array_is(void **state)
+{
+	(void)state;
+	for (size_t count = 3; count < 100000; count *= 5)
+		check_qsort(count, ALIGNMENT);
+	assert_false(misaligned);
+}
+
+static void a_small_qsort_stays_on_its_thread(void **state)
+{
+	(void)state;
+	is_caller = true;
+	on_another_thread = false;
+	check_qsort(16383, 256);
+	assert_false(on_another_thread);
+}
+
+static void many_runs_cost_no_more_than_a_sort(void **state)
+{
+	enum { ROWS = 1 << 16, SIZE = 512 };
+	unsigned char *const rows = make_rows(ROWS, SIZE, 1000), *const out =
+									 make_rows(ROWS, SIZE, 1);
+	void *const expected = reference_sort(rows, ROWS, &(struct psort_order){ SIZE, &key, 1 });
+	struct psort_run *const runs = allocate(ROWS, sizeof *runs);
+
+	(void)state;
+	for (size_t i = 0; i < ROWS; i++)
+		runs[i] = (struct psort_run){ rows + i * SIZE, 1 };
+	comparisons = 0;
+	assert_ok(psort_merge(out, runs, ROWS,
+			      &(struct psort_order){ .row_size = SIZE, .compare = compare }));
+	assert_true(memcmp(out, expected, (size_t)ROWS * SIZE) == 0);
+	assert_in_range(comparisons, ROWS, 20 * ROWS);
+	free(runs);
+	free(expected);
+	free(out);
+	free(rows);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_split_of_wide_rows_is_stable),
+		cmocka_unit_test(copies_are_aligned_as_the_array_is),
+		cmocka_unit_test(a_small_qsort_stays_on_its_thread),
+		cmocka_unit_test(many_runs_cost_no_more_than_a_sort),
+	};
+
+	return RUN_TESTS(tests);
+}
