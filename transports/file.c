@@ -3,7 +3,7 @@
  * hold. It is not mapped, so a full disk is an error and not a signal.
  */
 #include "os/file.h"
-#include "protocol/link.h"
+#include "note.h"
 
 #include <psort/transport.h>
 
@@ -43,7 +43,7 @@ static int send_message(struct psort_link *link, size_t bytes)
 
 static int receive_message(struct psort_link *link, size_t *filled)
 {
-	const int err = psi_link_await_whole(link, filled);
+	const int err = psi_await_whole(link, filled);
 
 	if (!err && psi_read_at(link->fd, link->buffer, *filled, 0) < 0)
 		return psort_link_fail(-errno, "cannot read the temporary file");

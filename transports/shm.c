@@ -1,6 +1,6 @@
 /* The shared-memory transport: both sides map the link's buffer, so nothing is copied. */
+#include "note.h"
 #include "os/system.h"
-#include "protocol/link.h"
 
 #include <psort/transport.h>
 
@@ -49,7 +49,7 @@ const struct psort_transport *psort_transport_shm(void)
 							  .prepare = prepare_link,
 							  .connect = connect_link,
 							  .send = psort_link_notify,
-							  .receive = psi_link_await_whole,
+							  .receive = psi_await_whole,
 							  .close = close_link };
 
 	return &transport;

@@ -90,13 +90,6 @@ int psort_link_await(struct psort_link *link, size_t *bytes)
 	return 0;
 }
 
-int psi_link_await_whole(struct psort_link *link, size_t *filled)
-{
-	return *filled ?
-		       psi_fail(-EPROTO, "the peer announced a message that is only part of one") :
-		       psort_link_await(link, filled);
-}
-
 int psort_link_adopt_fd(int fd)
 {
 	return psi_fd_adopt(fd);

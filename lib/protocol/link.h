@@ -48,7 +48,4 @@ const char *psi_link_last_words(struct psi_link *link, bool wait);
 /* Copies and checks a caller's transport. */
 int psi_transport_copy(struct psort_transport *to, const struct psort_transport *from);
 
-/* As the slot receive, where each message is announced by one note. */
-int psi_link_await_whole(struct psort_link *link, size_t *filled);
-
 #endif

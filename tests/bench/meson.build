@@ -21,7 +21,7 @@ foreach name : [
 endforeach
 
 # Unlike a time, a peak is steady enough to test. Sanitizers and emulators would add their own.
-if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+if system == 'linux' and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
   test('memory', benches['memory'], args: '3000000', env: bench_env, depends: worker, suite: 'unit',
     timeout: 120)
   test('stream-memory', benches['stream'], args: 'memory', suite: 'unit', timeout: 120)

@@ -102,7 +102,7 @@ static double disk_bytes(void)
 static bool measure(struct trial trial, int rounds)
 {
 	static const char *const names[] = { "random", "sorted", "32 bytes of text" };
-	double least_ms = INFINITY, disk = 0;
+	double least_ms = HUGE_VAL, disk = 0;
 	struct rusage usage = { 0 };
 
 	for (int round = 0; round < rounds; round++) {

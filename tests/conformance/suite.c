@@ -143,7 +143,8 @@ static void every_pattern_at_every_small_size(void **state)
 	(void)state;
 	for (size_t i = 0; i < COUNT(sizes); i++)
 		for (enum pattern pattern = RANDOM; pattern < PATTERNS; pattern++)
-			sort_pattern(pattern, sizes[i], 0, 1);
+			sort_pattern(pattern, sizes[i], is_brief() ? (i + pattern) % 3 : 0,
+				     is_brief() ? 3 : 1);
 }
 
 /* Around the second lane, and enough for five. Every driver gets every pattern at one of them. */
@@ -152,7 +153,7 @@ static void every_pattern_in_many_chunks(void **state)
 	static const size_t sizes[] = { 16383, 16384, 16385, 16386, 41000 };
 
 	(void)state;
-	for (size_t i = 0; i < COUNT(sizes); i++)
+	for (size_t i = is_brief() ? 3 : 0; i < COUNT(sizes); i++)
 		for (enum pattern pattern = RANDOM; pattern < PATTERNS; pattern++)
 			sort_pattern(pattern, sizes[i], (i + pattern) % COUNT(sizes), COUNT(sizes));
 }
@@ -185,7 +186,7 @@ static void sort_table(const struct table *table, struct entrant *entrant)
 static void every_key_type_and_layout(void **state)
 {
 	(void)state;
-	for (uint64_t seed = 0; seed < 100; seed++) {
+	for (uint64_t seed = 0; seed < cases(100); seed++) {
 		const bool large = seed % 34 == 0;
 		const size_t stride = large ? 23 : 5;
 		struct table *const table = table_new(seed, large ? 17000 : 2 + 3 * seed, false);

@@ -13,7 +13,7 @@ foreach name : ['command', 'lines', 'csv', 'output']
 endforeach
 test('differential', find_program('differential.sh'),
   args: [executable('differential', 'differential.c', dependencies: test_dep, build_by_default: false),
-    psort_command, '1', get_option('b_sanitize') == 'none' and system == 'linux' ? '200' : '38'],
+    psort_command],
   kwargs: example_test,
 )
 test('programs', find_program('programs.sh'),

@@ -8,10 +8,10 @@ bool holds(struct holdings before)
 	return holdings().blocks == before.blocks && holdings().mapped_bytes == before.mapped_bytes;
 }
 
-/* Only a process's start is slow under a sanitizer, and most calls are the same read or poll. */
+/* Most calls are the same read or poll. */
 long io_step(long usual)
 {
-	return in_full() ? 0 : SANITIZED ? 6 * usual + 1 : usual;
+	return in_full() ? 0 : is_brief() ? 6 * usual + 1 : usual;
 }
 
 void check(int err)

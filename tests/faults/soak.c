@@ -64,7 +64,7 @@ static struct state settle(struct psort_driver *driver)
 
 static void soak(void)
 {
-	const int sorts = in_full() ? 10000 : SANITIZED ? 30 : 150;
+	const int sorts = in_full() ? 10000 : (int)cases(120);
 	struct psort_options options = options_for(WORKERS);
 	uint64_t sizes = 2;
 

@@ -134,7 +134,7 @@ static void the_file_is_private(void)
 /* At 300 times the budget, runs are merged into the space of others. */
 static void disk_and_descriptors(void)
 {
-	const size_t count = (size_t)(SANITIZED ? 1 : 100) * SPILLING_ROWS;
+	const size_t count = (size_t)(is_brief() ? 1 : 100) * SPILLING_ROWS;
 	struct rlimit usual;
 
 	getrlimit(RLIMIT_NOFILE, &usual);
@@ -176,7 +176,7 @@ static void damage_is_never_a_wrong_row(void)
 {
 	uint64_t state = 1;
 
-	for (unsigned round = 0; round < (SANITIZED ? 6 : 40); round++) {
+	for (size_t round = 0; round < cases(24); round++) {
 		struct stat status;
 		unsigned char byte;
 

@@ -137,9 +137,9 @@ static void short_io_and_eintr_on_both_sides(void)
 
 int main(int argc, char **argv)
 {
-	static const struct test tests[] = {
+	const struct test tests[] = {
 		TEST(one_lane, PROCESSES),
-		TEST(two_lanes, SANITIZED ? THREADS | PIPE : ALL),
+		TEST(two_lanes, is_brief() ? THREADS | PIPE : ALL),
 		TEST(the_workers_calls, PROCESSES),
 		TEST(short_io_and_eintr_on_both_sides, PROCESSES),
 	};

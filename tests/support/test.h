@@ -6,8 +6,10 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -36,6 +38,17 @@
 		if (result_ != (error) || !strstr(psort_last_error(), words))           \
 			fail_msg("%s gave %d: %s", #call, result_, psort_last_error()); \
 	} while (0)
+
+/* Whether PSORT_TEST_BRIEF is set: the build is one of many, or slow, and draws fewer cases. */
+static inline bool is_brief(void)
+{
+	return getenv("PSORT_TEST_BRIEF");
+}
+
+static inline size_t cases(size_t usual)
+{
+	return is_brief() ? (usual + 3) / 4 : usual;
+}
 
 /* SplitMix64. The state is any seed. */
 static inline uint64_t next_random(uint64_t *state)

@@ -20,7 +20,7 @@ static void check_outliers(const struct psort_key *keys, size_t key_count, size_
 	struct row *const rows = allocate(ROWS, sizeof *rows);
 	uint64_t seed = varying;
 
-	for (size_t odd = 0; odd < varying; odd += 3) {
+	for (size_t odd = 0; odd < varying; odd += is_brief() ? 9 : 3) {
 		for (uint32_t i = 0; i < ROWS; i++) {
 			memset(rows[i].key, FILL, KEY_BYTES);
 			rows[i].key[varying] = (unsigned char)next_random(&seed);

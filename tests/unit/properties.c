@@ -214,7 +214,7 @@ static void try_tables(size_t tables, size_t least, size_t most, bool is_shrunk)
 		assert_ok(psort_driver_new(
 			&drivers[i], &(struct psort_options){ .size = sizeof(struct psort_options),
 							      .workers = workers[i] }));
-	for (uint64_t i = 0; i < tables * rounds; i++) {
+	for (uint64_t i = 0; i < cases(tables) * rounds; i++) {
 		const uint64_t seed = first_seed + i + 1000000 * most;
 		uint64_t state = ~seed;
 		struct table *const table =
@@ -274,7 +274,7 @@ static void tables_on_a_shrunk_engine(void **state)
 static void tables_on_256_lanes(void **state)
 {
 	(void)state;
-	for (uint64_t seed = first_seed; seed < first_seed + 4 * rounds; seed++) {
+	for (uint64_t seed = first_seed; seed < first_seed + cases(4) * rounds; seed++) {
 		struct table *const table = table_new(seed, 5000, true);
 
 		shrink_engine(seed, 256);

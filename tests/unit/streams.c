@@ -161,7 +161,7 @@ static void try_seed(uint64_t seed, size_t most_rows, bool small, struct psort_d
 static void many_passes(void **state)
 {
 	(void)state;
-	for (uint64_t seed = 0; seed < 240; seed++) {
+	for (uint64_t seed = 0; seed < cases(240); seed++) {
 		if (seed % 2)
 			shrink_engine(seed, 3);
 		try_seed(seed, seed % 8 ? 6000 : 20, true, NULL);
@@ -172,7 +172,7 @@ static void many_passes(void **state)
 static void the_least_budget(void **state)
 {
 	(void)state;
-	for (uint64_t seed = 1000; seed < 1016; seed++)
+	for (uint64_t seed = 1000; seed < 1000 + cases(16); seed++)
 		try_seed(seed, 60000, false, NULL);
 }
 
@@ -189,7 +189,7 @@ static void on_every_transport(void **state)
 			&(struct psort_options){ .size = sizeof(struct psort_options),
 						 .workers = 2,
 						 .transport = psort_transport_find(names[i]) }));
-		for (uint64_t seed = 0; seed < 6; seed++)
+		for (uint64_t seed = 0; seed < cases(6); seed++)
 			try_seed(2000 + 10 * i + seed, 4000, true, driver);
 		psort_driver_free(driver);
 	}
