@@ -4,7 +4,7 @@ library_sources = system_sources + transport_sources + files(
   'os/semaphore.c', 'os/team.c', 'os/version.c',
   'kernel/avx2.c', 'kernel/avx512.c', 'kernel/kernel.c', 'kernel/move.c', 'kernel/neon.c',
   'kernel/portable.c', 'kernel/radix.c', 'kernel/table.c', 'kernel/word.c',
-  'order/check.c', 'order/columns.c', 'order/compare.c', 'order/order.c', 'order/place.c',
+  'order/check.c', 'order/columns.c', 'order/compare.c', 'order/place.c', 'order/prepare.c',
   'order/read.c', 'order/record.c', 'order/shape_number.c', 'order/shape_record.c',
   'order/shape_string.c',
   'merge/cut.c', 'merge/in_place.c', 'merge/pair.c', 'merge/sort.c',

@@ -6,6 +6,7 @@
  */
 #include "calls/codes.h"
 
+#include "order/prepare.h"
 #include "sort/slots.h"
 
 #include <stdlib.h>

@@ -10,6 +10,7 @@
 #include "calls/codes.h"
 #include "engine/engine.h"
 #include "kernel/word.h"
+#include "order/prepare.h"
 
 enum { SAMPLES = 64, WORD_BITS = 8 * sizeof(size_t) };
 

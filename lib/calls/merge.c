@@ -3,6 +3,7 @@
 
 #include "engine/vet.h"
 #include "order/check.h"
+#include "order/prepare.h"
 
 #include <psort/error.h>
 #include <psort/sort.h>

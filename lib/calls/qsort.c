@@ -3,6 +3,7 @@
 #include "calls/tiny.h"
 #include "merge/sort.h"
 #include "order/check.h"
+#include "order/prepare.h"
 
 #include <psort/sort.h>
 

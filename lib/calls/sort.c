@@ -3,6 +3,7 @@
 #include "calls/tiny.h"
 #include "order/check.h"
 #include "order/columns.h"
+#include "order/prepare.h"
 
 #include <psort/sort.h>
 #include <psort/split.h>

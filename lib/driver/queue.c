@@ -1,5 +1,6 @@
 /* The queue: jobs run one at a time, in order, on the runner or on the thread that waits. */
 #include "driver/driver.h"
+#include "order/prepare.h"
 #include "os/fd.h"
 #include "os/system.h"
 

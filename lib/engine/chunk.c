@@ -2,6 +2,7 @@
 #include "engine/chunk.h"
 
 #include "kernel/move.h"
+#include "order/prepare.h"
 
 #include <errno.h>
 

@@ -8,6 +8,7 @@
 
 #include "engine/reverse.h"
 #include "engine/vet.h"
+#include "order/prepare.h"
 
 #include <stdlib.h>
 

@@ -7,6 +7,7 @@
 #include "kernel/move.h"
 #include "merge/take.h"
 #include "order/field.h"
+#include "order/prepare.h"
 
 /* From this ratio of lengths on, searching wins. */
 enum { SEARCH_MIN_RATIO = 16 };

@@ -1,4 +1,4 @@
-/* A checked order, prepared for sorting. */
+/* A checked order, as order/prepare.h makes it for sorting. */
 #ifndef PSI_ORDER_ORDER_H
 #define PSI_ORDER_ORDER_H
 
@@ -38,23 +38,6 @@ struct psi_order {
 	struct psi_comparer comparer; /* the whole order */
 	const struct psi_shape *shape;
 };
-
-/* With plain set, that is the comparator. */
-void psi_order_init(struct psi_order *order, const struct psort_order *source,
-		    int (*plain)(const void *, const void *));
-/* The order of the rows of order/columns.h. */
-void psi_order_of_columns(struct psi_order *order, const struct psi_field *columns, size_t count);
-/* One key of an order, for reading its stream and nothing else. */
-void psi_order_of_key(struct psi_order *order, const struct psi_order *source, size_t key);
-/* Makes the order of words that name rows of a table in the source order. */
-void psi_order_index(struct psi_order *order, const struct psi_order *source, const void *table,
-		     size_t index_mask);
-
-/* Whether the order is one number in the row, and nothing else. */
-bool psi_order_is_number(const struct psi_order *order);
-
-/* How many of the first rows are in order. count is at least 1, and so is the result. */
-size_t psi_count_rising(const struct psi_order *order, const unsigned char *rows, size_t count);
 
 static inline bool psi_comparer_is_set(const struct psi_comparer *comparer)
 {

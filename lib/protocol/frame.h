@@ -7,8 +7,6 @@
 
 #include "protocol/link.h"
 
-enum { PSI_FRAME_HEADER = 32, PSI_FRAME_OVERHEAD = PSI_FRAME_HEADER + 1 };
-
 /* The most key bytes of one row that can travel. */
 enum { PSI_KEY_BYTES_MAX = 1 << 30 };
 

@@ -3,7 +3,6 @@
 
 #include "os/error.h"
 #include "os/fd.h"
-#include "protocol/frame.h"
 
 #include <errno.h>
 

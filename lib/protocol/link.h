@@ -9,6 +9,9 @@
 
 #include <stdatomic.h>
 
+/* What a message holds beside its payload. */
+enum { PSI_FRAME_HEADER = 32, PSI_FRAME_OVERHEAD = PSI_FRAME_HEADER + 1 };
+
 #define PSI_NEVER UINT64_MAX
 
 enum {

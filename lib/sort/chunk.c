@@ -5,7 +5,6 @@
 #include "merge/runs.h"
 #include "merge/sort.h"
 #include "sort/numbers.h"
-#include "sort/proxy.h"
 #include "sort/strays.h"
 
 /* With more runs than this, sorting their rows by keys is faster than merging them. */

@@ -2,19 +2,12 @@
 #ifndef PSI_SORT_CHUNK_H
 #define PSI_SORT_CHUNK_H
 
-#include "order/stream.h"
+#include "sort/proxy.h"
 
 #include <psort/merge.h>
 
 /* The most rows in one chunk. Workers refuse more. */
 enum { PSI_CHUNK_MAX_ROWS = 1 << 17 };
-
-struct psi_chunk {
-	const struct psi_order *order;
-	const unsigned char *rows;
-	size_t count;
-	struct psi_place shared; /* the rows' streams agree before it */
-};
 
 enum { PSI_CHUNK_MAX_WORDS = 9 };
 

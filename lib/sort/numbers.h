@@ -4,6 +4,7 @@
 
 #include "kernel/word.h"
 #include "order/field.h"
+#include "order/prepare.h"
 
 struct psi_numbers {
 	const struct psi_words *kernel;

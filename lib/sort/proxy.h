@@ -4,6 +4,13 @@
 
 #include "order/stream.h"
 
+struct psi_chunk {
+	const struct psi_order *order;
+	const unsigned char *rows;
+	size_t count;
+	struct psi_place shared; /* the rows' streams agree before it */
+};
+
 /* The words of work that it needs for each row. */
 size_t psi_proxy_words(const struct psi_order *order);
 

@@ -5,7 +5,7 @@
 #include "sort/strays.h"
 
 #include "kernel/word.h"
-#include "sort/proxy.h"
+#include "order/prepare.h"
 
 /* A chunk of some size is tried as nearly sorted if a few rows in its middle rise. */
 enum { NEARLY_MIN_ROWS = 256, PROBE_ROWS = 12 };

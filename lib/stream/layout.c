@@ -2,6 +2,7 @@
 #include "stream/layout.h"
 
 #include "order/check.h"
+#include "order/prepare.h"
 #include "os/error.h"
 #include "os/memory.h"
 

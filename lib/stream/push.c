@@ -7,6 +7,7 @@
 
 #include "engine/unique.h"
 #include "order/check.h"
+#include "order/prepare.h"
 
 #include <errno.h>
 

@@ -145,7 +145,8 @@ struct psi_window psi_window_on(const struct psi_layout *layout, const struct ps
 				    .bytes = memory + decoded,
 				    .room = bytes - decoded,
 				    .rows = memory,
-				    .row_room = (decoded ? decoded : bytes) / layout->row_size };
+				    .row_room = (layout->member_count ? decoded : bytes) /
+						layout->row_size };
 }
 
 /* Returns how many whole rows it found. */

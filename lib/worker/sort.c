@@ -1,5 +1,6 @@
 /* Sorts one encoded chunk by unsigned bytes, with the sorter that lanes use. */
 #include "order/check.h"
+#include "order/prepare.h"
 #include "os/error.h"
 #include "protocol/frame.h"
 #include "sort/chunk.h"

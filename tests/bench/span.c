@@ -5,6 +5,7 @@
  */
 #include "bench.h"
 #include "calls/call.h"
+#include "order/prepare.h"
 
 #include <math.h>
 #include <stdio.h>

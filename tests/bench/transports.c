@@ -3,6 +3,7 @@
 #include "calls/call.h"
 #include "driver/crew.h"
 #include "names.h"
+#include "order/prepare.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -314,15 +314,17 @@ static void the_host_is_killed(void)
 
 static void the_host_is_killed_and_leaves_no_child(void)
 {
-	int status;
+	unsigned ended = 0;
 
 	assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
 	if (!fork()) {
 		start_driver(options_for(2));
 		raise(SIGKILL);
 	}
-	for (int i = 0; i < 3; i++)
-		assert_true(wait(&status) > 0);
+	while (wait(NULL) > 0)
+		ended++;
+	/* A worker that is killed as it exits may leave the leak checker's child too. */
+	assert_in_range(ended, 3, SANITIZED ? 5 : 3);
 }
 
 int main(int argc, char **argv)

@@ -3,6 +3,7 @@
  */
 #include "calls/call.h"
 #include "fuzz/fuzz.h"
+#include "order/prepare.h"
 #include "support/reference.h"
 
 enum { KEYS_MAX = 4, ROWS_MAX = 200 };

@@ -5,6 +5,7 @@
  */
 #include "driver/crew.h"
 #include "fuzz/model.h"
+#include "order/prepare.h"
 
 #include <errno.h>
 

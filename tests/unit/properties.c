@@ -3,6 +3,7 @@
  *
  *	properties [FIRST_SEED [ROUNDS]]
  */
+#include "order/prepare.h"
 #include "order/stream.h"
 #include "support/reference.h"
 #include "support/shrink.h"

@@ -1,4 +1,6 @@
-/* Prepares an order for sorting: picks its shape and its comparers. */
+/* An order of one plain key has a shape, whose own code reads and compares it. */
+#include "order/prepare.h"
+
 #include "order/compare.h"
 #include "order/shape.h"
 
