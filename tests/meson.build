@@ -9,6 +9,8 @@ test_include = include_directories('.')
 support = static_library('support',
   'support/columns.c', 'support/records.c', 'support/reference.c', 'support/table.c',
   include_directories: [test_include, public_include],
+  # A sanitized reference would take most of a test's time.
+  c_args: '-fno-sanitize=all',
   dependencies: cmocka,
   build_by_default: false,
 )
@@ -27,7 +29,7 @@ shrink_dep = declare_dependency(
 test_env = {
   'PSORT_WORKER': worker.full_path(),
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
-  'TSAN_OPTIONS': 'halt_on_error=1:die_after_fork=0',
+  'TSAN_OPTIONS': 'halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0',
 }
 
 subdir('unit')

@@ -68,7 +68,7 @@ static void sort_through_heap(const struct psi_comparer *comparer, void *rows, s
 	const int saved = errno;
 	void *const heap = bytes > SERIAL_STACK_BYTES ? malloc(bytes) : NULL;
 
-	errno = saved;
+	*(volatile int *)&errno = saved; /* clang assumes that malloc leaves it alone */
 	psi_merge_in_place(comparer, rows, count, row_size, heap ? heap : stack,
 			   heap ? bytes : SERIAL_STACK_BYTES, NULL);
 	free(heap);

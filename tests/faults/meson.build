@@ -49,7 +49,9 @@ foreach name, dependency : programs
   test('faults-' + name,
     executable(name, name + '.c', dependencies: dependency, build_by_default: false),
     protocol: 'tap',
-    env: test_env + {'BAD_WORKER': bad_worker.full_path()},
+    # The torture starts thousands of workers, and counts its own leaks.
+    env: test_env + {'BAD_WORKER': bad_worker.full_path()} + (
+      name == 'torture' ? {'ASAN_OPTIONS': 'detect_leaks=0'} : {}),
     depends: [worker, bad_worker],
     suite: 'faults',
     timeout: 600,

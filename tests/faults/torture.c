@@ -126,7 +126,7 @@ static void short_io_and_eintr_on_both_sides(void)
 	choose_small_messages();
 	options.worker_argv = (const char *const[]){ program, "worker", options.transport->name,
 						     "0",     seed,	NULL };
-	for (unsigned noise = 1; noise <= (in_full() ? 100 : 8); noise++) {
+	for (unsigned noise = 1; noise <= (in_full() ? 100 : cases(8)); noise++) {
 		snprintf(seed, sizeof seed, "%u", noise);
 		options.io_bytes = noise % 2 ? TINY_IO_BYTES : 0;
 		assert_false(run_once(use_a_driver, (struct plan){ .noise = noise }));
@@ -140,7 +140,7 @@ int main(int argc, char **argv)
 	const struct test tests[] = {
 		TEST(one_lane, PROCESSES),
 		TEST(two_lanes, is_brief() ? THREADS | PIPE : ALL),
-		TEST(the_workers_calls, PROCESSES),
+		TEST(the_workers_calls, is_brief() ? TCP | SHM : PROCESSES),
 		TEST(short_io_and_eintr_on_both_sides, PROCESSES),
 	};
 

@@ -75,5 +75,10 @@ check "the command and the overview have pages" \
 	test -f "$manual/man1/psort.1" -a -f "$manual/man7/psort.7"
 makewhatis "$manual"
 # Without -Wstyle, mandoc would seek the pages that these refer to in /usr/share/man alone.
-check "the pages are clean" env MANPATH="$manual:" mandoc -Tlint -Wstyle docs/man/*
+are_clean() {
+	# Whether the system has the pages of libc, and an index of them, is no fault of ours.
+	! MANPATH="$manual:" mandoc -Tlint -Wstyle docs/man/* 2>&1 |
+		grep -vE '(outdated mandoc.db lacks|referenced manual not found: Xr) ([^p]|p[^s])'
+}
+check "the pages are clean" are_clean
 finish

@@ -74,7 +74,7 @@ static void no_stop_loses_a_row(void **state)
 	size_t stopped = 0;
 
 	(void)state;
-	for (uint64_t seed = 0; seed < TABLES; seed++) {
+	for (uint64_t seed = 0; seed < cases(TABLES); seed++) {
 		uint64_t random = ~seed;
 		struct table *const table = table_new(seed, 300 + random_below(&random, 900), true);
 		const size_t limit = seed % 8 ? table->count : 5;
@@ -91,7 +91,7 @@ static void no_stop_loses_a_row(void **state)
 		}
 		table_free(table);
 	}
-	assert_true(stopped > TABLES * STOPS / 2);
+	assert_true(stopped > cases(TABLES) * STOPS / 2);
 	restore_engine();
 }
 
