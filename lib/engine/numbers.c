@@ -196,12 +196,9 @@ static size_t plan_round(const struct numbers *numbers, size_t small, size_t roo
 	for (struct segment *s = numbers->segments; s < end; s++) {
 		s->first_stripe = count;
 		s->stripe_count *= psi_max(1, (s->count + words / 2) / words);
-		for (size_t i = 0, stripes = s->stripe_count, rows = s->count; i < stripes; i++) {
-			const size_t first = psi_share(rows, stripes, i);
-			const size_t next = psi_share(rows, stripes, i + 1);
-
-			numbers->stripes[count++] =
-				(struct stripe){ s, s->first + first, next - first, 0 };
+		for (size_t left = s->stripe_count, at = 0, rows; left; left--, at += rows) {
+			rows = psi_divide_up(s->count - at, left);
+			numbers->stripes[count++] = (struct stripe){ s, s->first + at, rows, 0 };
 		}
 	}
 	return count;

@@ -258,10 +258,8 @@ static size_t buckets_for(const struct psi_range *range, size_t pieces)
 static bool fits_scratch(const struct psi_range *range)
 {
 	const size_t size = range->order->row_size, bytes = range->count * size;
-	/* Long keys on their way to a worker take half of a lane's memory. */
-	const bool halved = range->sort->setting.sorter &&
-			    psi_stream_bound(range->order, psi_stream_start(range->order)) >
-				    PSORT_RECORD_KEY_MAX;
+	/* A worker, and the keys on their way to it, take half of a lane's memory. */
+	const bool halved = range->sort->setting.sorter;
 
 	/* A block may waste nearly a row of its slot. */
 	return !range->inner &&

@@ -176,6 +176,23 @@ PSI_INLINE size_t append_texts(struct psi_field field, enum psort_type type, str
 	return least;
 }
 
+/* Bytes of a fixed length that start the slots, which is all that most such keys need. */
+static size_t start_with_bytes(struct psi_field field, const struct psi_items *restrict items,
+			       size_t from, struct slots out)
+{
+	const size_t count = psi_min(field.length - from, out.width);
+
+	for (size_t i = 0; i < items->count; i++, out.bytes += out.width) {
+		const unsigned char *const bytes = psi_value_at(&field, items->of[i]) + from;
+
+		for (size_t at = 0; at + 8 < count; at += 8)
+			psi_store64(out.bytes + at, psi_load64(bytes + at));
+		psi_store64(out.bytes + count - 8, psi_load64(bytes + count - 8));
+		out.fills[i] = count;
+	}
+	return count;
+}
+
 static size_t append_text_field(struct psi_field field, const struct psi_items *items, size_t from,
 				struct slots out)
 {
@@ -200,10 +217,13 @@ static size_t append_text_field(struct psi_field field, const struct psi_items *
 }
 
 static size_t append_field(struct psi_field field, const struct psi_items *items, size_t from,
-			   struct slots out)
+			   struct slots out, bool first)
 {
 	for (size_t i = 0; items->scattered && i < items->count; i++)
 		__builtin_prefetch(psi_value_at(&field, items->of[i]));
+	if (first && field.type == PSORT_BYTES && !field.flags && !field.marked &&
+	    field.length - from >= 8)
+		return start_with_bytes(field, items, from, out);
 	if (field.marked && !from)
 		append_markers(field, items, out);
 	from -= field.marked && from;
@@ -218,6 +238,7 @@ static size_t append_field(struct psi_field field, const struct psi_items *items
 static void fill_slots(const struct psi_order *order, struct psi_batch batch, struct psi_place at,
 		       struct slots out)
 {
+	const size_t first = at.key;
 	struct psi_items items;
 
 	psi_find_items(order, batch, &items);
@@ -225,7 +246,8 @@ static void fill_slots(const struct psi_order *order, struct psi_batch batch, st
 	memset(out.fills, 0, batch.count * sizeof *out.fills);
 	for (size_t least = 0; at.key < order->key_count && least < out.width;
 	     at.key++, at.offset = 0)
-		least = append_field(psi_field_of(order, at.key), &items, at.offset, out);
+		least = append_field(psi_field_of(order, at.key), &items, at.offset, out,
+				     at.key == first);
 }
 
 static void read_part(const struct psi_order *order, struct psi_batch batch,

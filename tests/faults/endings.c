@@ -12,7 +12,7 @@ static struct psort_driver *launch(const char *script)
 {
 	struct psort_options options = options_for(1);
 
-	enter_own_directory();
+	assert_int_equal(chdir(own_directory()), 0);
 	options.worker_argv = (const char *const[]){ "sh", "-c", script, NULL };
 	return start_driver(options);
 }

@@ -39,11 +39,12 @@ bool is_readable(int fd, int timeout_ms)
 	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, timeout_ms) == 1;
 }
 
-void enter_own_directory(void)
+const char *own_directory(void)
 {
 	const char *const directory = getenv("TMPDIR");
 
-	assert_true(directory && chdir(directory) == 0);
+	assert_non_null(directory);
+	return directory;
 }
 
 pthread_t start_thread(void *(*run)(void *), void *context)

@@ -102,8 +102,8 @@ size_t list_children(pid_t *pids);
 void signal_children(int number);
 /* Kills them, and waits until they are dead without reaping them. */
 void kill_children(void);
-/* Changes to the test's TMPDIR. */
-void enter_own_directory(void);
+/* The test's TMPDIR. */
+const char *own_directory(void);
 pthread_t start_thread(void *(*run)(void *), void *context);
 void pause_ms(long ms);
 bool is_readable(int fd, int timeout_ms);

@@ -115,7 +115,7 @@ static void the_file_is_private(void)
 	struct stat status;
 
 	umask(0);
-	enter_own_directory();
+	assert_int_equal(chdir(own_directory()), 0);
 	options.directory = ".";
 	assert_ok(push_all(0));
 	assert_int_equal(chdir("/proc"), 0);
@@ -153,7 +153,7 @@ static void a_limit_on_file_size_raises_no_signal(void)
 	const int err = push_all(SPILLING_ROWS);
 
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
-	assert_ends_with(err, -EFBIG, getenv("TMPDIR"));
+	assert_ends_with(err, -EFBIG, own_directory());
 }
 
 static void a_full_disk_or_quota(void)
@@ -162,7 +162,7 @@ static void a_full_disk_or_quota(void)
 
 	for (size_t i = 0; i < COUNT(errors); i++) {
 		inject((struct plan){ .at = 30, .only = "pwrite", .error = errors[i] });
-		assert_ends_with(push_all(SPILLING_ROWS), -errors[i], getenv("TMPDIR"));
+		assert_ends_with(push_all(SPILLING_ROWS), -errors[i], own_directory());
 	}
 }
 
@@ -189,7 +189,7 @@ static void damage_is_never_a_wrong_row(void)
 		assert_int_equal(pread(fd, &byte, 1, at), 1);
 		byte ^= (unsigned char)(1 << round % 8);
 		assert_int_equal(round ? pwrite(fd, &byte, 1, at) : 1 + ftruncate(fd, at), 1);
-		assert_ends_with(pull_all(SPILLING_ROWS), -EIO, getenv("TMPDIR"));
+		assert_ends_with(pull_all(SPILLING_ROWS), -EIO, own_directory());
 	}
 }
 

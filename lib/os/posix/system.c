@@ -151,12 +151,10 @@ int psi_latch_open(int fds[2])
 }
 
 /*
- * A byte gives POLLIN on every system, and the end of file keeps it readable. Unlike a close, a
- * shutdown gives one though a child shares the socket.
+ * An end of file stays readable. Unlike a close, this gives one though a child shares the socket.
  */
 void psi_latch_raise(const int fds[2])
 {
-	send(fds[1], "", 1, MSG_NOSIGNAL);
 	shutdown(fds[1], SHUT_WR);
 }
 
