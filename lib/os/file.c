@@ -61,7 +61,7 @@ int psi_read_at(int fd, void *data, size_t bytes, uint64_t offset)
 			pread(fd, (char *)data + done, bytes - done, (off_t)(offset + done));
 
 		if (!got)
-			errno = EIO;
+			errno = PSI_FILE_ENDED;
 		if (got > 0)
 			done += (size_t)got;
 		else if (errno != EINTR)

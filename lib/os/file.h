@@ -2,6 +2,7 @@
 #ifndef PSI_OS_FILE_H
 #define PSI_OS_FILE_H
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,7 +12,14 @@
 int psi_temporary_file(const char *directory);
 /* Past RLIMIT_FSIZE it fails with EFBIG, and raises no signal. */
 int psi_write_at(int fd, const void *data, size_t bytes, uint64_t offset);
-/* A file that ends too soon fails with EIO. */
+
+/* The errno for a file that ends too soon. FreeBSD has no ENODATA. */
+#ifdef ENODATA
+enum { PSI_FILE_ENDED = ENODATA };
+#else
+enum { PSI_FILE_ENDED = EIO };
+#endif
+
 int psi_read_at(int fd, void *data, size_t bytes, uint64_t offset);
 
 /* The directory that TMPDIR names, or else usual. */

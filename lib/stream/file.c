@@ -135,9 +135,12 @@ static int damaged(const struct psi_file *file)
 static int read_part(const struct psi_file *file, const struct psi_reader *reader, void *to,
 		     size_t start, size_t bytes)
 {
-	if (psi_read_at(file->fd, to, bytes, reader->chain.extent * file->extent_bytes + start) < 0)
-		return psi_fail_errno("cannot read the temporary file in %s", file->directory);
-	return 0;
+	if (psi_read_at(file->fd, to, bytes, reader->chain.extent * file->extent_bytes + start) ==
+	    0)
+		return 0;
+	if (errno == PSI_FILE_ENDED)
+		errno = EIO;
+	return psi_fail_errno("cannot read the temporary file in %s", file->directory);
 }
 
 static int read_head(const struct psi_file *file, struct psi_reader *reader)

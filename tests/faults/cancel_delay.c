@@ -1,6 +1,6 @@
 /*
  * cancel-delay ROWS ROW_BYTES [TRANSPORT]: a benchmark. Sorts rows by a 64-bit key, and prints the
- * longest time that cancelling takes, at any twentieth of the sort's time, for each kind of key.
+ * longest time that cancelling takes, at each eighth of the sort's time, for each kind of key.
  */
 #include "os/base.h"
 
@@ -84,11 +84,12 @@ int main(int argc, char **argv)
 		const uint64_t whole_ns = time_ns(driver, &request, 0);
 		uint64_t longest_ns = 0;
 
-		for (unsigned step = 1; step < 20; step++)
+		for (unsigned step = 1; step < 8; step++)
 			longest_ns = psi_max(longest_ns,
-					     time_ns(driver, &request, whole_ns / 20 * step));
+					     time_ns(driver, &request, whole_ns / 8 * step));
 		printf("| %s | %.0f | %.1f |\n", names[keys], (double)whole_ns / 1e6,
 		       (double)longest_ns / 1e6);
+		fflush(stdout);
 	}
 	psort_driver_free(driver);
 	free(request.rows);

@@ -24,7 +24,7 @@ static const struct fault faults[] = {
 	{ "type", PIPE | SHM, -EPROTO, "type 1 in place of 4" },
 	{ "unended", PIPE | SHM, -EPROTO, "does not end where it says" },
 	{ "note", TEMPORARY_FILE | SHM, -EPROTO, "announced a message" },
-	{ "truncate", TEMPORARY_FILE, -EIO, "cannot read the temporary file" },
+	{ "truncate", TEMPORARY_FILE, -ENODATA, "cannot read the temporary file" },
 };
 
 struct retries {

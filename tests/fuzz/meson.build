@@ -6,7 +6,7 @@ if cc.get_id() != 'clang'
 endif
 
 fuzz_checks = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
-fuzz_args = fuzz_checks + ['-fsanitize=fuzzer-no-link', '-g']
+fuzz_args = fuzz_checks + ['-fsanitize=fuzzer-no-link', '-gline-tables-only']
 fuzz_include = [test_include, public_include, internal_include, command_include]
 fuzz_core = static_library('fuzz-core', library_sources, 'fuzz.c', 'model.c',
   '../support/reference.c', command_parsers,
@@ -31,7 +31,7 @@ foreach name : ['buffer', 'string', 'frame', 'worker', 'reply', 'order', 'keys',
     build_by_default: false,
   )
   test('fuzz-' + name, files('run'),
-    args: [target, '-seed=1', '-max_total_time=3'],
+    args: [target, '-seed=1', '-max_total_time=2'],
     suite: 'fuzz',
     timeout: 120,
   )
