@@ -10,6 +10,9 @@
 /* A chunk of some size is tried as nearly sorted if a few rows in its middle rise. */
 enum { NEARLY_MIN_ROWS = 256, PROBE_ROWS = 12 };
 
+/* A smaller one is tried if its first rows rise. Such neighbours often share long prefixes too. */
+enum { SINKING_MIN_ROWS = 8, SINKING_PROBE_ROWS = 4, SINKING_STEPS_PER_ROW = 2 };
+
 static inline const unsigned char *row_at(struct psi_chunk chunk, uint64_t position)
 {
 	return chunk.rows + position * chunk.order->row_size;
@@ -65,13 +68,33 @@ static size_t place_of(struct psi_chunk chunk, const uint64_t *kept, size_t coun
 	return low;
 }
 
+/* Each row sinks to its place. Returns false as soon as that has taken too many steps. */
+static bool order_by_sinking(struct psi_chunk chunk, uint64_t *words)
+{
+	size_t steps_left = SINKING_STEPS_PER_ROW * chunk.count;
+
+	for (size_t i = 0, at; i < chunk.count; words[at] = i++) {
+		for (at = i; at && follows(chunk, words[at - 1], i); at--) {
+			if (!steps_left--)
+				return false;
+			words[at] = words[at - 1];
+		}
+	}
+	return true;
+}
+
 bool psi_order_strays(struct psi_chunk chunk, uint64_t *words)
 {
 	const size_t limit = chunk.count / 8;
 	uint64_t *const strays = words + chunk.count;
 
-	if (chunk.count < NEARLY_MIN_ROWS ||
-	    psi_count_rising(chunk.order, row_at(chunk, chunk.count / 2), PROBE_ROWS) < PROBE_ROWS)
+	if (chunk.count < NEARLY_MIN_ROWS)
+		return chunk.count >= SINKING_MIN_ROWS && chunk.order->key_count &&
+		       !psi_order_is_number(chunk.order) &&
+		       psi_count_rising(chunk.order, chunk.rows, SINKING_PROBE_ROWS) ==
+			       SINKING_PROBE_ROWS &&
+		       order_by_sinking(chunk, words);
+	if (psi_count_rising(chunk.order, row_at(chunk, chunk.count / 2), PROBE_ROWS) < PROBE_ROWS)
 		return false;
 
 	size_t count = find_strays(chunk, words, strays, limit);

@@ -85,8 +85,8 @@ int main(int argc, char **argv)
 		uint64_t longest_ns = 0;
 
 		for (unsigned step = 1; step < 8; step++)
-			longest_ns = psi_max(longest_ns,
-					     time_ns(driver, &request, whole_ns / 8 * step));
+			longest_ns =
+				psi_max(longest_ns, time_ns(driver, &request, whole_ns / 8 * step));
 		printf("| %s | %.0f | %.1f |\n", names[keys], (double)whole_ns / 1e6,
 		       (double)longest_ns / 1e6);
 		fflush(stdout);
