@@ -60,9 +60,12 @@ int psi_buffer_reserve(struct psi_buffer *buffer, size_t count, size_t item_size
 	if (size >= HUGE_PAGE && !keeps_to_malloc) {
 		size = psi_divide_up(size, HUGE_PAGE) * HUGE_PAGE;
 		buffer->data = map_huge(size);
-		buffer->mapped = buffer->data;
 	} else {
-		buffer->data = aligned_alloc(CACHE_LINE, size);
+		/* glibc's aligned_alloc does not reuse a freed block of the same size. */
+		unsigned char *const block = malloc(size + CACHE_LINE - 1);
+
+		buffer->block = block;
+		buffer->data = block ? block + -(uintptr_t)block % CACHE_LINE : NULL;
 	}
 	if (!buffer->data)
 		return no_memory(count, item_size);
@@ -104,10 +107,10 @@ int psi_buffer_divide(struct psi_buffer *buffer, const size_t *sizes, void **par
 
 void psi_buffer_free(struct psi_buffer *buffer)
 {
-	if (buffer->mapped)
+	if (buffer->block)
+		free(buffer->block);
+	else if (buffer->data)
 		munmap(buffer->data, buffer->size);
-	else
-		free(buffer->data);
 	*buffer = (struct psi_buffer){ 0 };
 }
 

@@ -9,7 +9,7 @@
 struct psi_buffer {
 	void *data;
 	size_t size;
-	bool mapped;
+	void *block; /* what malloc gave, or NULL if data is mapped */
 };
 
 /* Sets whether this thread's new buffers come from malloc, however large. Returns what it was. */

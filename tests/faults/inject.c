@@ -142,12 +142,6 @@ WRAP(void *, calloc, size_t count, size_t size)
 	return fails("calloc", ENOMEM) ? NULL : counted(REAL(calloc)(count, size));
 }
 
-WRAP(void *, aligned_alloc, size_t alignment, size_t size)
-{
-	return fails("aligned_alloc", ENOMEM) ? NULL :
-						counted(REAL(aligned_alloc)(alignment, size));
-}
-
 WRAP(char *, strdup, const char *text)
 {
 	return fails("strdup", ENOMEM) ? NULL : counted(REAL(strdup)(text));

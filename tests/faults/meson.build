@@ -1,5 +1,5 @@
 wrapped = [
-  'malloc', 'calloc', 'aligned_alloc', 'strdup', 'realpath', 'free', 'munmap', 'madvise',
+  'malloc', 'calloc', 'strdup', 'realpath', 'free', 'munmap', 'madvise',
   'pthread_create', 'sched_getaffinity', 'posix_spawn', 'posix_spawnp',
   'posix_spawn_file_actions_adddup2', 'posix_spawn_file_actions_addclose', 'syscall', 'waitid',
   'access', 'fdopen', 'pipe2', 'eventfd', 'memfd_create', 'poll', 'read', 'write', 'socketpair',

@@ -91,7 +91,7 @@ static void soak(void)
 	/* A lane allocates its words with its first chunk. */
 	assert_true(labs(last.holdings.blocks - first.holdings.blocks) <= WORKERS);
 	assert_int_equal(last.holdings.mapped_bytes, first.holdings.mapped_bytes);
-	assert_true(SANITIZED || last.resident_kib < first.resident_kib + (16 << 10));
+	assert_true(SANITIZED || last.resident_kib < first.resident_kib + (8 << 10));
 	psort_driver_free(driver);
 }
 
