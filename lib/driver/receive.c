@@ -5,6 +5,8 @@
 
 #include <errno.h>
 
+enum { PREFETCH_ROWS = 16 };
+
 static inline int compare(const struct psi_chunk *chunk, const struct psi_keys *keys, size_t a,
 			  size_t b)
 {
@@ -21,17 +23,25 @@ static inline int compare(const struct psi_chunk *chunk, const struct psi_keys *
 int psi_check_order(const struct psi_chunk *chunk, const struct psi_keys *keys,
 		    const unsigned char *ids, uint64_t *positions)
 {
-	for (size_t i = 0; i < chunk->count; i++) {
+	const struct psi_keys known = *keys;
+	const size_t count = chunk->count;
+	uint64_t greatest = 0;
+
+	for (size_t i = 0; i < count; i++) {
 		positions[i] = psi_little32(psi_load32(ids + 4 * i));
-		if (positions[i] >= chunk->count)
-			return psi_fail(-EBADMSG, "its reply names a row outside the chunk");
+		greatest = psi_max(greatest, positions[i]);
 	}
+	if (greatest >= count)
+		return psi_fail(-EBADMSG, "its reply names a row outside the chunk");
 	/* Strictly increasing by key and then id: so no id repeats, and only one order passes. */
-	for (size_t i = 1; i < chunk->count; i++)
-		if (compare(chunk, keys, positions[i - 1], positions[i]) >=
+	for (size_t i = 1; i < count; i++) {
+		__builtin_prefetch(
+			psi_key_slot(&known, positions[psi_min(i + PREFETCH_ROWS, count - 1)]));
+		if (compare(chunk, &known, positions[i - 1], positions[i]) >=
 		    (positions[i - 1] < positions[i]))
 			return psi_fail(-EBADMSG,
 					"its reply is out of order at row %zu of the chunk", i);
+	}
 	return 0;
 }
 

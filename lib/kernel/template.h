@@ -98,7 +98,7 @@ TARGET PSI_INLINE void pack_fields(uint64_t *restrict words, size_t count,
 TARGET static void pack(uint64_t *words, size_t count, const unsigned char *slots,
 			const struct psi_packing *packing)
 {
-	if (packing->slot_bytes == 8)
+	if (packing->field_count == 1)
 		pack_fields(words, count, slots, *packing, 1);
 	else if (packing->field_count < PSI_PACKED_FIELDS)
 		pack_fields(words, count, slots, *packing, PSI_PACKED_FIELDS - 1);

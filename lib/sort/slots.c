@@ -163,6 +163,7 @@ static void refine_ties(struct sorter *sorter, uint64_t *words, size_t count, ro
 		for (uint64_t left = ties | ties << 1; left; left &= left - 1) {
 			const size_t place = at + (size_t)__builtin_ctzll(left);
 
+			__builtin_prefetch(slot_of(sorter, words[place], sorter->slots.width));
 			batch.words[taken] = words[place];
 			batch.places[taken++] = (uint32_t)place;
 		}

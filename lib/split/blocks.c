@@ -33,6 +33,18 @@ static void set_goal(const struct psi_blocks *blocks, size_t slot, size_t goal)
 	atomic_store_explicit(&blocks->goals[slot], goal, memory_order_release);
 }
 
+/* The block at goal was asked for a step ago, and the one that it will displace is now. */
+static void prefetch_chain(const struct psi_blocks *blocks, size_t goal)
+{
+	const size_t next = atomic_load_explicit(&blocks->goals[goal], memory_order_relaxed);
+
+	if (next >= FILLED)
+		return;
+	__builtin_prefetch(&blocks->goals[next]);
+	for (size_t at = 0; at < psi_min(blocks->block_bytes, PREFETCH_MAX_BYTES); at += 64)
+		psi_prefetch_beyond(slot_at(blocks, next), at);
+}
+
 /* Copies the slot's block to hand if it has yet to move, and returns its goal. */
 static size_t pick_up(const struct psi_blocks *blocks, size_t slot, unsigned char *hand)
 {
@@ -41,9 +53,7 @@ static size_t pick_up(const struct psi_blocks *blocks, size_t slot, unsigned cha
 	if (goal >= FILLED ||
 	    !atomic_compare_exchange_strong(&blocks->goals[slot], &goal, BEING_READ))
 		return goal;
-	__builtin_prefetch(&blocks->goals[goal]);
-	for (size_t at = 0; at < psi_min(blocks->block_bytes, PREFETCH_MAX_BYTES); at += 64)
-		__builtin_prefetch(slot_at(blocks, goal) + at);
+	prefetch_chain(blocks, goal);
 	memcpy(hand, slot_at(blocks, slot), blocks->block_bytes);
 	set_goal(blocks, slot, PSI_HOLE);
 	return goal;
