@@ -26,6 +26,9 @@ enum { POOR_SPLITS_BY_WINDOWS = 3, POOR_SPLITS_MAX = 8 };
 /* Smaller blocks would move too slowly. */
 enum { BLOCK_MIN_BYTES = 1024 };
 
+/* So many buckets still get blocks of 2 KiB. */
+enum { ROOMY_BUCKETS = 500, CHUNK_GROWTH_MAX = 4 };
+
 /* A range of one lane that is this many chunks large gains nothing from a split. */
 enum { UNSPLIT_MAX_CHUNKS = 8 };
 
@@ -245,10 +248,16 @@ static void report_stripe(const void *context, unsigned lane, size_t rows)
 	psi_report_step(split->range, PSORT_PHASE_SPLIT, lane, rows, split->start_ns);
 }
 
-/* A split whose buckets would be too large for chunks leaves work for the next. */
+/*
+ * More buckets mean smaller blocks, so from some number on the chunks grow instead. A split whose
+ * buckets would be too large for chunks leaves work for the next.
+ */
 static size_t buckets_for(const struct psi_range *range, size_t pieces)
 {
-	const size_t chunks = psi_divide_up(range->count, psi_chunk_rows(range));
+	const size_t usual = psi_chunk_rows(range);
+	const size_t grown = psi_min(CHUNK_GROWTH_MAX * usual, psi_chunk_max_rows(range) / 2);
+	const size_t chunks = psi_max(psi_min(psi_divide_up(range->count, usual), ROOMY_BUCKETS),
+				      psi_divide_up(range->count, grown));
 	const size_t most = psi_min(range->sort->tuning->buckets, range->count);
 	const size_t lanes = range->team.lanes;
 
