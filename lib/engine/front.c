@@ -7,12 +7,17 @@
 
 #include "kernel/move.h"
 #include "kernel/word.h"
+#include "merge/sort.h"
+#include "sort/numbers.h"
 #include "sort/proxy.h"
 
 /* Listed rows are put in order and swapped by one lane, so they must be few. */
 enum { WANTED_MAX_ROWS = 1 << 17, WANTED_MAX_SHARE = 32 };
 
 enum { SAMPLES_MIN = 64, SAMPLES_MAX = 4096, ROWS_PER_SAMPLE = 128 };
+
+/* Where one bare number passes, so many are looked at closely. */
+enum { CLOSE_ROWS = 32 };
 
 struct scan {
 	const struct psi_range *range;
@@ -66,20 +71,40 @@ static size_t filter_batch(const struct scan *scan, size_t first, size_t count, 
 	return passed;
 }
 
+/*
+ * Skips the bare numbers from at on that cannot pass. All are mapped to words as the threshold was,
+ * by one XOR, since another sign decides by itself.
+ */
+static size_t skip_numbers(const struct scan *scan, size_t at, size_t end)
+{
+	const struct psi_range *const range = scan->range;
+	const struct psi_words *const kernel = psi_numbers_of(range->order->keys).kernel;
+	const uint64_t word = scan->window >> (64 - 8 * kernel->width);
+	const bool ties_pass = at <= scan->threshold;
+
+	if (ties_pass && word == psi_word_max(kernel->width))
+		return at;
+	return at +
+	       kernel->find_under(psi_range_row(range, at), end - at, word + ties_pass,
+				  word ^ psi_word_get(range->rows, scan->threshold, kernel->width));
+}
+
 static void scan_task(void *context, unsigned lane, size_t task)
 {
 	struct scan *const scan = context;
 	const struct psi_range *const range = scan->range;
 	const uint64_t start_ns = psi_event_clock(range->sort);
+	const bool skips =
+		psi_is_bare_number(range->order) && psi_is_word_sized(range->order->row_size);
+	const size_t step = skips ? CLOSE_ROWS : PSI_BATCH_MAX_ROWS;
 	uint64_t found[PSI_BATCH_MAX_ROWS];
 	size_t at;
 	const size_t count = psi_scan_rows(range, task, &at), end = at + count;
 
 	if (psi_stopped(range->sort) || scan->count > scan->room)
 		return;
-	for (; at < end; at += PSI_BATCH_MAX_ROWS) {
-		const size_t passed =
-			filter_batch(scan, at, psi_min(PSI_BATCH_MAX_ROWS, end - at), found);
+	for (; at < end && (!skips || (at = skip_numbers(scan, at, end)) < end); at += step) {
+		const size_t passed = filter_batch(scan, at, psi_min(step, end - at), found);
 		const size_t place = passed ? atomic_fetch_add(&scan->count, passed) : 0;
 
 		if (passed && place + passed <= scan->room)

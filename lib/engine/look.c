@@ -18,7 +18,7 @@ enum { PROBES = 8, PROBE_ROWS = 12 };
 enum { TASKS_MIN = 16 };
 
 /* Vetting a few rows at a time leaves them in L1 for comparing. */
-enum { VETTED_ROWS = 64, PREFETCH_BYTES = 2048 };
+enum { VETTED_ROWS = 64 };
 
 /* Rows that are all ties have both bits. */
 enum slope { DISORDER, RISING, FALLING, LEVEL };
@@ -72,7 +72,7 @@ static size_t count_falling(const struct psi_range *range, size_t first, size_t 
 			break;
 		for (int sign; at < end && (sign = psi_sign(&comparer, row, row + size)) >= 0;
 		     at++, row += size) {
-			psi_prefetch_beyond(row, PREFETCH_BYTES);
+			psi_prefetch_beyond(row, PSI_SCAN_PREFETCH_BYTES);
 			bits |= (uint64_t)!sign << at % 64;
 		}
 		if (ties)

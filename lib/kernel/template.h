@@ -64,6 +64,40 @@ TARGET static bool has_nan_wide(const void *words, size_t count)
 	return beyond >> 63;
 }
 
+/* A group of vectors is dismissed by its least word in each lane. */
+TARGET PSI_INLINE size_t find_under(const unsigned char *words, size_t count, uint64_t limit,
+				    uint64_t flip, size_t width)
+{
+	enum { GROUP_BYTES = 256 };
+	const vector mask = biased(splat(flip, width), width);
+	const size_t group = GROUP_BYTES / width, step = LANES(width) * width;
+	size_t i = 0;
+
+	for (; i + group <= count; i += group) {
+		const unsigned char *const from = words + i * width;
+		vector least = load(from, width) ^ mask;
+		unsigned char lanes[sizeof least];
+		bool found = false;
+
+		UNROLLED
+		for (size_t at = 0; at < GROUP_BYTES; at += step) {
+			vector next = load(from + at, width) ^ mask;
+
+			if (at % 64 == 0)
+				psi_prefetch_beyond(from + at, PSI_SCAN_PREFETCH_BYTES);
+			order_pair(&least, &next, width);
+		}
+		store(lanes, biased(least, width), width);
+		for (size_t lane = 0; lane < LANES(width); lane++)
+			found |= psi_word_get(lanes, lane, width) < limit;
+		if (found)
+			break;
+	}
+	while (i < count && (psi_word_get(words, i, width) ^ flip) >= limit)
+		i++;
+	return i;
+}
+
 #ifndef EXTRACT_BITS
 #define EXTRACT_BITS(word, mask) (((word) & (mask)) >> __builtin_ctzll((mask) | UINT64_C(1) << 63))
 
@@ -153,6 +187,17 @@ TARGET static size_t partition_wide(void *words, size_t count, uint64_t pivot, u
 	return partition(words, count, pivot, flip, 8);
 }
 
+TARGET static size_t find_under_narrow(const void *words, size_t count, uint64_t limit,
+				       uint64_t flip)
+{
+	return find_under(words, count, limit, flip, 4);
+}
+
+TARGET static size_t find_under_wide(const void *words, size_t count, uint64_t limit, uint64_t flip)
+{
+	return find_under(words, count, limit, flip, 8);
+}
+
 TARGET static void map_narrow(void *words, size_t count, const struct psi_word_map *map)
 {
 	map_words(words, count, *map, 4);
@@ -167,9 +212,9 @@ const struct psi_kernel KERNEL = {
 	KERNEL_NAME,
 	usable,
 	{ 4, LANES(4) * NETWORK_VECTORS, LANES(4) >= 4, sort_small_narrow, partition_narrow,
-	  map_narrow, has_nan_narrow },
-	{ 8, LANES(8) * NETWORK_VECTORS, LANES(8) >= 4, sort_small_wide, partition_wide, map_wide,
-	  has_nan_wide },
+	  find_under_narrow, map_narrow, has_nan_narrow },
+	{ 8, LANES(8) * NETWORK_VECTORS, LANES(8) >= 4, sort_small_wide, partition_wide,
+	  find_under_wide, map_wide, has_nan_wide },
 	find_ties,
 	find_range,
 	pack,

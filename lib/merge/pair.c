@@ -12,8 +12,6 @@
 /* From this ratio of lengths on, searching wins. */
 enum { SEARCH_MIN_RATIO = 16 };
 
-enum { PREFETCH_BYTES = 4096 };
-
 /* Constant in each copy of the merge. A number of no width means that comparer decides. */
 struct kind {
 	struct psi_number number;
@@ -52,8 +50,8 @@ PSI_INLINE void merge_by_search(struct kind kind, struct span few, struct span m
 			count += stride;
 		for (size_t open = psi_min(stride, left - count + 1); open > 1; open -= open / 2)
 			count += open / 2 & -(size_t)PRECEDES(count + open / 2 - 1);
-		for (size_t at = 0; at < psi_min(count * size, PREFETCH_BYTES); at += 64)
-			psi_prefetch_beyond(many.first, PREFETCH_BYTES + at);
+		for (size_t at = 0; at < psi_min(count * size, PSI_SCAN_PREFETCH_BYTES); at += 64)
+			psi_prefetch_beyond(many.first, PSI_SCAN_PREFETCH_BYTES + at);
 		to = (unsigned char *)memcpy(to, many.first, count * size) + count * size;
 		many.first += count * size;
 		left -= count;

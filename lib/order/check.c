@@ -6,8 +6,6 @@
 
 #include <errno.h>
 
-enum { PREFETCH_BYTES = 2048 };
-
 const char psi_no_text[1];
 
 /* Returns what the length should be, or NULL if it is right. */
@@ -142,7 +140,7 @@ static bool lengths_fit(const unsigned char *records, size_t count, size_t strid
 
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
-		psi_prefetch_beyond(records + i * stride, PREFETCH_BYTES);
+		psi_prefetch_beyond(records + i * stride, PSI_SCAN_PREFETCH_BYTES);
 		bits |= records[i * stride] + 4U;
 	}
 	return bits < 32;

@@ -4,9 +4,6 @@
 
 #include "order/stream.h"
 
-/* Far enough ahead of a scan to cover a miss to memory. */
-enum { PSI_SCAN_PREFETCH_BYTES = 2048 };
-
 /* Each slot does what the general function of that name does, for one key and no comparator. */
 struct psi_shape {
 	int (*compare)(const void *a, const void *b, void *order);

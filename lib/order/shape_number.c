@@ -62,7 +62,7 @@ PSI_INLINE bool read_as(struct psi_number number, const unsigned char *at, size_
 	size_t done = 0;
 
 	for (; !as_bytes && size == number.width && done + GROUP <= count; done += GROUP) {
-		psi_prefetch_beyond(at + done * size, (size_t)2 * PSI_SCAN_PREFETCH_BYTES);
+		psi_prefetch_beyond(at + done * size, PSI_SCAN_PREFETCH_BYTES);
 		read_sized(number, at + done * size, GROUP, false, out + 8 * done, number.width);
 	}
 	read_sized(number, at + done * size, count - done, as_bytes, out + 8 * done, size);

@@ -148,6 +148,9 @@ static inline uint64_t psi_now_ns(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+/* Far enough ahead of a scan to cover a miss to memory, and one of the TLB before it. */
+enum { PSI_SCAN_PREFETCH_BYTES = 8192 };
+
 /* Prefetches what lies so many bytes on, which may be past the end of the array. */
 PSI_INLINE void psi_prefetch_beyond(const void *address, size_t bytes)
 {

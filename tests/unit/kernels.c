@@ -125,6 +125,36 @@ static void partitions_around_any_pivot(void **state)
 		}
 }
 
+/* One word is under the limit, or none. The others lie at it and far above. */
+static void check_search(const struct psi_words *kernel, size_t count, size_t place)
+{
+	const size_t width = kernel->width;
+	const uint64_t most = psi_word_max(width), flip = psi_scramble(place) & most;
+	const uint64_t limit = (psi_scramble(count) & most) | 1;
+	unsigned char *const words = allocate(count, width);
+
+	for (size_t i = 0; i < count; i++)
+		psi_word_set(words, i, width,
+			     (i == place ? limit - 1 :
+			      i % 3	 ? most :
+					   limit) ^
+				     flip);
+	assert_int_equal(kernel->find_under(words, count, limit, flip), place);
+	free(words);
+}
+
+static void finds_the_first_word_under_a_limit(void **state)
+{
+	const struct psi_kernel *kernel;
+
+	(void)state;
+	for (size_t i = 0; (kernel = next_kernel(&i));)
+		for (size_t width = 4; width <= 8; width += 4)
+			for (size_t count = 0; count < 200; count += 1 + count / 8)
+				for (size_t place = 0; place <= count; place++)
+					check_search(words_of(kernel, width), count, place);
+}
+
 static void finds_the_same_ties(void **state)
 {
 	const struct psi_kernel *kernel;
@@ -154,6 +184,7 @@ static void sort_at(const struct psi_kernel *kernel, unsigned char *words, size_
 	psi_sort_words(words_of(kernel, width), words, count);
 	for (size_t i = 0; i < count; i++)
 		assert_int_equal(psi_word_get(words, i, width), i);
+	assert_int_equal(words_of(kernel, width)->find_under(words, count, 0, 0), count);
 	if (width == 8 && count > 1 && count <= 65)
 		assert_int_equal(kernel->find_ties((const void *)words, count - 1, 0), 0);
 }
@@ -191,6 +222,7 @@ int main(void)
 		cmocka_unit_test(the_variable_chooses_the_kernel),
 		cmocka_unit_test(sorts_every_length_and_pattern),
 		cmocka_unit_test(partitions_around_any_pivot),
+		cmocka_unit_test(finds_the_first_word_under_a_limit),
 		cmocka_unit_test(finds_the_same_ties),
 		cmocka_unit_test(stays_off_the_pages_around_an_array),
 	};

@@ -162,6 +162,31 @@ static void the_first_few_take_one_scan(void **state)
 	}
 }
 
+/* Few values make ties at the threshold. Words near the ends of their range are NaNs as floats. */
+static void the_first_few_numbers_take_one_scan(void **state)
+{
+	static const enum psort_type types[] = { PSORT_UINT, PSORT_INT, PSORT_FLOAT };
+	static uint64_t words[ROWS];
+	uint64_t seed = 1;
+
+	(void)state;
+	for (size_t i = 0; i < 4 * COUNT(types) * 5; i++) {
+		const size_t width = i & 1 ? 4 : 8, kind = i / 4 / COUNT(types);
+		const struct psort_key number = { types[i / 4 % COUNT(types)],
+						  i & 2 ? PSORT_DESCENDING : 0, 0, width };
+
+		for (size_t at = 0; at < ROWS; at++) {
+			const uint64_t random = next_random(&seed);
+			const uint64_t kinds[] = { random, 0, UINT64_MAX, random % 4 - 2,
+						   random % 2000 ? UINT64_MAX - random % 3 :
+								   random };
+
+			psi_word_set(words, at, width, kinds[kind]);
+		}
+		assert_true(sort(words, &(struct psort_order){ width, &number, 1 }, 100) & FRONT);
+	}
+}
+
 static void narrow_numbers_are_counted(void **state)
 {
 	(void)state;
@@ -214,6 +239,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(runs_are_merged),
 		cmocka_unit_test(the_first_few_take_one_scan),
+		cmocka_unit_test(the_first_few_numbers_take_one_scan),
 		cmocka_unit_test(narrow_numbers_are_counted),
 		cmocka_unit_test(bare_numbers_stay_in_place),
 		cmocka_unit_test(chunks_are_balanced),
