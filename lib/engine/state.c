@@ -59,7 +59,7 @@ static void show_held_events(struct psi_sort *sort, unsigned lanes)
 
 int psi_sort_end(struct psi_sort *sort)
 {
-	show_held_events(sort, 1);
+	show_held_events(sort, sort->setting.workspace->lane_count);
 	pthread_mutex_destroy(&sort->observer_lock);
 	psi_workspace_free(&sort->own_workspace);
 	if (sort->setting.one_thread)

@@ -1,4 +1,5 @@
 /* Stops sorts on a shrunk engine between two tasks or two copies, anywhere, and counts the rows. */
+#include "engine/state.h"
 #include "os/team.h"
 #include "support/reference.h"
 #include "support/shrink.h"
@@ -95,9 +96,42 @@ static void no_stop_loses_a_row(void **state)
 	restore_engine();
 }
 
+static void count_event(const struct psort_event *event, void *counts)
+{
+	((size_t *)counts)[event->worker]++;
+}
+
+/* A driver's next job has the same lanes, and would show what they still held as its own. */
+static void a_stopped_sort_leaves_no_event_behind(void **state)
+{
+	enum { LANES = 3 };
+	size_t counts[LANES] = { 0 };
+	struct psi_workspace workspace = { 0 };
+	const struct psi_setting setting = { .workspace = &workspace,
+					     .observer = { count_event, counts } };
+	struct psi_sort sort;
+
+	(void)state;
+	assert_ok(psi_workspace_start(&workspace, LANES));
+	psi_sort_begin(&sort, &setting, 1);
+	for (unsigned lane = 0; lane < LANES; lane++)
+		psi_report(&sort, (struct psort_event){ .phase = PSORT_PHASE_SPLIT,
+							.worker = lane,
+							.start_ns = 1,
+							.end_ns = 2 });
+	*sort.setting.stop = true;
+	assert_int_equal(psi_sort_end(&sort), -ECANCELED);
+	for (unsigned lane = 0; lane < LANES; lane++)
+		assert_int_equal(counts[lane], 1);
+	psi_workspace_free(&workspace);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(no_stop_loses_a_row) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(no_stop_loses_a_row),
+		cmocka_unit_test(a_stopped_sort_leaves_no_event_behind),
+	};
 
 	return RUN_TESTS(tests);
 }
