@@ -58,25 +58,21 @@ static size_t count_rising(const struct psi_range *range, size_t first, size_t c
 static size_t count_falling(const struct psi_range *range, size_t first, size_t count,
 			    uint64_t *ties)
 {
-	const struct psi_comparer comparer = range->order->comparer;
-	const size_t size = range->order->row_size, last = first + count - 1;
-	const unsigned char *row = psi_range_row(range, first);
+	const size_t last = first + count - 1;
 	size_t at = first;
 
 	for (size_t end = at; at == end && at < last;) {
-		const size_t word = at / 64;
-		uint64_t bits = 0;
+		const size_t start = at;
+		uint64_t bits;
 
-		end = psi_min(last, 64 * (word + 1));
-		if (!psi_vet_rows(range, at + 1, end - at))
+		end = psi_min(last, (start | 63) + 1);
+		if (!psi_vet_rows(range, start + 1, end - start))
 			break;
-		for (int sign; at < end && (sign = psi_sign(&comparer, row, row + size)) >= 0;
-		     at++, row += size) {
-			psi_prefetch_beyond(row, PSI_SCAN_PREFETCH_BYTES);
-			bits |= (uint64_t)!sign << at % 64;
-		}
+		at += psi_count_falling(range->order, psi_range_row(range, start), end + 1 - start,
+					&bits) -
+		      1;
 		if (ties)
-			ties[word] |= bits;
+			ties[start / 64] |= bits << start % 64;
 	}
 	return at + 1 - first;
 }

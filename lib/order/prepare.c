@@ -123,3 +123,18 @@ size_t psi_count_rising(const struct psi_order *order, const unsigned char *rows
 		return psi_rising_by(compare_plainly, &comparer, rows, count, order->row_size);
 	return psi_rising_by(comparer.with_context, comparer.context, rows, count, order->row_size);
 }
+
+static int find_sign(const void *a, const void *b, void *comparer)
+{
+	return psi_sign(comparer, a, b);
+}
+
+size_t psi_count_falling(const struct psi_order *order, const unsigned char *rows, size_t count,
+			 uint64_t *ties)
+{
+	struct psi_comparer comparer = order->comparer;
+
+	if (order->shape)
+		return order->shape->count_falling(order, rows, count, ties);
+	return psi_falling_by(find_sign, &comparer, rows, count, order->row_size, ties);
+}

@@ -20,5 +20,9 @@ bool psi_order_is_number(const struct psi_order *order);
 
 /* How many of the first rows are in order. count is at least 1, and so is the result. */
 size_t psi_count_rising(const struct psi_order *order, const unsigned char *rows, size_t count);
+/* How many of up to 65 rows fall or tie. Bit i of ties says whether rows i and i + 1 of them tie.
+ */
+size_t psi_count_falling(const struct psi_order *order, const unsigned char *rows, size_t count,
+			 uint64_t *ties);
 
 #endif

@@ -9,6 +9,8 @@ struct psi_shape {
 	int (*compare)(const void *a, const void *b, void *order);
 	size_t (*count_rising)(const struct psi_order *order, const unsigned char *rows,
 			       size_t count);
+	size_t (*count_falling)(const struct psi_order *order, const unsigned char *rows,
+				size_t count, uint64_t *ties);
 	/* These may be NULL. They take one part of a batch, and return whether they served. */
 	bool (*read_slots)(const struct psi_order *order, const struct psi_batch *batch,
 			   const struct psi_reading *reading, unsigned char *slots);
@@ -30,6 +32,23 @@ PSI_INLINE size_t psi_rising_by(int (*compare)(const void *, const void *, void 
 
 	for (; i < count && compare(rows, rows + size, context) <= 0; i++, rows += size)
 		psi_prefetch_beyond(rows, PSI_SCAN_PREFETCH_BYTES);
+	return i;
+}
+
+/* The same for count_falling. */
+PSI_INLINE size_t psi_falling_by(int (*compare)(const void *, const void *, void *), void *context,
+				 const unsigned char *rows, size_t count, size_t size,
+				 uint64_t *ties)
+{
+	uint64_t bits = 0;
+	size_t i = 1;
+
+	for (int sign; i < count && (sign = compare(rows, rows + size, context)) >= 0;
+	     i++, rows += size) {
+		psi_prefetch_beyond(rows, PSI_SCAN_PREFETCH_BYTES);
+		bits |= (uint64_t)!sign << (i - 1);
+	}
+	*ties = bits;
 	return i;
 }
 

@@ -7,14 +7,21 @@ PSI_INLINE struct psi_field field_of(const struct psi_order *order)
 	return psi_field_of_key(order->keys, true);
 }
 
+PSI_INLINE int compare_numbers(const void *a, const void *b, void *context)
+{
+	const struct psi_number *const number = context;
+	const uint64_t x = psi_number_read(*number, a), y = psi_number_read(*number, b);
+
+	return (x > y) - (x < y);
+}
+
 static int compare(const void *a, const void *b, void *order)
 {
 	const struct psi_field field = field_of(order);
-	const struct psi_number number = psi_number_of(&field);
-	const uint64_t x = psi_number_read(number, psi_value_at(&field, (uintptr_t)a));
-	const uint64_t y = psi_number_read(number, psi_value_at(&field, (uintptr_t)b));
+	struct psi_number number = psi_number_of(&field);
 
-	return (x > y) - (x < y);
+	return compare_numbers(psi_value_at(&field, (uintptr_t)a),
+			       psi_value_at(&field, (uintptr_t)b), &number);
 }
 
 PSI_INLINE size_t rising_as(struct psi_number number, const unsigned char *at, size_t count,
@@ -41,6 +48,21 @@ static size_t count_rising(const struct psi_order *order, const unsigned char *r
 	const struct psi_number number = psi_number_of(&field);
 
 	return PSI_FOR_NUMBER(number, rising_as, rows + field.base, count, order->row_size);
+}
+
+PSI_INLINE size_t falling_as(struct psi_number number, const unsigned char *at, size_t count,
+			     size_t size, uint64_t *ties)
+{
+	return psi_falling_by(compare_numbers, &number, at, count, size, ties);
+}
+
+static size_t count_falling(const struct psi_order *order, const unsigned char *rows, size_t count,
+			    uint64_t *ties)
+{
+	const struct psi_field field = field_of(order);
+	const struct psi_number number = psi_number_of(&field);
+
+	return PSI_FOR_NUMBER(number, falling_as, rows + field.base, count, order->row_size, ties);
 }
 
 PSI_INLINE void read_sized(struct psi_number number, const unsigned char *at, size_t count,
@@ -92,4 +114,5 @@ static bool read_windows(const struct psi_order *order, const struct psi_batch *
 	return read_numbers(order, batch, reading, false, windows);
 }
 
-const struct psi_shape psi_number_shape = { compare, count_rising, read_slots, read_windows, NULL };
+const struct psi_shape psi_number_shape = { compare,	count_rising, count_falling,
+					    read_slots, read_windows, NULL };

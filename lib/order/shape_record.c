@@ -44,6 +44,13 @@ static size_t count_rising(const struct psi_order *order, const unsigned char *r
 			     order->row_size);
 }
 
+static size_t count_falling(const struct psi_order *order, const unsigned char *rows, size_t count,
+			    uint64_t *ties)
+{
+	return psi_falling_by(compare_records, NULL, rows + order->keys->offset, count,
+			      order->row_size, ties);
+}
+
 PSI_INLINE bool read_words(const struct psi_order *order, const struct psi_batch *batch,
 			   size_t depth, bool as_bytes, unsigned char *restrict out)
 {
@@ -111,5 +118,5 @@ static bool share_prefix(const struct psi_order *order, const struct psi_batch *
 	return shared == offset;
 }
 
-const struct psi_shape psi_record_shape = { compare, count_rising, read_slots, read_windows,
-					    share_prefix };
+const struct psi_shape psi_record_shape = { compare,	count_rising, count_falling,
+					    read_slots, read_windows, share_prefix };

@@ -32,6 +32,13 @@ static size_t count_rising(const struct psi_order *order, const unsigned char *r
 	return i;
 }
 
+static size_t count_falling(const struct psi_order *order, const unsigned char *rows, size_t count,
+			    uint64_t *ties)
+{
+	return psi_falling_by(compare_strings, NULL, rows + order->keys->offset, count,
+			      order->row_size, ties);
+}
+
 /* The offset counts the marker. */
 static bool share_prefix(const struct psi_order *order, const struct psi_batch *batch,
 			 const unsigned char *model, size_t offset)
@@ -52,4 +59,5 @@ static bool share_prefix(const struct psi_order *order, const struct psi_batch *
 	return true;
 }
 
-const struct psi_shape psi_string_shape = { compare, count_rising, NULL, NULL, share_prefix };
+const struct psi_shape psi_string_shape = { compare, count_rising, count_falling,
+					    NULL,    NULL,	   share_prefix };
