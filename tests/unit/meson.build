@@ -2,7 +2,8 @@
 wrapped = {
   'adversary': ['psi_splitter_init'],
   'paths': ['psi_deal', 'psi_merge_stretches', 'psi_select_front', 'psi_sort_by_counting',
-    'psi_sort_bare_numbers', 'psi_split_and_sort', 'psi_reverse_run', 'psi_finish_chunk'],
+    'psi_sort_bare_numbers', 'psi_sort_by_digits', 'psi_split_and_sort', 'psi_reverse_run',
+    'psi_finish_chunk'],
   'serial': ['malloc'],
   'stopping': ['psi_team_run', 'memcpy', 'memmove'],
   'streams': ['psi_budget_init'],

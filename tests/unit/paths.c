@@ -2,6 +2,7 @@
 #include "engine/chunk.h"
 #include "engine/look.h"
 #include "kernel/kernel.h"
+#include "sort/digits.h"
 #include "split/deal.h"
 #include "support/reference.h"
 #include "support/shrink.h"
@@ -19,6 +20,7 @@ enum path {
 	FRONT = 1 << 4,
 	COUNTED = 1 << 5,
 	NUMBERS = 1 << 6,
+	DIGITS = 1 << 7, /* within a chunk */
 };
 
 static atomic_uint taken;
@@ -49,6 +51,8 @@ SPY(bool, psi_merge_stretches, MERGED,
 SPY(size_t, psi_select_front, FRONT, (const struct psi_range *range), range)
 SPY(bool, psi_sort_by_counting, COUNTED, (const struct psi_range *range), range)
 SPY(bool, psi_sort_bare_numbers, NUMBERS, (const struct psi_range *range), range)
+SPY(bool, psi_sort_by_digits, DIGITS,
+    (const struct psi_chunk *chunk, uint64_t *work, unsigned char *to), chunk, work, to)
 
 void __real_psi_split_and_sort(struct psi_range range);
 void __wrap_psi_split_and_sort(struct psi_range range);
@@ -99,7 +103,7 @@ static const struct psort_key key = PSORT_KEY(struct row, key, 0);
 static const struct psort_order orders[] = { { sizeof(struct row), &key, 1 },
 					     { sizeof(struct row), .compare = by_key } };
 
-/* Sorts the first limit rows, checks them, and returns the paths that were taken. */
+/* Sorts the first limit rows, checks them, and returns the paths that the engine took. */
 static unsigned sort(void *rows, const struct psort_order *order, size_t limit)
 {
 	void *const expected = reference_sort(rows, ROWS, order);
@@ -110,7 +114,7 @@ static unsigned sort(void *rows, const struct psort_order *order, size_t limit)
 	assert_true(memcmp(rows, expected, limit * order->row_size) == 0);
 	assert_true(limit == ROWS || is_permutation(rows, expected, ROWS, order->row_size));
 	free(expected);
-	return taken;
+	return taken & ~(unsigned)DIGITS;
 }
 
 /* Each letter is an equal share of the rows: /  rises, \ falls, - is level and ? is random. */
@@ -200,6 +204,32 @@ static void narrow_numbers_are_counted(void **state)
 	}
 }
 
+/* The keys end their rows. Those of 4 bytes lie around zero, and 1 in 5,000 anywhere. */
+static void short_rows_are_dealt_by_digits(void **state)
+{
+	static unsigned char rows[8 * ROWS];
+	static const size_t shapes[][2] = { { 8, 4 }, { 8, 2 }, { 8, 1 }, { 4, 2 }, { 4, 1 } };
+	uint64_t seed = 1;
+
+	(void)state;
+	for (size_t i = 0; i < 4 * COUNT(shapes); i++) {
+		const size_t size = shapes[i / 4][0], width = shapes[i / 4][1];
+		const struct psort_key number = { i & 1 ? PSORT_INT : PSORT_UINT,
+						  i & 2 ? PSORT_DESCENDING : 0, size - width,
+						  width };
+
+		for (size_t at = 0; at < ROWS; at++) {
+			psi_word_set(rows, at, size, next_random(&seed));
+			if (width == 4 && at % 5000)
+				psi_word_set(rows, 2 * at + 1, width,
+					     random_below(&seed, 1 << 24) - (1 << 23));
+		}
+		assert_int_equal(sort(rows, &(struct psort_order){ size, &number, 1 }, ROWS),
+				 SPLIT);
+		assert_true(taken & DIGITS);
+	}
+}
+
 static void bare_numbers_stay_in_place(void **state)
 {
 	const struct psort_key number = { PSORT_INT, PSORT_DESCENDING, 0, 4 };
@@ -241,6 +271,7 @@ int main(void)
 		cmocka_unit_test(the_first_few_take_one_scan),
 		cmocka_unit_test(the_first_few_numbers_take_one_scan),
 		cmocka_unit_test(narrow_numbers_are_counted),
+		cmocka_unit_test(short_rows_are_dealt_by_digits),
 		cmocka_unit_test(bare_numbers_stay_in_place),
 		cmocka_unit_test(chunks_are_balanced),
 		cmocka_unit_test(what_outgrows_the_scratch_is_split_in_place),
