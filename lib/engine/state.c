@@ -22,7 +22,9 @@ void psi_sort_begin(struct psi_sort *sort, const struct psi_setting *setting, si
 		sort->setting.lanes_max = 1;
 		sort->kept_to_malloc = psi_keep_to_malloc(true);
 	}
-	sort->tuning = setting->tuning ? setting->tuning : &psi_usual_tuning;
+	sort->tuning = setting->tuning;
+	if (!sort->tuning)
+		sort->tuning = setting->workspace ? &psi_usual_tuning : &psi_one_sort_tuning;
 	atomic_init(&sort->own_stop, false);
 	atomic_init(&sort->failed, false);
 	pthread_mutex_init(&sort->observer_lock, NULL);

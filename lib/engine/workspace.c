@@ -5,16 +5,12 @@
 #include <stdlib.h>
 
 /* tests/bench, "break-even", measures lane_rows. */
-const struct psi_tuning psi_usual_tuning = {
-	.lane_rows = 1 << 13,
-	.task_rows = 1 << 14,
-	.chunk_bytes = 384 << 10,
-	.buffers_bytes = 1 << 20,
-	.block_bytes = 4 << 10,
-	.buckets = 2048,
-	.lane_bytes = 5 << 20,
-	.scratch_bytes = 15 << 20,
-};
+#define USUAL_SIZES                                                           \
+	.lane_rows = 1 << 13, .task_rows = 1 << 14, .chunk_bytes = 384 << 10, \
+	.buffers_bytes = 1 << 20, .block_bytes = 4 << 10, .buckets = 2048, .lane_bytes = 5 << 20
+
+const struct psi_tuning psi_usual_tuning = { USUAL_SIZES, .scratch_bytes = 15 << 20 };
+const struct psi_tuning psi_one_sort_tuning = { USUAL_SIZES };
 
 int psi_workspace_start(struct psi_workspace *workspace, unsigned lanes)
 {

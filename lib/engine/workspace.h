@@ -23,6 +23,8 @@ struct psi_tuning {
 };
 
 extern const struct psi_tuning psi_usual_tuning;
+/* For a workspace that is not kept. Touching new scratch costs more than splitting in place. */
+extern const struct psi_tuning psi_one_sort_tuning;
 
 enum { PSI_HELD_EVENTS = 32 };
 

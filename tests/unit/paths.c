@@ -150,7 +150,7 @@ static void runs_are_merged(void **state)
 		assert_in_range(most_split, ROWS / 10, ROWS / 5);
 		assert_true(sort(draw("?/////////"), order, ROWS) & MERGED);
 		assert_in_range(most_split, ROWS / 10, ROWS / 5);
-		assert_int_equal(sort(draw("/???"), order, ROWS), SPLIT);
+		assert_int_equal(sort(draw("/???"), order, ROWS), SPLIT | IN_PLACE);
 	}
 }
 
@@ -225,7 +225,7 @@ static void short_rows_are_dealt_by_digits(void **state)
 					     random_below(&seed, 1 << 24) - (1 << 23));
 		}
 		assert_int_equal(sort(rows, &(struct psort_order){ size, &number, 1 }, ROWS),
-				 SPLIT);
+				 SPLIT | IN_PLACE);
 		assert_true(taken & DIGITS);
 	}
 }
@@ -236,7 +236,7 @@ static void bare_numbers_stay_in_place(void **state)
 
 	(void)state;
 	assert_int_equal(sort(draw("?"), &(struct psort_order){ 4, &number, 1 }, ROWS),
-			 psi_kernel()->narrow.beats_radix ? NUMBERS : SPLIT);
+			 psi_kernel()->narrow.beats_radix ? NUMBERS : SPLIT | IN_PLACE);
 }
 
 static void chunks_are_balanced(void **state)
