@@ -1,8 +1,8 @@
 /* The psort command: sort, on libpsort's public headers alone. See psort(1). */
-#include "alphabet.h"
-#include "modes.h"
-#include "options.h"
-#include "report.h"
+#include "cli/options.h"
+#include "cli/report.h"
+#include "keys/alphabet.h"
+#include "modes/modes.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
  */
 #include "fuzz/fuzz.h"
 
-#include "cells.h"
+#include "formats/cells.h"
 
 static void check_written_again(const struct record *record, unsigned char separator)
 {

@@ -5,9 +5,9 @@
  */
 #include "fuzz/fuzz.h"
 
-#include "alphabet.h"
-#include "encode.h"
-#include "fields.h"
+#include "keys/alphabet.h"
+#include "keys/encode.h"
+#include "keys/fields.h"
 
 static struct psort_slice take_line(struct psort_slice *input)
 {

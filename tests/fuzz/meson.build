@@ -9,7 +9,7 @@ fuzz_checks = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
 fuzz_args = fuzz_checks + ['-fsanitize=fuzzer-no-link', '-gline-tables-only']
 fuzz_include = [test_include, public_include, internal_include, command_include]
 fuzz_core = static_library('fuzz-core', library_sources, 'fuzz.c', 'model.c',
-  '../support/reference.c', command_parsers,
+  '../support/reference.c', command_sources,
   c_args: library_args + fuzz_args,
   include_directories: fuzz_include,
   dependencies: threads,

@@ -1,0 +1,45 @@
+/* The command line. */
+#ifndef COMMAND_OPTIONS_H
+#define COMMAND_OPTIONS_H
+
+#include "cli/keydef.h"
+
+#include <psort/driver.h>
+
+enum format_name { LINES, STRING_RECORDS, BUFFER_RECORDS, CSV };
+
+struct options {
+	char **inputs;
+	size_t input_count;
+	const char *input_list; /* a file that names them */
+	const char *output;
+	enum format_name format;
+	unsigned char terminator;
+	int separator; /* -1 if not given */
+	size_t header_lines;
+
+	struct keydef *keys; /* once parsed, with what they inherit */
+	size_t key_count;
+	unsigned flags; /* for every key that has none */
+	bool stable;	/* or unique: there is no last resort */
+	bool unique;
+	bool locale;
+	bool as_sort; /* it runs under the name sort */
+	const char *random_source;
+
+	char check; /* 'c', 'C' or 0 */
+	bool merge;
+	size_t merged_max_files;
+	uint64_t limit;	     /* UINT64_MAX if not given */
+	size_t memory_bytes; /* 0 if not given */
+	const char *directory;
+	struct psort_options driver;
+};
+
+/* Only the keys change after parsing, as their names are found. */
+extern struct options options;
+
+/* Ends the process after --help, --version or a mistake. With as_sort, --locale is implied. */
+void options_parse(int argc, char **argv, bool as_sort);
+
+#endif

@@ -1,0 +1,29 @@
+/* The bytes of one input: a file, or standard input. A failure ends the process. */
+#ifndef COMMAND_INPUT_H
+#define COMMAND_INPUT_H
+
+#include "cli/bytes.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct input {
+	const char *path;
+	const char *name; /* for messages */
+	dev_t device;
+	ino_t inode;
+	uint64_t size;
+	bool is_plain_file; /* it gives the size bytes of a regular file, and can be read again */
+	int fd;
+	bool opened;
+	bool ended;
+};
+
+/* Checks that the file can be read, without opening it. The path "-" is standard input. */
+struct input input_at(const char *path);
+/* Reading does this too. */
+void input_open(struct input *input);
+/* Appends up to so many bytes, and returns their number, which is 0 at the end. */
+size_t input_read(struct input *input, struct bytes *text, size_t most);
+
+#endif

@@ -1,0 +1,1 @@
+command_sources += files('draft.c', 'input.c', 'output.c', 'system_' + system + '.c')

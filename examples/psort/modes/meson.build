@@ -1,0 +1,1 @@
+command_sources += files('check.c', 'job.c', 'merge.c', 'pipeline.c', 'sort.c')
