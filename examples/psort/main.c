@@ -26,7 +26,7 @@ static void take_locale(bool as_sort)
 
 	if (alphabet_start(options.locale))
 		return;
-	if (options.format == CSV)
+	if (options.format == TABLE)
 		die("%s; locale -a lists those that are", missing);
 	if (!as_sort)
 		report_warning("%s, so bytes decide", missing);
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
 	static const struct format *const formats[] = { [LINES] = &lines_format,
 							[STRING_RECORDS] = &string_format,
 							[BUFFER_RECORDS] = &buffer_format,
-							[CSV] = &csv_format };
+							[TABLE] = &csv_format };
 	const char *const slash = argc ? strrchr(*argv, '/') : NULL;
 	const bool as_sort = argc && strcmp(slash ? slash + 1 : *argv, "sort") == 0;
 	struct job job = { .layout.order.keys = job.layout.keys };

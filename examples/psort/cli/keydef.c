@@ -54,7 +54,7 @@ const char *keydef_parse(struct keydef *key, const char *text)
 					SKIP_BLANKS);
 	}
 	return problem || !*text ? problem :
-				   "only the letters " KEY_LETTERS " may follow a position";
+				   "only the letters " SORT_LETTERS " may follow a position";
 }
 
 void keydef_parse_name(struct keydef *key, const char *text)
@@ -71,8 +71,8 @@ void keydef_parse_name(struct keydef *key, const char *text)
 
 bool keydef_conflicts(unsigned flags, char letters[sizeof KEY_LETTERS])
 {
-	const unsigned values = flags & (ANY_NUMBER | MONTH);
-	const unsigned texts = flags & (DICTIONARY | PRINTABLE | RANDOM | VERSION);
+	const unsigned values = flags & (ANY_NUMBER | MONTH | DATE);
+	const unsigned texts = flags & (DICTIONARY | PRINTABLE | RANDOM | VERSION | TEXT);
 
 	for (const char *letter = KEY_LETTERS; *letter; letter++)
 		if ((values | texts) & keydef_letter(*letter))

@@ -6,8 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Bit i stands for letter i of KEY_LETTERS. */
-#define KEY_LETTERS "bdfghiMnRrV"
+/* Bit i stands for letter i of KEY_LETTERS. Only a table has the two that sort lacks. */
+#define SORT_LETTERS "bdfghiMnRrV"
+#define KEY_LETTERS SORT_LETTERS "DT"
 enum {
 	SKIP_BLANKS = 1 << 0,
 	DICTIONARY = 1 << 1,
@@ -20,8 +21,10 @@ enum {
 	RANDOM = 1 << 8,
 	REVERSE = 1 << 9,
 	VERSION = 1 << 10,
-	SKIP_END_BLANKS = 1 << 11, /* b, after the second position */
-	ROUGHLY = 1 << 12,	   /* of a collation, only what comes first: letters and digits */
+	DATE = 1 << 11,
+	TEXT = 1 << 12,
+	SKIP_END_BLANKS = 1 << 13, /* b, after the second position */
+	ROUGHLY = 1 << 14,	   /* of a collation, only what comes first: letters and digits */
 	ANY_NUMBER = GENERAL | HUMAN | NUMERIC
 };
 

@@ -1,1 +1,1 @@
-command_sources += files('bytes.c', 'keydef.c', 'options.c', 'report.c', 'values.c')
+command_sources += files('bytes.c', 'keydef.c', 'keys.c', 'options.c', 'report.c', 'values.c')

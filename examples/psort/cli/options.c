@@ -3,6 +3,7 @@
 
 #include "cli/bytes.h"
 #include "cli/help.h"
+#include "cli/keys.h"
 #include "cli/report.h"
 #include "cli/values.h"
 
@@ -19,7 +20,9 @@ enum { WORKERS_MAX = 1024 };
 enum {
 	BATCH_SIZE = 256,
 	CHECK,
+	COMMENT,
 	COMPRESS,
+	DATES,
 	DEBUG,
 	FILES0_FROM,
 	FORMAT,
@@ -30,6 +33,7 @@ enum {
 	PARALLEL,
 	RANDOM_SOURCE,
 	READ_CSV,
+	READ_TSV,
 	SHOW_VERSION,
 	SORT,
 	TRANSPORT,
@@ -75,7 +79,9 @@ static const struct option long_options[] = {
 	/* Those that sort does not have. */
 	{ "address", required_argument, NULL, ADDRESS },
 	{ "codec", required_argument, NULL, CODEC },
+	{ "comment", required_argument, NULL, COMMENT },
 	{ "csv", no_argument, NULL, READ_CSV },
+	{ "dates", required_argument, NULL, DATES },
 	{ "format", required_argument, NULL, FORMAT },
 	{ "header", optional_argument, NULL, HEADER },
 	{ "hosts", required_argument, NULL, HOSTS },
@@ -83,10 +89,12 @@ static const struct option long_options[] = {
 	{ "locale", no_argument, NULL, LOCALE },
 	{ "timeout-ms", required_argument, NULL, TIMEOUT },
 	{ "transport", required_argument, NULL, TRANSPORT },
+	{ "tsv", no_argument, NULL, READ_TSV },
 	{ "worker-arg", required_argument, NULL, WORKER_ARG },
 	{ "workers", required_argument, NULL, WORKERS },
 	/* Abbreviations that sort takes, and that those would make ambiguous. */
 	{ "co", required_argument, NULL, COMPRESS },
+	{ "com", required_argument, NULL, COMPRESS },
 	{ "he", no_argument, NULL, HELP },
 	{ "t", required_argument, NULL, 'T' },
 	{ 0 },
@@ -94,6 +102,7 @@ static const struct option long_options[] = {
 
 struct options options = { .terminator = '\n',
 			   .separator = -1,
+			   .date_order = ORDER_NOT_GIVEN,
 			   .merged_max_files = SIZE_MAX,
 			   .limit = UINT64_MAX,
 			   .driver.size = sizeof options.driver };
@@ -104,8 +113,6 @@ static struct {
 	const char **hosts;
 	const char **worker_argv;
 	const char *compressor;
-	bool debug;
-	bool csv;
 } given;
 
 static _Noreturn void print_and_exit(const char *first, const char *second, const char *third)
@@ -192,6 +199,7 @@ static void take_long_option(int option, char *value)
 {
 	static const char *const checks[] = { "diagnose-first", "quiet", "silent", NULL };
 	static const char *const formats[] = { "lines", "string", "buffer", NULL };
+	static const char *const dates[] = { "dmy", "mdy", NULL };
 	static const char *const orders[] = {
 		"general-numeric", "human-numeric", "month", "numeric", "random", "version", NULL
 	};
@@ -203,11 +211,19 @@ static void take_long_option(int option, char *value)
 	case CHECK:
 		set_check(value && parse_word("--check", value, checks) ? 'C' : 'c');
 		break;
+	case COMMENT:
+		if (!*value)
+			die("--comment needs the text that a comment starts with");
+		set_once(&options.comment, "--comment", value);
+		break;
 	case COMPRESS:
 		set_once(&given.compressor, "--compress-program", value);
 		break;
+	case DATES:
+		options.date_order = (enum date_order)parse_word("--dates", value, dates);
+		break;
 	case DEBUG:
-		given.debug = true;
+		options.debug = true;
 		break;
 	case FILES0_FROM:
 		options.input_list = value;
@@ -216,6 +232,7 @@ static void take_long_option(int option, char *value)
 		options.format = (enum format_name)parse_word("--format", value, formats);
 		break;
 	case HEADER:
+		options.header_given = true;
 		options.header_lines =
 			value ? (size_t)parse_number("--header", value, 0, SIZE_MAX) : 1;
 		break;
@@ -231,7 +248,10 @@ static void take_long_option(int option, char *value)
 		set_once(&options.random_source, "--random-source", value);
 		break;
 	case READ_CSV:
-		given.csv = true;
+	case READ_TSV:
+		if (options.syntax == (option == READ_CSV ? TSV : CSV))
+			die("--csv and --tsv exclude each other");
+		options.syntax = option == READ_CSV ? CSV : TSV;
 		break;
 	case SHOW_VERSION:
 		print_and_exit("psort ", psort_version(), "\n");
@@ -286,46 +306,20 @@ static void take_option(int option, char *value)
 	}
 }
 
-/* Without -k, letters other than r make the whole line a key. */
-static void make_keys(void)
-{
-	const bool typed = given.keys;
-
-	if (!typed && (options.flags & ~(unsigned)REVERSE || options.format == CSV))
-		append(&given.keys, "1");
-	options.key_count = list_length(given.keys);
-	options.keys = resize(NULL, options.key_count, sizeof *options.keys);
-	for (size_t i = 0; i < options.key_count; i++) {
-		struct keydef *const key = &options.keys[i];
-		const char *const text = given.keys[i], *const problem = keydef_parse(key, text);
-		char letters[sizeof KEY_LETTERS];
-
-		if (problem && !options.header_lines)
-			die("-k %s: %s%s", text, problem,
-			    *text > '9' ? "; a column has a name only with --header" : "");
-		if (problem)
-			keydef_parse_name(key, text);
-		else if (typed && key->last_field == LAST_FIELD)
-			key->text = text;
-		if (!key->flags)
-			key->flags = options.flags;
-		if (keydef_conflicts(key->flags, letters))
-			die("the orders -%s exclude each other", letters);
-	}
-}
-
 static void check_format(void)
 {
-	if (given.csv && (options.format != LINES || !options.terminator))
-		die("--csv goes with neither --format nor -z");
-	if (given.csv && options.separator > 0 && strchr("\"\r\n", options.separator))
-		die("a quote or a line end cannot separate the cells of a CSV file");
+	if (options.syntax && (options.format != LINES || !options.terminator))
+		die("--csv and --tsv go with neither --format nor -z");
+	if (options.syntax && options.separator > 0 && strchr("\"\r\n", options.separator))
+		die("a quote or a line end cannot separate the cells of a table");
+	if (options.syntax == TSV && options.separator < 0)
+		options.separator = '\t';
 	if (options.format != LINES &&
 	    (given.keys || options.flags & ~(unsigned)REVERSE || options.separator >= 0 ||
-	     options.header_lines || !options.terminator || options.locale))
+	     options.header_lines || options.comment || !options.terminator || options.locale))
 		die("records sort by the bytes of their key; only -r and -u change that order");
-	if (given.csv)
-		options.format = CSV;
+	if (options.syntax)
+		options.format = TABLE;
 }
 
 static void check_mode(void)
@@ -334,10 +328,8 @@ static void check_mode(void)
 		die("--files0-from names the inputs, so '%s' cannot be one", *options.inputs);
 	if (options.check && (options.output || options.limit != UINT64_MAX))
 		die("-%c writes nothing, so it takes neither -o nor --limit", options.check);
-	if (given.debug && (options.check || options.output))
+	if (options.debug && options.as_sort && (options.check || options.output))
 		die("--debug goes with none of -c, -C and -o");
-	if (given.debug)
-		report_warning("--debug does nothing here");
 	if (given.compressor)
 		report_warning("--compress-program does nothing here");
 }
@@ -356,7 +348,7 @@ void options_parse(int argc, char **argv, bool as_sort)
 
 	options.as_sort = as_sort;
 	for (int option, index = 0;
-	     (option = getopt_long(argc, argv, KEY_LETTERS "cCk:mo:sS:t:T:uz", long_options,
+	     (option = getopt_long(argc, argv, SORT_LETTERS "cCk:mo:sS:t:T:uz", long_options,
 				   &index)) != -1;) {
 		take_option(option, optarg);
 		if (option >= ADDRESS)
@@ -373,6 +365,6 @@ void options_parse(int argc, char **argv, bool as_sort)
 	options.input_count = (size_t)(argc - optind);
 	check_format();
 	check_mode();
-	make_keys();
+	keys_make(given.keys, list_length(given.keys));
 	options.locale |= as_sort;
 }

@@ -6,7 +6,14 @@
 
 #include <psort/driver.h>
 
-enum format_name { LINES, STRING_RECORDS, BUFFER_RECORDS, CSV };
+/* A table is --csv, --tsv, or lines with a key that is a name. */
+enum format_name { LINES, STRING_RECORDS, BUFFER_RECORDS, TABLE };
+
+/* What the options say about the cells of a table. */
+enum table_syntax { ANY_TABLE, CSV, TSV };
+
+/* Whether 03/04/2024 is in April or in March. */
+enum date_order { DAY_FIRST, MONTH_FIRST, ORDER_NOT_GIVEN };
 
 struct options {
 	char **inputs;
@@ -16,7 +23,12 @@ struct options {
 	enum format_name format;
 	unsigned char terminator;
 	int separator; /* -1 if not given */
+	enum table_syntax syntax;
 	size_t header_lines;
+	bool header_given;   /* so that 0 lines mean that there is none */
+	const char *comment; /* what the opening lines that stay on top start with, or NULL */
+	enum date_order date_order;
+	bool debug;
 
 	struct keydef *keys; /* once parsed, with what they inherit */
 	size_t key_count;

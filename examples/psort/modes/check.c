@@ -36,9 +36,9 @@ static void note_disorder(struct checker *checker, const struct block *block, co
 
 	if (options.format != BUFFER_RECORDS)
 		checker->job->inputs.format->print(row, 1, &checker->bad_text, SIZE_MAX);
-	checker->bad_line = options.format == CSV ? block_line(block, line->data) :
-						    options.header_lines + checker->rows + 1;
-	if (options.format != CSV)
+	checker->bad_line = options.format == TABLE ? block_line(block, line->data) :
+						      options.header_lines + checker->rows + 1;
+	if (options.format != TABLE)
 		report_disorder(checker);
 }
 
