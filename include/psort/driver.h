@@ -68,7 +68,10 @@ PSORT_API int psort_driver_new(struct psort_driver **driver, const struct psort_
  * callback, where it cannot wait, it does nothing.
  */
 PSORT_API void psort_driver_free(struct psort_driver *driver);
-/* As psort_sort. A comparator cannot travel: with a transport it gets -ENOTSUP. */
+/*
+ * As psort_sort. With a transport, workers sort by the keys, and the comparator settles their ties
+ * in this process. An order that has no key then gets -ENOTSUP.
+ */
 PSORT_API int psort_driver_sort(struct psort_driver *driver, void *rows, size_t count,
 				const struct psort_order *order);
 

@@ -9,10 +9,9 @@
 
 int psi_driver_check_order(const struct psort_driver *driver, const struct psort_order *order)
 {
-	if (order->compare && driver->config.has_transport)
-		return psi_fail(-ENOTSUP,
-				"a comparator cannot travel to a worker process; describe "
-				"the order with keys, or sort on threads");
+	if (!order->key_count && driver->config.has_transport)
+		return psi_fail(-ENOTSUP, "a comparator cannot travel to a worker process; give "
+					  "the order a key, or sort on threads");
 	if (order->flags & PSORT_ONE_THREAD && driver->config.has_transport)
 		return psi_fail(-EINVAL, "an order with PSORT_ONE_THREAD cannot use a transport");
 	return 0;

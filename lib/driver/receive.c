@@ -1,6 +1,10 @@
-/* Receives a worker's reply into private memory, and proves it right before any row is placed. */
+/*
+ * Receives a worker's reply into private memory, and proves it right before any row is placed. A
+ * worker knows only the keys, so the order's comparator then settles their ties here.
+ */
 #include "driver/crew.h"
 #include "kernel/bytes.h"
+#include "order/prepare.h"
 #include "protocol/frame.h"
 
 #include <errno.h>
@@ -15,8 +19,8 @@ static inline int compare(const struct psi_chunk *chunk, const struct psi_keys *
 		     size = chunk->order->row_size;
 
 	if (keys->longest == PSI_KEY_SLOT_BYTES && x[at] == PSI_KEY_SLOT_BYTES && y[at] == x[at])
-		return psi_sign(&chunk->order->comparer, chunk->rows + a * size,
-				chunk->rows + b * size);
+		return psi_compare_keys(chunk->order, chunk->rows + a * size,
+					chunk->rows + b * size);
 	return x[at] - y[at];
 }
 
@@ -43,6 +47,21 @@ int psi_check_order(const struct psi_chunk *chunk, const struct psi_keys *keys,
 					"its reply is out of order at row %zu of the chunk", i);
 	}
 	return 0;
+}
+
+/* The positions have passed the check, so those of each group of ties ascend. */
+static void settle_ties(const struct psi_chunk *chunk, const struct psi_keys *keys,
+			uint64_t *positions)
+{
+	for (size_t first = 0, end = 1; first < chunk->count; first = end++) {
+		while (end < chunk->count &&
+		       !compare(chunk, keys, positions[first], positions[end]))
+			end++;
+		if (end - first > 1)
+			psi_sort_positions(chunk->order, chunk->rows, psi_stream_end(chunk->order),
+					   positions + first, end - first, true,
+					   positions + chunk->count);
+	}
 }
 
 static int receive_ids(struct psi_link *link, unsigned char *ids, size_t bytes, uint64_t *sort_ns)
@@ -86,6 +105,8 @@ int psi_receive_order(const struct psi_exchange *exchange, uint64_t *positions)
 				   sort_ns < arrival_ns ? arrival_ns - sort_ns : 0);
 
 	err = psi_check_order(exchange->chunk, &exchange->worker->keys, ids, positions);
+	if (!err && psi_comparer_is_set(&exchange->chunk->order->last))
+		settle_ties(exchange->chunk, &exchange->worker->keys, positions);
 	if (!err) {
 		sorted.end_ns = arrival_ns;
 		psi_report(exchange->sort, sorted);

@@ -12,10 +12,8 @@ static int compare_by_caller(const void *a, const void *b, void *context)
 			 (const void *)psi_source_row(order, b));
 }
 
-static int compare_whole(const void *a, const void *b, void *context)
+PSI_INLINE int compare_keys(const void *a, const void *b, const struct psi_order *order)
 {
-	const struct psi_order *const order = context;
-
 	if (order->index_mask && (psi_load_size(a) ^ psi_load_size(b)) > order->index_mask)
 		return psi_load_size(a) > psi_load_size(b) ? 1 : -1;
 
@@ -28,7 +26,22 @@ static int compare_whole(const void *a, const void *b, void *context)
 		if (sign)
 			return sign;
 	}
-	return psi_comparer_is_set(&order->caller) ? compare_by_caller(a, b, context) : 0;
+	return 0;
+}
+
+static int compare_whole(const void *a, const void *b, void *context)
+{
+	const struct psi_order *const order = context;
+	const int sign = compare_keys(a, b, order);
+
+	return sign || !psi_comparer_is_set(&order->caller) ? sign :
+							      compare_by_caller(a, b, context);
+}
+
+int psi_compare_keys(const struct psi_order *order, const void *a, const void *b)
+{
+	return order->comparer.three_way ? psi_sign(&order->comparer, a, b) :
+					   compare_keys(a, b, order);
 }
 
 static const struct psi_shape *shape_of(const struct psi_order *order)

@@ -18,6 +18,9 @@ void psi_order_index(struct psi_order *order, const struct psi_order *source, co
 /* Whether the order is one number in the row, and nothing else. */
 bool psi_order_is_number(const struct psi_order *order);
 
+/* Less than zero, zero or more, by the keys alone. */
+int psi_compare_keys(const struct psi_order *order, const void *a, const void *b);
+
 /* How many of the first rows are in order. count is at least 1, and so is the result. */
 size_t psi_count_rising(const struct psi_order *order, const unsigned char *rows, size_t count);
 /* How many of up to 65 rows fall or tie. Bit i of ties says whether rows i and i + 1 of them tie.

@@ -174,7 +174,7 @@ static void sort_table(const struct table *table, struct entrant *entrant)
 	if (!err) {
 		table_try_driver(table, entrant->driver);
 		/* The markers of nulls might not fit. */
-		if (!forces_buffer(entrant))
+		if (!forces_buffer(entrant) && !table->order.compare)
 			table_try_columns(table, entrant->driver);
 		return;
 	}
@@ -189,12 +189,71 @@ static void every_key_type_and_layout(void **state)
 	for (uint64_t seed = 0; seed < cases(100); seed++) {
 		const bool large = seed % 34 == 0;
 		const size_t stride = large ? 23 : 5;
-		struct table *const table = table_new(seed, large ? 17000 : 2 + 3 * seed, false);
+		struct table *const table = table_new(seed, large ? 17000 : 2 + 3 * seed, true);
 
-		for (size_t i = seed % stride; i < entrant_count; i += stride)
+		for (size_t i = seed % stride; i < entrant_count && table->order.key_count;
+		     i += stride)
 			sort_table(table, &entrants[i]);
 		table_free(table);
 	}
+}
+
+static int by_rest(const void *a, const void *b, void *context)
+{
+	const struct psort_slice *const x = a, *const y = b;
+
+	(void)context;
+	return ((const char *)x->data)[x->length] > ((const char *)y->data)[y->length];
+}
+
+/* The comparator reads the byte after each key, which no worker sees. Rows differ by address. */
+static void settle_ties(size_t count, size_t key_bytes, size_t key_values, size_t first)
+{
+	const struct psort_key key = { PSORT_SLICE, 0, 0, sizeof(struct psort_slice) };
+	const struct psort_order order = { key.length, &key, 1, by_rest };
+	unsigned char *const text = allocate(count, key_bytes + 1);
+	struct psort_slice *const input = allocate(count, sizeof *input);
+	struct psort_slice *const rows = allocate(count, sizeof *rows);
+	uint64_t seed = count + key_values;
+
+	for (size_t i = 0; i < count; i++) {
+		unsigned char *const end = text + i * (key_bytes + 1) + key_bytes;
+		const size_t value = random_below(&seed, key_values);
+
+		end[-2] = (unsigned char)(value >> 8);
+		end[-1] = (unsigned char)value;
+		end[0] = (unsigned char)random_below(&seed, 5);
+		input[i] = (struct psort_slice){ end - key_bytes, key_bytes };
+	}
+
+	void *const expected = reference_sort(input, count, &order);
+
+	for (size_t i = first; i < entrant_count; i += 5) {
+		struct entrant *const entrant = &entrants[i];
+
+		if (forces_buffer(entrant) && key_bytes > 2)
+			continue;
+		entrant->rows_on_workers = 0;
+		memcpy(rows, input, count * sizeof *rows);
+		assert_ok(psort_driver_sort(entrant->driver, rows, count, &order));
+		check(entrant, memcmp(rows, expected, count * sizeof *rows) == 0, "settling ties");
+		if (entrant->medium != media && key_values >= 100)
+			check(entrant, entrant->rows_on_workers >= count / 2, "the workers' share");
+	}
+	free(expected);
+	free(rows);
+	free(input);
+	free(text);
+}
+
+static void a_comparator_settles_the_ties_of_keys(void **state)
+{
+	(void)state;
+	settle_ties(300, 2, 100, 0);
+	settle_ties(300, 50, 100, 1);
+	settle_ties(30000, 2, 1, 2);
+	settle_ties(30000, 50, 3, 3);
+	settle_ties(30000, 50, 9000, 4);
 }
 
 /* More key bytes than one chunk may have, in keys that may be longer than a message. */
@@ -254,6 +313,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(every_pattern_at_every_small_size),
 		cmocka_unit_test(every_pattern_in_many_chunks),
 		cmocka_unit_test(every_key_type_and_layout),
+		cmocka_unit_test(a_comparator_settles_the_ties_of_keys),
 		cmocka_unit_test(long_keys),
 		cmocka_unit_test(messages_of_a_few_bytes),
 	};

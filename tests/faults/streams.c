@@ -391,6 +391,32 @@ static void a_comparator_cannot_travel(void)
 	psort_driver_free(options.driver);
 }
 
+static void a_comparator_settles_what_workers_leave_tied(void)
+{
+	enum { TIED = 50 };
+	const struct psort_key rough = PSORT_KEY(struct row, position, 0);
+	uint64_t next = 0;
+
+	options.driver = start_driver(options_for(2));
+	options.order = &(struct psort_order){ sizeof(struct row), &rough, 1, by_key };
+	assert_ok(psort_stream_new(&stream, &options));
+	for (uint64_t i = 0; i < SPILLING_ROWS; i++) {
+		const uint64_t number = i * step % SPILLING_ROWS;
+
+		assert_ok(psort_stream_push(stream, &(struct row){ number, number / TIED }, 1));
+	}
+	for (size_t got = 1; got;) {
+		const void *rows;
+
+		assert_ok(psort_stream_pull(stream, &rows, &got));
+		for (size_t i = 0; i < got; i++)
+			assert_int_equal(((const struct row *)rows)[i].key, next++);
+	}
+	assert_int_equal(next, SPILLING_ROWS);
+	psort_stream_free(stream);
+	psort_driver_free(options.driver);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
@@ -412,6 +438,7 @@ int main(int argc, char **argv)
 		TEST(cancel_from_another_thread, THREADS),
 		TEST(freeing_at_any_point, THREADS),
 		TEST(a_comparator_cannot_travel, PIPE),
+		TEST(a_comparator_settles_what_workers_leave_tied, PIPE | SHM),
 	};
 
 	(void)argc;
