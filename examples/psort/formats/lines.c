@@ -6,14 +6,11 @@
 #include "keys/alphabet.h"
 #include "keys/collate.h"
 #include "keys/fields.h"
-#include "keys/weights.h"
 
 #include <stdlib.h>
 
 /* A row is a slice, a line_row or a collated_row. */
 static size_t row_size;
-/* A comparator cannot travel, so for workers the whole collation is in the key. */
-static bool line_in_key;
 
 static void describe(struct row_layout *layout)
 {
@@ -31,14 +28,12 @@ static void describe(struct row_layout *layout)
 		layout->keys[order->key_count++] = line;
 	else
 		layout->carried[layout->carried_count++] = line;
-	if (alphabet.collates && !options.driver.transport) {
+	if (alphabet.collates) {
 		row_size = sizeof(struct collated_row);
 		order->compare = collate_compare;
-		weights_start();
 		layout->carried[layout->carried_count++] =
 			(struct psort_key)PSORT_KEY(struct collated_row, ties, 0);
 	}
-	line_in_key = last_resort && alphabet.collates;
 	order->row_size = row_size;
 }
 
@@ -138,8 +133,6 @@ static void add_with_key(struct batch *batch, struct span line)
 	for (const struct keydef *key = options.keys; key < options.keys + options.key_count; key++)
 		encode(&batch->keys, key_in_line(line, key, options.separator), key->flags,
 		       &batch->scratch);
-	if (line_in_key)
-		encode(&batch->keys, line, options.flags & REVERSE, &batch->scratch);
 	batch_add_line(batch, line, key_start);
 }
 
@@ -157,7 +150,6 @@ static void parse(struct block *block, struct batch *batch, size_t bytes)
 		} else if (row_size == sizeof(struct line_row)) {
 			add_with_key(batch, line);
 		} else {
-			block->text.data[line.end - block->text.data] = '\0';
 			collate_add(batch, line);
 		}
 	}
@@ -168,8 +160,7 @@ static void parse(struct block *block, struct batch *batch, size_t bytes)
 
 static size_t print(const void *rows, size_t count, struct bytes *text, size_t bytes)
 {
-	return print_lines(rows, row_size, count, options.terminator,
-			   row_size == sizeof(struct collated_row), text, bytes);
+	return print_lines(rows, row_size, count, options.terminator, false, text, bytes);
 }
 
 const struct format lines_format = {

@@ -1,6 +1,8 @@
 /* Asks the locale about each byte once. */
 #include "keys/alphabet.h"
 
+#include "keys/weights.h"
+
 #include <ctype.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -62,5 +64,7 @@ bool alphabet_start(bool from_environment)
 	rank_for_versions();
 	name_months(alphabet.months, short_names);
 	name_months(alphabet.full_months, full_names);
+	if (alphabet.collates)
+		weights_start();
 	return found;
 }

@@ -1,20 +1,16 @@
-/* For each key, a row's ties hold a length and then its bytes, or its text and a NUL. */
+/* For each key, a row's ties hold a length and then its bytes, or its filtered text if it is
+ * collated. */
 #include "keys/collate.h"
 
 #include "cli/options.h"
 #include "keys/fields.h"
 #include "keys/weights.h"
 
-static bool is_collated(const struct keydef *key)
-{
-	return !(key->flags & (ANY_NUMBER | MONTH | RANDOM | VERSION));
-}
-
 static const struct keydef *first_collated(void)
 {
 	const struct keydef *key = options.keys;
 
-	while (key < options.keys + options.key_count && !is_collated(key))
+	while (key < options.keys + options.key_count && !is_collated(key->flags))
 		key++;
 	return key;
 }
@@ -27,10 +23,9 @@ static void add_tie(struct batch *batch, const struct keydef *key, struct span l
 	size_t length = 0;
 
 	bytes_add(keys, &length, sizeof length);
-	if (is_collated(key)) {
+	if (is_collated(key->flags)) {
 		text = filter_text(text, key->flags, &batch->scratch.filtered);
 		bytes_add(keys, text.at, span_length(text));
-		bytes_put(keys, '\0');
 	} else {
 		encode(keys, text, key->flags, &batch->scratch);
 	}
@@ -46,50 +41,42 @@ void collate_add(struct batch *batch, struct span line)
 	const size_t start = keys->used;
 
 	for (const struct keydef *key = options.keys; key <= first && key < end; key++)
-		encode(keys, key_in_line(line, key, options.separator),
-		       key->flags | (key == first ? ROUGHLY : 0), &batch->scratch);
+		encode(keys, key_in_line(line, key, options.separator), key->flags,
+		       &batch->scratch);
 	if (!options.key_count)
-		encode(keys, line, options.flags | ROUGHLY, &batch->scratch);
+		encode(keys, line, options.flags, &batch->scratch);
 
 	const size_t middle = keys->used;
 
 	for (const struct keydef *key = first; key < end; key++)
 		add_tie(batch, key, line);
 	batch_add(batch,
-		  &(struct collated_row){ { line.at, span_length(line) + 1 },
+		  &(struct collated_row){ { line.at, span_length(line) },
 					  { NULL, middle - start },
 					  { NULL, keys->used - middle } },
-		  sizeof(struct collated_row), span_length(line) + 1 + keys->used - start);
+		  sizeof(struct collated_row), span_length(line) + keys->used - start);
 }
 
-/* Each ends in NUL. The parts between NULs collate in turn, and an empty text comes first. */
-static int compare_texts(struct psort_slice a, struct psort_slice b)
+static struct span next_tie(const unsigned char **at)
 {
-	const char *left = a.data, *const left_end = left + a.length;
-	const char *right = b.data, *const right_end = right + b.length;
+	const unsigned char *const start = *at + sizeof(size_t);
+	size_t length;
 
-	if (a.length == 1 || b.length == 1)
-		return (a.length > 1) - (b.length > 1);
-	if (a.length == b.length && memcmp(left, right, a.length) == 0)
-		return 0;
-	while (left < left_end && right < right_end) {
-		const int sign = weights_compare(left, right);
-
-		if (sign)
-			return sign;
-		left += strlen(left) + 1;
-		right += strlen(right) + 1;
-	}
-	return (left < left_end) - (right < right_end);
+	memcpy(&length, *at, sizeof length);
+	*at = start + length;
+	return (struct span){ start, *at };
 }
 
-static struct psort_slice next_tie(const unsigned char **at)
+static struct span line_of(const struct collated_row *row)
 {
-	struct psort_slice tie = { *at + sizeof tie.length, 0 };
+	const unsigned char *const start = row->line.data;
 
-	memcpy(&tie.length, *at, sizeof tie.length);
-	*at += sizeof tie.length + tie.length;
-	return tie;
+	return (struct span){ start, start + row->line.length };
+}
+
+static int compare_filtered(struct span a, struct span b, unsigned flags)
+{
+	return flags & REVERSE ? weights_compare(b, a) : weights_compare(a, b);
 }
 
 int collate_compare(const void *a, const void *b, void *context)
@@ -100,17 +87,15 @@ int collate_compare(const void *a, const void *b, void *context)
 	(void)context;
 	for (const struct keydef *key = first_collated(); key < options.keys + options.key_count;
 	     key++) {
-		const struct psort_slice x = next_tie(&left), y = next_tie(&right);
-		const int sign = !is_collated(key) ?
-					 memcmp(x.data, y.data, least(x.length, y.length)) :
-				 key->flags & REVERSE ? compare_texts(y, x) :
-							compare_texts(x, y);
+		const struct span x = next_tie(&left), y = next_tie(&right);
+		const int sign = is_collated(key->flags) ?
+					 compare_filtered(x, y, key->flags) :
+					 memcmp(x.at, y.at, least(span_length(x), span_length(y)));
 
 		if (sign)
 			return sign;
 	}
 	if (options.key_count && options.stable)
 		return 0;
-	return options.flags & REVERSE ? compare_texts(second->line, first->line) :
-					 compare_texts(first->line, second->line);
+	return compare_filtered(line_of(first), line_of(second), options.flags);
 }

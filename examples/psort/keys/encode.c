@@ -1,8 +1,6 @@
 /* Texts, versions, months and shuffles as bytes, and the choice among the orders. */
 #include "keys/encode.h"
 
-#include "cli/keydef.h"
-#include "keys/alphabet.h"
 #include "keys/numbers.h"
 #include "keys/weights.h"
 
@@ -152,15 +150,50 @@ void encode(struct bytes *key, struct span text, unsigned flags, struct scratch 
 		encode_float(key, text, &scratch->string);
 	} else if (flags & MONTH) {
 		bytes_put(key, 1 + month_of(text));
-	} else if (flags & VERSION && !(flags & RANDOM)) {
+	} else if (flags & RANDOM) {
+		/* Texts that tie in the locale must stay together, so they need the same hash. */
+		if (alphabet.collates)
+			text = weigh_fully(text, &scratch->string, &scratch->weights);
+		encode_hash(key, text);
+		encode_bytes(key, text);
+	} else if (flags & VERSION) {
 		encode_version(key, text);
 	} else {
 		if (alphabet.collates)
-			text = weigh(text, flags & ROUGHLY, &scratch->string, &scratch->weights);
-		if (flags & RANDOM)
-			encode_hash(key, text);
+			text = weigh_roughly(text, &scratch->string, &scratch->weights);
 		encode_bytes(key, text);
 	}
 	if (flags & REVERSE)
 		reverse_bytes(key, first);
+}
+
+/* Compares in ascending order. It is not inlined, so that plain text needs no buffers. */
+__attribute__((noinline)) static int compare_converted(struct span a, struct span b, unsigned flags)
+{
+	struct bytes first = { 0 }, second = { 0 };
+	int sign;
+
+	if (is_collated(flags)) {
+		sign = weights_compare(filter_text(a, flags, &first),
+				       filter_text(b, flags, &second));
+	} else {
+		struct scratch scratch = { 0 };
+
+		encode(&first, a, flags & ~(unsigned)REVERSE, &scratch);
+		encode(&second, b, flags & ~(unsigned)REVERSE, &scratch);
+		sign = memcmp(first.data, second.data, least(first.used, second.used));
+		scratch_free(&scratch);
+	}
+	free(first.data);
+	free(second.data);
+	return sign;
+}
+
+int compare_texts(struct span a, struct span b, unsigned flags)
+{
+	const struct span first = flags & REVERSE ? b : a, second = flags & REVERSE ? a : b;
+
+	if (is_collated(flags) && !(flags & (DICTIONARY | FOLD | PRINTABLE)))
+		return weights_compare(first, second);
+	return compare_converted(first, second, flags);
 }

@@ -7,9 +7,11 @@
 /* Learns the rough weights of ASCII, if the locale has any. Runs before any thread starts. */
 void weights_start(void);
 
-/* Returns the weights, or their rough part. It overwrites both buffers. */
-struct span weigh(struct span text, bool roughly, struct bytes *string, struct bytes *weights);
-/* Compares two strings as strcoll does. */
-int weights_compare(const char *a, const char *b);
+/* The rough weights of a text. Both buffers are overwritten, and the result lies in the second. */
+struct span weigh_roughly(struct span text, struct bytes *string, struct bytes *weights);
+/* Likewise, all its weights. They tell whether texts tie, but may give the wrong order. */
+struct span weigh_fully(struct span text, struct bytes *string, struct bytes *weights);
+/* Compares as strcoll does. The parts between NULs collate in turn, and an empty text is first. */
+int weights_compare(struct span a, struct span b);
 
 #endif
