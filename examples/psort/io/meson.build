@@ -1,1 +1,2 @@
-command_sources += files('draft.c', 'input.c', 'output.c', 'system_' + system + '.c')
+command_sources += files('compressed.c', 'draft.c', 'input.c', 'output.c',
+  'system_' + system + '.c')
