@@ -43,8 +43,13 @@ static int start(struct psort_driver *driver, const struct psort_options *option
 
 	if (!err)
 		err = psi_workspace_start(&driver->workspace, driver->config.workers);
-	if (err || !driver->config.has_transport)
+	if (err)
 		return err;
+	if (!driver->config.has_transport)
+		return 0;
+	if (driver->workspace.lane_count < driver->config.workers)
+		return psi_fail(-EAGAIN, "cannot start a thread for each of %u worker processes",
+				driver->config.workers);
 	err = psi_runner_start(driver);
 	while (!err && !driver->started)
 		pthread_cond_wait(&driver->changed, &driver->lock);
@@ -109,5 +114,5 @@ void psort_driver_free(struct psort_driver *driver)
 
 unsigned psort_driver_workers(const struct psort_driver *driver)
 {
-	return driver ? driver->config.workers : 0;
+	return driver ? driver->workspace.lane_count : 0;
 }

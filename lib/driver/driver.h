@@ -61,7 +61,10 @@ struct psort_driver {
 int psi_driver_check(const struct psort_driver *driver);
 /* Refuses an order that the driver's transport cannot carry. */
 int psi_driver_check_order(const struct psort_driver *driver, const struct psort_order *order);
-/* As psort_driver_submit. With awaited, the caller's next step is to wait for the job. */
+/*
+ * As psort_driver_submit. With awaited, the caller's next step is to wait for the job. Without, it
+ * gets -EAGAIN if no thread can start to run it.
+ */
 int psi_driver_submit_errand(struct psort_driver *driver, struct psi_errand errand, bool awaited,
 			     struct psort_job **job);
 /* Takes the lock. Thread cancellation is off until the unlock, which takes the result. */

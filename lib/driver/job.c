@@ -79,7 +79,7 @@ static int await_end(struct psort_job *job)
 	struct psort_driver *const driver = job->driver;
 
 	while (job->state != PSI_JOB_ENDED) {
-		if (job->on_caller && driver->first == job)
+		if (job->on_caller && job->state == PSI_JOB_QUEUED && driver->first == job)
 			psi_queue_run_first(driver);
 		else
 			pthread_cond_wait(&driver->changed, &driver->lock);
@@ -152,6 +152,25 @@ static int copy_order(struct psort_job *job)
 	return 0;
 }
 
+/* Without a runner, the submitter runs the job. Once that has begun, a callback may free it. */
+static int run_on_submitter(struct psort_job *job, struct psort_job **result)
+{
+	struct psort_driver *const driver = job->driver;
+
+	job->on_caller = true;
+
+	const int err = psi_queue_add(driver, job);
+
+	if (err)
+		return err;
+	while (job->state == PSI_JOB_QUEUED && driver->first != job)
+		pthread_cond_wait(&driver->changed, &driver->lock);
+	*result = job;
+	if (job->state == PSI_JOB_QUEUED)
+		psi_queue_run_first(driver);
+	return 0;
+}
+
 /* Takes a job that was allocated, and err from making it. */
 static int enqueue(struct psort_job *job, int err, struct psort_job **result)
 {
@@ -164,6 +183,8 @@ static int enqueue(struct psort_job *job, int err, struct psort_job **result)
 									 psi_queue_add(driver, job);
 		/* Set under the lock, so that the job's callbacks find their handle. */
 		*result = err ? NULL : job;
+		if (err == -EAGAIN && !job->errand.run && !psi_driver_is_calling(driver))
+			err = run_on_submitter(job, result);
 		psi_driver_unlock(driver, cancel_state, false);
 	}
 	if (err)

@@ -17,8 +17,11 @@ int psi_workspace_start(struct psi_workspace *workspace, unsigned lanes)
 	workspace->lanes = psi_allocate(lanes, sizeof *workspace->lanes);
 	if (!workspace->lanes)
 		return -ENOMEM;
-	workspace->lane_count = lanes;
-	return lanes > 1 ? psi_pool_new(&workspace->pool, lanes) : 0;
+
+	const int err = lanes > 1 ? psi_pool_new(&workspace->pool, lanes) : 0;
+
+	workspace->lane_count = psi_pool_lanes(workspace->pool);
+	return err;
 }
 
 void psi_workspace_free(struct psi_workspace *workspace)

@@ -44,7 +44,7 @@ struct psi_workspace {
 	atomic_size_t *touched;	  /* as a team's */
 };
 
-/* If a thread cannot start, returns the error but leaves a workspace with fewer lanes. */
+/* If a thread cannot start, the workspace has fewer lanes. */
 int psi_workspace_start(struct psi_workspace *workspace, unsigned lanes);
 void psi_workspace_free(struct psi_workspace *workspace);
 

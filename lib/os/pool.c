@@ -23,7 +23,6 @@ struct lane {
 	struct psi_semaphore start;
 	struct psi_semaphore ready; /* it has tried to start its two */
 	bool started;
-	int error; /* why its thread did not start */
 };
 
 struct psi_pool {
@@ -37,6 +36,12 @@ struct psi_pool {
 	struct lane lanes[];
 };
 
+/* A sandbox may say EPERM or ENOSYS, but the callers go on without the thread all the same. */
+static int cannot_start(int error)
+{
+	return psi_fail(-EAGAIN, "cannot start a thread: %s", strerror(error));
+}
+
 int psi_thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 {
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS };
@@ -47,19 +52,18 @@ int psi_thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 	sigfillset(&blocked);
 	for (size_t i = 0; i < PSI_COUNT(faults); i++)
 		sigdelset(&blocked, faults[i]);
-	errno = pthread_attr_init(&attributes);
-	if (errno)
-		return psi_fail_errno("cannot start a thread");
+
+	int error = pthread_attr_init(&attributes);
+
+	if (error)
+		return cannot_start(error);
 	pthread_attr_getstacksize(&attributes, &stack_bytes);
 	pthread_attr_setstacksize(&attributes, psi_max(stack_bytes, STACK_MIN_BYTES));
 	pthread_sigmask(SIG_SETMASK, &blocked, &saved);
-
-	const int error = pthread_create(thread, &attributes, run, context);
-
+	error = pthread_create(thread, &attributes, run, context);
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	pthread_attr_destroy(&attributes);
-	errno = error;
-	return error ? psi_fail_errno("cannot start a thread") : 0;
+	return error ? cannot_start(error) : 0;
 }
 
 static void wake_after(struct psi_pool *pool, unsigned lane)
@@ -75,8 +79,7 @@ static void start_after(struct psi_pool *pool, unsigned lane)
 	for (unsigned i = 2 * lane + 1; i <= 2 * lane + 2 && i < pool->lanes_wanted; i++) {
 		struct lane *const child = &pool->lanes[i];
 
-		child->error = psi_thread_start(&child->thread, serve, child);
-		child->started = !child->error;
+		child->started = psi_thread_start(&child->thread, serve, child) == 0;
 	}
 }
 
@@ -135,12 +138,9 @@ int psi_pool_new(struct psi_pool **result, unsigned lanes)
 	for (unsigned i = 1; is_parent(pool, i); i++)
 		if (pool->lanes[i].started)
 			psi_semaphore_take(&pool->lanes[i].ready);
-	for (pool->lane_count = 1; pool->lane_count < lanes; pool->lane_count++) {
-		if (!pool->lanes[pool->lane_count].started) {
-			errno = -pool->lanes[pool->lane_count].error;
-			return psi_fail_errno("cannot start a thread");
-		}
-	}
+	pool->lane_count = 1;
+	while (pool->lane_count < lanes && pool->lanes[pool->lane_count].started)
+		pool->lane_count++;
 	return 0;
 }
 

@@ -7,10 +7,13 @@
 
 struct psi_pool;
 
-/* Starts a thread that blocks all but the fault signals, which contains SIGPIPE and SIGXFSZ. */
+/*
+ * Starts a thread that blocks all but the fault signals, which contains SIGPIPE and SIGXFSZ.
+ * Any failure is -EAGAIN.
+ */
 int psi_thread_start(pthread_t *thread, void *(*run)(void *), void *context);
 
-/* If a thread cannot start, returns the error and leaves in *pool a smaller pool, or NULL. */
+/* If a thread cannot start, the pool has fewer lanes. Without memory, *pool is NULL. */
 int psi_pool_new(struct psi_pool **pool, unsigned lanes);
 void psi_pool_free(struct psi_pool *pool);
 /* A NULL pool has one lane. */

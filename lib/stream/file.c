@@ -56,6 +56,21 @@ static size_t frame_bytes(const struct psi_file *file, size_t frame, size_t end)
 	return psi_min(end, frame_start(file, frame + 1)) - frame_start(file, frame);
 }
 
+/* /var/tmp comes first, since /tmp is often held in memory. */
+static int make_file(struct psi_file *file)
+{
+	file->maker = getpid();
+	file->directory = file->chosen ? file->chosen : "/var/tmp";
+	file->fd = psi_temporary_file(file->directory);
+	if (file->fd < 0 && !file->chosen) {
+		file->directory = "/tmp";
+		file->fd = psi_temporary_file(file->directory);
+	}
+	return file->fd >= 0 ? 0 :
+			       psi_fail_errno("cannot make a temporary file in %s",
+					      file->chosen ? file->chosen : "/var/tmp or /tmp");
+}
+
 static uint64_t take_extent(struct psi_file *file)
 {
 	const size_t spent = psi_min(file->spent_count, file->spent_room);
@@ -84,13 +99,10 @@ static int write_extent(struct psi_file *file, struct psi_writer *writer, uint64
 	const size_t bytes = (size_t)(writer->at - writer->extent);
 	const struct psi_chain chain = writer->chain;
 	struct psi_extent_head head = { .next = next };
+	const int err = file->fd < 0 ? make_file(file) : 0;
 
-	if (file->fd < 0) {
-		file->maker = getpid();
-		file->fd = psi_temporary_file(file->directory);
-	}
-	if (file->fd < 0)
-		return psi_fail_errno("cannot make a temporary file in %s", file->directory);
+	if (err)
+		return err;
 	if (file->maker != getpid())
 		return in_child();
 	for (size_t i = 0; i < PSI_FRAMES && frame_start(file, i) < bytes; i++)

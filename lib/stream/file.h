@@ -13,9 +13,10 @@
 enum { PSI_FRAMES = 16 };
 
 struct psi_file {
-	char *directory;
-	int fd;	     /* -1 until the first write */
-	pid_t maker; /* a forked child shares the file, and must keep out of it */
+	char *chosen;	       /* by the caller or TMPDIR, or NULL */
+	const char *directory; /* where the file is, once it is made */
+	int fd;		       /* -1 until the first write */
+	pid_t maker;	       /* a forked child shares the file, and must keep out of it */
 	size_t extent_bytes;
 	uint64_t extents;
 	uint64_t runs;	 /* that were ever begun */

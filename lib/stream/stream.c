@@ -40,9 +40,11 @@ static int start(struct psort_stream *stream, const struct psort_stream_options 
 	if (err)
 		return err;
 	stream->file.extent_bytes = budget->extent_bytes;
-	stream->file.directory = psi_absolute_path(
-		options->directory ? options->directory : psi_temporary_directory("/var/tmp"));
-	if (!stream->file.directory)
+
+	const char *const chosen =
+		options->directory ? options->directory : psi_temporary_directory(NULL);
+
+	if (chosen && !(stream->file.chosen = psi_absolute_path(chosen)))
 		return -errno;
 
 	const bool kept_to_malloc = psi_keep_to_malloc(stream->work.one_thread);
@@ -159,7 +161,7 @@ void psort_stream_free(struct psort_stream *stream)
 	pthread_mutex_destroy(&stream->work.lock);
 	psi_merger_free(&stream->merger);
 	psi_fd_close(&stream->file.fd);
-	free(stream->file.directory);
+	free(stream->file.chosen);
 	free(stream->file.spent);
 	psi_buffer_free(&stream->runs);
 	psi_buffer_free(&stream->arena);

@@ -36,40 +36,36 @@ static int submit(struct psi_work *work, bool awaited)
 	return 0;
 }
 
-/* After a failure the stream has no driver. */
-static int submit_to_own_driver(struct psi_work *work)
+static int start_own_driver(struct psi_work *work)
 {
 	struct psort_options options = { .size = sizeof options, .workers = psi_default_lanes() };
 
 	psi_budget_tuning(work->budget, &options.workers);
 
-	int err = psort_driver_new(&work->own_driver, &options);
+	const int err = psort_driver_new(&work->own_driver, &options);
 
 	work->driver = work->own_driver;
-	if (err || !(err = submit(work, false)))
-		return err;
-	psort_driver_free(work->own_driver);
-	work->driver = work->own_driver = NULL;
 	return err;
 }
 
 int psi_work_start(struct psi_work *work, struct psi_errand errand, bool awaited)
 {
+	int err;
+
 	work->errand = errand;
-	if (work->driver) {
-		const int err = submit(work, awaited || work->one_thread);
-
-		/* It runs only once it is waited for, and would hold up the driver's other jobs. */
-		return err || !work->one_thread ? err : psi_work_finish(work);
-	}
 	if (!awaited && !work->one_thread) {
-		const int err = submit_to_own_driver(work);
-
-		if (err != -EAGAIN) /* a thread that cannot start is no failure */
+		err = work->driver ? 0 : start_own_driver(work);
+		if (!err)
+			err = submit(work, false);
+		if (err != -EAGAIN) /* else no thread can start, and this one does the work */
 			return err;
 	}
 	/* A failure raises the flag too, and is what the stream then repeats. */
-	return run_within_budget(work, (struct psi_setting){ .stop = &work->cancelled });
+	if (!work->driver)
+		return run_within_budget(work, (struct psi_setting){ .stop = &work->cancelled });
+	err = submit(work, true);
+	/* It runs only once it is waited for, and would hold up the driver's other jobs. */
+	return err || (awaited && !work->one_thread) ? err : psi_work_finish(work);
 }
 
 int psi_work_finish(struct psi_work *work)

@@ -79,6 +79,62 @@ static void every_low_limit_on_descriptors(void)
 	psort_driver_free(driver);
 }
 
+/* Three threads are the lanes', and the fourth would run the submitted job. */
+static void every_low_limit_on_threads(void)
+{
+	for (unsigned threads = 0; threads < 4; threads++) {
+		struct sample sample = new_sample(MANY_ROWS);
+
+		inject((struct plan){
+			.at = threads + 1, .lasting = true, .only = "pthread_create" });
+		if (medium == THREADS) {
+			struct psort_driver *const driver = start_driver(options_for(4));
+			struct psort_job *const job = submit_sample(driver, &sample);
+
+			assert_in_range(psort_driver_workers(driver), 1, threads + 1);
+			assert_true(is_readable(psort_job_fd(job), 0));
+			assert_ok(psort_job_wait(job));
+			assert_sorted(&sample);
+			assert_sorts(driver, MANY_ROWS);
+			psort_job_free(job);
+			psort_driver_free(driver);
+		} else {
+			assert_refused(options_for(4), -EAGAIN, "cannot start a thread");
+		}
+		free_sample(&sample);
+	}
+}
+
+static void free_the_job(const struct psort_event *event, void *context)
+{
+	struct psort_job **const job = context;
+
+	(void)event;
+	psort_job_free(*job);
+	*job = NULL;
+}
+
+static void a_job_without_a_thread_may_free_itself(void)
+{
+	const struct sample sample = new_sample(MANY_ROWS);
+	const struct psort_request request = { sizeof request, sample.rows, sample.count,
+					       &record_order };
+	struct psort_options options = options_for(2);
+	struct psort_job *job;
+
+	options.observe = free_the_job;
+	options.observe_context = &job;
+	inject((struct plan){ .at = 1, .lasting = true, .only = "pthread_create" });
+
+	struct psort_driver *const driver = start_driver(options);
+
+	assert_ok(psort_driver_submit(driver, &request, &job));
+	assert_null(job);
+	assert_no_row_lost(&sample);
+	psort_driver_free(driver);
+	free_sample(&sample);
+}
+
 static void no_descriptor_above_2(void)
 {
 	const int saved = dup(STDIN_FILENO);
@@ -280,6 +336,8 @@ int main(int argc, char **argv)
 	static const struct test tests[] = {
 		TEST(a_low_limit_on_file_size, TEMPORARY_FILE | SHM),
 		TEST(every_low_limit_on_descriptors, ALL),
+		TEST(every_low_limit_on_threads, THREADS | PIPE),
+		TEST(a_job_without_a_thread_may_free_itself, THREADS),
 		TEST(no_descriptor_above_2, THREADS),
 		TEST(a_full_temporary_directory, TEMPORARY_FILE),
 		TEST(a_read_only_temporary_directory, TEMPORARY_FILE),

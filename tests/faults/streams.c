@@ -25,10 +25,10 @@ static struct psort_stream_options options = { .size = sizeof options,
 static struct psort_stream *stream;
 static uint64_t step = 7919;
 
-static int push_all(size_t count)
+static int push_rows(size_t count)
 {
 	struct row rows[BATCH];
-	int err = psort_stream_new(&stream, &options);
+	int err = 0;
 
 	for (size_t at = 0; at < count && !err; at += BATCH) {
 		for (size_t i = 0; i < BATCH; i++)
@@ -36,6 +36,13 @@ static int push_all(size_t count)
 		err = psort_stream_push(stream, rows, BATCH);
 	}
 	return err;
+}
+
+static int push_all(size_t count)
+{
+	const int err = psort_stream_new(&stream, &options);
+
+	return err ? err : push_rows(count);
 }
 
 /* Whatever comes out is right, and without an error it is all. */
@@ -231,10 +238,49 @@ static void a_forked_child_keeps_out_of_the_file(void)
 
 static void threads_that_cannot_start(void)
 {
-	for (long at = 1; at <= 2; at++) {
-		inject((struct plan){ .at = at, .lasting = true, .only = "pthread_create" });
+	for (long at = 1; at <= 4; at++) {
+		const struct plan plan = { .at = at,
+					   .lasting = true,
+					   .only = "pthread_create",
+					   .error = at % 2 ? EAGAIN : EPERM };
+
+		inject(plan);
 		assert_stream_sorts(SPILLING_ROWS);
+		inject(plan);
+		options.driver = start_driver(options_for(4));
+		assert_stream_sorts(SPILLING_ROWS);
+		assert_non_null(injected());
+		psort_driver_free(options.driver);
+		options.driver = NULL;
 	}
+}
+
+/* With the lanes of a driver, a stream that has been made opens nothing but its file. */
+static int sort_with_read_only(bool every_directory)
+{
+	options.driver = start_driver(options_for(1));
+	assert_ok(psort_stream_new(&stream, &options));
+	inject((struct plan){
+		.at = 1, .lasting = every_directory, .only = "open", .error = EROFS });
+
+	int err = push_rows(SPILLING_ROWS);
+
+	if (!err)
+		err = pull_all(SPILLING_ROWS);
+	inject_switch(false);
+	assert_non_null(injected());
+	psort_stream_free(stream);
+	psort_driver_free(options.driver);
+	return err;
+}
+
+static void tmp_stands_in_for_var_tmp(void)
+{
+	assert_int_equal(sort_with_read_only(false), -EROFS); /* nothing stands in for TMPDIR */
+	unsetenv("TMPDIR");
+	assert_ok(sort_with_read_only(false));
+	assert_int_equal(sort_with_read_only(true), -EROFS);
+	assert_message("in /var/tmp or /tmp");
 }
 
 static pthread_t pusher;
@@ -431,6 +477,7 @@ int main(int argc, char **argv)
 		TEST(two_flipped_bits, THREADS),
 		TEST(a_forked_child_keeps_out_of_the_file, THREADS),
 		TEST(threads_that_cannot_start, THREADS),
+		TEST(tmp_stands_in_for_var_tmp, THREADS),
 		TEST(the_locale_is_copied, THREADS),
 		TEST(progress_and_a_dead_worker, THREADS | PIPE | SHM),
 		TEST(sorted_input_is_not_sorted_again, THREADS),
