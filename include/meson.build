@@ -10,6 +10,7 @@ public_headers = files(
   'psort/order.h',
   'psort/psort.h',
   'psort/record.h',
+  'psort/row_type.h',
   'psort/sort.h',
   'psort/split.h',
   'psort/stream.h',

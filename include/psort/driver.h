@@ -13,6 +13,7 @@
 #include <psort/event.h>
 #include <psort/linkage.h>
 #include <psort/order.h>
+#include <psort/row_type.h>
 #include <psort/transport.h>
 
 #include <stddef.h>
@@ -61,7 +62,10 @@ struct psort_request {
 struct psort_driver;
 struct psort_job;
 
-/* Starts the workers, which serve every later sort. options may be NULL. */
+/*
+ * Starts the workers, which serve every later sort. options may be NULL. Without a transport, it
+ * makes do with the threads that can start.
+ */
 PSORT_API int psort_driver_new(struct psort_driver **driver, const struct psort_options *options);
 /*
  * Cancels its jobs and waits for them. Their handles stay valid until freed. From the driver's own
@@ -77,10 +81,13 @@ PSORT_API int psort_driver_sort(struct psort_driver *driver, void *rows, size_t 
 
 /* Runs a request and waits for it, as psort_driver_sort does. */
 PSORT_API int psort_driver_run(struct psort_driver *driver, const struct psort_request *request);
-/* The number of lanes that the driver chose or was given; 0 for NULL. */
+/* The number of lanes that the driver has; 0 for NULL. */
 PSORT_API unsigned psort_driver_workers(const struct psort_driver *driver);
 
-/* Returns at once. Copies request, order, keys and columns; borrows what they point to. */
+/*
+ * Returns at once; but if no thread can start to run the job, runs it first. Copies request, order,
+ * keys and columns; borrows what they point to.
+ */
 PSORT_API int psort_driver_submit(struct psort_driver *driver, const struct psort_request *request,
 				  struct psort_job **job);
 /* Returns a descriptor, owned by the job, that is readable from the job's end on; or -errno. */
@@ -93,5 +100,9 @@ PSORT_API void psort_job_cancel(struct psort_job *job);
 PSORT_API void psort_job_free(struct psort_job *job);
 
 PSORT_END_DECLS
+
+#ifdef __cplusplus
+#define psort_driver_sort(driver, ...) psort_driver_sort(driver, PSORT_ROWS_ __VA_ARGS__)
+#endif
 
 #endif

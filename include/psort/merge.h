@@ -4,6 +4,7 @@
 
 #include <psort/linkage.h>
 #include <psort/order.h>
+#include <psort/row_type.h>
 
 #include <stddef.h>
 
@@ -22,5 +23,9 @@ PSORT_API int psort_merge(void *out, const struct psort_run *runs, size_t run_co
 			  const struct psort_order *order);
 
 PSORT_END_DECLS
+
+#ifdef __cplusplus
+#define psort_merge(...) psort_merge(PSORT_ROWS_ __VA_ARGS__)
+#endif
 
 #endif

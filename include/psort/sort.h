@@ -5,6 +5,7 @@
 #include <psort/linkage.h>
 #include <psort/order.h>
 #include <psort/record.h>
+#include <psort/row_type.h>
 
 #include <stddef.h>
 #include <stdint.h>
@@ -85,5 +86,18 @@ psort_sort_strings(const Char **strings, size_t count)
 /* clang-format on */
 
 PSORT_END_DECLS
+
+#ifdef __cplusplus
+#define psort_sort(...) psort_sort(PSORT_ROWS_ __VA_ARGS__)
+#define psort_partial_sort(...) psort_partial_sort(PSORT_ROWS_ __VA_ARGS__)
+#define psort_select(...) psort_select(PSORT_ROWS_ __VA_ARGS__)
+#define psort_unique(...) psort_unique(PSORT_ROWS_ __VA_ARGS__)
+#define psort_permute(...) psort_permute(PSORT_ROWS_ __VA_ARGS__)
+#define psort_qsort_serial(...) psort_qsort_serial(PSORT_ROWS_ __VA_ARGS__)
+#define psort_qsort_serial_r(...) psort_qsort_serial_r(PSORT_ROWS_ __VA_ARGS__)
+#define psort_qsort(...) psort_qsort(PSORT_ROWS_ __VA_ARGS__)
+#define psort_qsort_r(...) psort_qsort_r(PSORT_ROWS_ __VA_ARGS__)
+#define psort_gather(out, ...) psort_gather(PSORT_ROWS_ out, PSORT_CONST_ROWS_ __VA_ARGS__)
+#endif
 
 #endif

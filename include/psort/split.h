@@ -4,6 +4,7 @@
 
 #include <psort/linkage.h>
 #include <psort/order.h>
+#include <psort/row_type.h>
 
 #include <stddef.h>
 
@@ -18,5 +19,9 @@ PSORT_API int psort_split(void *rows, size_t count, const struct psort_order *or
 			  size_t *bounds);
 
 PSORT_END_DECLS
+
+#ifdef __cplusplus
+#define psort_split(...) psort_split(PSORT_ROWS_ __VA_ARGS__)
+#endif
 
 #endif

@@ -11,6 +11,7 @@
 #include <psort/driver.h>
 #include <psort/linkage.h>
 #include <psort/order.h>
+#include <psort/row_type.h>
 
 #include <stddef.h>
 #include <stdint.h>
@@ -27,7 +28,7 @@ struct psort_stream_options {
 	size_t carried_count;
 	/* 1 MiB or more; default: a quarter of what this process may use. */
 	size_t memory_bytes;
-	const char *directory; /* for the file; default: TMPDIR, else /var/tmp */
+	const char *directory; /* for the file; default: TMPDIR, else /var/tmp, else /tmp */
 	uint64_t limit;	       /* if not 0, only so many rows come out */
 	unsigned flags;
 	struct psort_driver *driver; /* borrowed for its lanes, transport and observer */
@@ -52,5 +53,9 @@ PSORT_API void psort_stream_cancel(struct psort_stream *stream);
 PSORT_API void psort_stream_free(struct psort_stream *stream);
 
 PSORT_END_DECLS
+
+#ifdef __cplusplus
+#define psort_stream_push(stream, ...) psort_stream_push(stream, PSORT_CONST_ROWS_ __VA_ARGS__)
+#endif
 
 #endif

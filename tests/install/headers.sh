@@ -48,4 +48,71 @@ for language in c11 cxx17; do
 			fails strings_of $language "$strings"
 	done
 done
+
+# moves ROW CALL
+moves() {
+	compiles cxx17 <<-END
+		#include <psort/psort.h>
+		#include <memory>
+		#include <string>
+		#include <utility>
+		struct named { std::string name; int age; };
+		struct opaque;
+		using row = $1;
+		void call(row *rows, void *bytes, size_t *n, psort_order *order,
+			  psort_driver *driver, psort_stream *stream)
+		{
+			(void)rows, (void)bytes, (void)n, (void)order, (void)driver, (void)stream;
+			$2;
+		}
+	END
+}
+
+# The compiler must say what to use.
+is_refused() {
+	moves "$@" 2>&1 | grep -q 'error.*use std::stable_sort, or psort_argsort'
+}
+
+all_calls=
+while read -r call; do
+	check "$call refuses a std::string" is_refused named "$call"
+	all_calls="$all_calls $call;"
+done <<-END
+	psort_sort(rows, 1, order)
+	psort_partial_sort(rows, 1, order, 1)
+	psort_select(rows, 1, order, 0)
+	psort_unique(rows, n, order)
+	psort_permute(rows, 1, 8, n)
+	psort_gather(rows, bytes, 1, 8, n, 1)
+	psort_gather(bytes, rows, 1, 8, n, 1)
+	psort_qsort(rows, 1, 8, nullptr)
+	psort_qsort_r(rows, 1, 8, nullptr, nullptr)
+	psort_qsort_serial(rows, 1, 8, nullptr)
+	psort_qsort_serial_r(rows, 1, 8, nullptr, nullptr)
+	psort_merge(rows, nullptr, 0, order)
+	psort_split(rows, 1, order, 1, n)
+	psort_driver_sort(driver, rows, 1, order)
+	psort_stream_push(stream, rows, 1)
+END
+for row in 'std::unique_ptr<int>' 'std::pair<int, std::string>' 'std::string[2]'; do
+	check "psort_sort refuses $row" is_refused "$row" 'psort_sort(rows, 1, order)'
+done
+for row in 'std::pair<int, int>' 'char[8]' 'named *' opaque void; do
+	check "every call takes rows of $row" moves "$row" "$all_calls"
+done
+check "what moves no std::string as bytes, or asks to by a cast, compiles" moves named '
+	psort_key key = PSORT_KEY(named, age, 0);
+	order->keys = &key;
+	psort_argsort(rows, 1, order, n);
+	psort_sort((void *)rows, 1, order);
+	psort_stream_push(stream, static_cast<const void *>(rows), 1)'
+check "the calls are still used as functions are" moves int '
+	auto sort = &psort_sort;
+	sort(rows, 1, order);
+	::psort_sort(n ? rows : nullptr, 1, order);
+	psort_sort(static_cast<std::pair<int, int> *>(bytes), 1, order);
+	psort_sort(NULL, 0, order);
+	psort_sort(nullptr, 0, order);
+	psort_stream_push(stream, 0, 0)'
+check "const rows are not sorted" fails moves 'const int' 'psort_sort(rows, 1, order)'
 finish
