@@ -68,7 +68,10 @@ __attribute__((noinline)) static int compare_rows(const void *a, const void *b,
 		if (sign)
 			return sign;
 	}
-	return order->compare ? order->compare(a, b, order->context) : 0;
+	if (!order->compare)
+		return 0;
+	return psi_sign(&(struct psi_comparer){ NULL, order->compare, order->context, false }, a,
+			b);
 }
 
 typedef int compare_fn(const void *a, const void *b, const struct psort_order *order);

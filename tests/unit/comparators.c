@@ -95,6 +95,30 @@ static void finish_sorted(struct row *rows, size_t count, uint64_t values)
 	free(rows);
 }
 
+static int call_plainly(const void *a, const void *b, void *context)
+{
+	return (*(int (**)(const void *, const void *))context)(a, b);
+}
+
+static void compare_agrees_with_the_sort(void **state)
+{
+	int (*comparators[])(const void *, const void *) = { honest, never_negative,
+							     never_zero_for_less };
+	const struct psort_key tying = PSORT_KEY(struct row, position, 0);
+	const struct row low = { 1, 0, ~0U }, high = { 2, 0, ~0U }, high_too = high;
+
+	(void)state;
+	for (size_t c = 0; c < COUNT(comparators); c++)
+		for (size_t keys = 0; keys < 2; keys++) {
+			const struct psort_order order = { sizeof low, &tying, keys, call_plainly,
+							   &comparators[c] };
+
+			assert_true(psort_compare(&low, &high, &order) < 0);
+			assert_true(psort_compare(&high, &low, &order) > 0);
+			assert_int_equal(psort_compare(&high, &high_too, &order), 0);
+		}
+}
+
 static void qsort_is_stable_if_positive_means_after(void **state)
 {
 	int (*const comparators[])(const void *, const void *) = { honest, never_negative,
@@ -242,6 +266,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(qsort_is_stable_if_positive_means_after),
+		cmocka_unit_test(compare_agrees_with_the_sort),
 		cmocka_unit_test(a_bad_comparator_loses_no_row),
 		cmocka_unit_test(nearly_sorted_rows_need_few_comparisons),
 		cmocka_unit_test(rows_merge_with_and_without_a_buffer),
