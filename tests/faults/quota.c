@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define GROUPS "/proc/self/cgroup"
+#define MOUNTS "/proc/self/mountinfo"
 #define V2(path) ("/sys/fs/cgroup" path)
 #define V1(path) ("/sys/fs/cgroup/cpu" path)
 
@@ -33,8 +34,16 @@ int __wrap_sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 	return 0;
 }
 
-#define CPUS_WITH(...) (files = (const char *const[]){ __VA_ARGS__, NULL }, psi_cpu_quota())
-#define BYTES_WITH(...) (files = (const char *const[]){ __VA_ARGS__, NULL }, psi_memory_quota())
+/* These follow a test's own files, which therefore win. */
+#define USUAL_MOUNTS                                                                  \
+	MOUNTS, "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"                               \
+		"21 20 0:21 / /sys/fs/cgroup rw shared:9 - cgroup2 cgroup2 rw\n"      \
+		"22 21 0:22 / /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n"   \
+		"23 21 0:23 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpuacct,cpu\n" \
+		"24 21 0:24 / /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n"
+#define WITH(...) (files = (const char *const[]){ __VA_ARGS__, USUAL_MOUNTS, NULL })
+#define CPUS_WITH(...) (WITH(__VA_ARGS__), psi_cpu_quota())
+#define BYTES_WITH(...) (WITH(__VA_ARGS__), psi_memory_quota())
 
 static void version_2(void **state)
 {
@@ -67,6 +76,32 @@ static void a_container_sees_its_group_as_the_root(void **state)
 	assert_int_equal(CPUS_WITH(GROUPS, "0::/unseen/path\n", V2("/cpu.max"), "200 100\n"), 2);
 }
 
+static void the_mounts_say_where_a_group_is(void **state)
+{
+	(void)state;
+	assert_int_equal(CPUS_WITH(GROUPS, "1:cpu,cpuacct:/a\n", MOUNTS,
+				   "9 1 0:9 / /cg/cpu,cpuacct rw - cgroup none rw,cpu,cpuacct\n",
+				   "/cg/cpu,cpuacct/a/cpu.cfs_quota_us", "300\n",
+				   "/cg/cpu,cpuacct/a/cpu.cfs_period_us", "100\n"),
+			 3);
+	assert_int_equal(
+		CPUS_WITH(GROUPS, "0::/a b/c\n", MOUNTS,
+			  "9 1 0:9 /a\\040b /my\\040groups rw master:1 - cgroup2 none rw\n",
+			  "/my groups/c/cpu.max", "300 100\n"),
+		3);
+	assert_int_equal(BYTES_WITH(GROUPS, "1:memory:/box/12/job\n", MOUNTS,
+				    ("8 1 0:9 /box/1 /other rw - cgroup none rw,memory\n"
+				     "9 1 0:9 /box/12 /own rw - cgroup none rw,memory\n"),
+				    "/other/memory.limit_in_bytes", "1024\n",
+				    "/own/memory.limit_in_bytes", "8192\n",
+				    "/own/job/memory.limit_in_bytes", "4096\n"),
+			 4096);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/../a\n", V2("/cpu.max"), "200 100\n"), 8);
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", MOUNTS, "nonsense\n9 - cgroup2\n",
+				   V2("/cpu.max"), "200 100\n"),
+			 8);
+}
+
 static void missing_or_odd_files_set_no_limit(void **state)
 {
 	(void)state;
@@ -96,6 +131,7 @@ int main(void)
 		cmocka_unit_test(version_2),
 		cmocka_unit_test(version_1),
 		cmocka_unit_test(a_container_sees_its_group_as_the_root),
+		cmocka_unit_test(the_mounts_say_where_a_group_is),
 		cmocka_unit_test(memory_limits),
 		cmocka_unit_test(missing_or_odd_files_set_no_limit),
 	};

@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define CGROUP_ROOT "/sys/fs/cgroup"
-
 /* Reads up to two numbers from a file. A missing one, "max" and -1 all read as 0. */
 static void read_numbers(const char *directory, const char *name, size_t numbers[2])
 {
@@ -60,55 +58,138 @@ static size_t memory_limit(const char *directory, bool version2)
 	return psi_min(most[0] ? most[0] : SIZE_MAX, high[0] ? high[0] : SIZE_MAX);
 }
 
-/* A container mounts its own group as the root, where the walk up from a missing path ends. */
-static size_t least_limit(struct controller controller, const char *group, bool version2)
+/* Of a list with commas, which it cuts up. */
+static bool has_word(char *list, const char *word)
 {
-	char directory[PATH_MAX];
-	const size_t root = (size_t)snprintf(directory, sizeof directory, CGROUP_ROOT "%s%s",
-					     version2 ? "" : "/", version2 ? "" : controller.name);
-	size_t least = SIZE_MAX;
-
-	snprintf(directory + root, sizeof directory - root, "%s",
-		 strcmp(group, "/") != 0 ? group : "");
-	for (;;) {
-		char *const slash = strrchr(directory + root, '/');
-
-		least = psi_min(least, controller.limit(directory, version2));
-		if (!slash)
-			return least;
-		*slash = '\0';
-	}
+	for (const char *item; (item = strsep(&list, ","));)
+		if (strcmp(item, word) == 0)
+			return true;
+	return false;
 }
 
-/* A line of /proc/self/cgroup is "id:controllers:path"; version 2 names no controllers. */
-static size_t line_limit(struct controller controller, char *line)
-{
-	strsep(&line, ":");
+struct group {
+	bool version2;
+	char path[PATH_MAX]; /* empty if there is no group */
+};
 
-	char *names = strsep(&line, ":");
-	const char *const group = strsep(&line, "\n");
-
-	if (!names || !group)
-		return SIZE_MAX;
-	if (!*names)
-		return least_limit(controller, group, true);
-	for (const char *name; (name = strsep(&names, ","));)
-		if (strcmp(name, controller.name) == 0)
-			return least_limit(controller, group, false);
-	return SIZE_MAX;
-}
-
-static size_t group_limit(struct controller controller)
+/*
+ * A line of /proc/self/cgroup is "id:controllers:path". Version 2 names no controllers, and has
+ * those that version 1 has not taken.
+ */
+static void find_group(const char *controller, struct group *group)
 {
 	FILE *const groups = psi_open_text("/proc/self/cgroup");
 	char line[PATH_MAX];
-	size_t least = SIZE_MAX;
 
+	group->version2 = true;
+	*group->path = '\0';
 	if (!groups)
-		return least;
-	while (fgets(line, sizeof line, groups))
-		least = psi_min(least, line_limit(controller, line));
+		return;
+	while (group->version2 && fgets(line, sizeof line, groups)) {
+		char *rest = line;
+
+		strsep(&rest, ":");
+
+		char *const names = strsep(&rest, ":");
+		const char *const path = strsep(&rest, "\n");
+
+		if (path && (!*names || has_word(names, controller))) {
+			group->version2 = !*names;
+			snprintf(group->path, sizeof group->path, "%s", path);
+		}
+	}
 	fclose(groups);
+}
+
+/* In the list of mounts, a blank, a newline or a backslash is a backslash and 3 octal digits. */
+static void unescape(char *path)
+{
+	for (const char *from = path; (*path = *from++); path++)
+		if (*path == '\\' && strspn(from, "01234567") >= 3) {
+			*path = (char)((from[0] - '0') << 6 | (from[1] - '0') << 3 |
+				       (from[2] - '0'));
+			from += 3;
+		}
+}
+
+/* The rest of a path under root, which is empty or starts with a slash; or NULL. */
+static const char *path_under(const char *root, const char *path)
+{
+	const size_t length = strcmp(root, "/") != 0 ? strlen(root) : 0;
+
+	if (strncmp(path, root, length) != 0 || (path[length] && path[length] != '/'))
+		return NULL;
+
+	const char *const rest = path + length;
+
+	/* A group outside the cgroup namespace starts with "/..". */
+	if (strncmp(rest, "/..", 3) == 0 && (!rest[3] || rest[3] == '/'))
+		return NULL;
+	return strcmp(rest, "/") != 0 ? rest : "";
+}
+
+/*
+ * A line of /proc/self/mountinfo is "id parent device root point options ... - type source
+ * options". If that mount shows the group, writes the group's directory and returns the length of
+ * the mount point in it; else 0. In a container, root is often the container's own group.
+ */
+static size_t find_directory(char *line, const char *controller, const struct group *group,
+			     char directory[PATH_MAX])
+{
+	char *tail = strstr(line, " - ");
+
+	if (!tail)
+		return 0;
+	*tail = '\0';
+	tail += strlen(" - ");
+
+	const char *const type = strsep(&tail, " ");
+
+	strsep(&tail, " ");
+	if (strcmp(type, group->version2 ? "cgroup2" : "cgroup") != 0 ||
+	    (!group->version2 && !has_word(strsep(&tail, "\n"), controller)))
+		return 0;
+	for (int field = 0; field < 3; field++)
+		strsep(&line, " ");
+
+	char *const root = strsep(&line, " "), *const point = strsep(&line, " ");
+
+	if (!point)
+		return 0;
+	unescape(root);
+	unescape(point);
+
+	const char *const rest = path_under(root, group->path);
+
+	return rest && snprintf(directory, PATH_MAX, "%s%s", point, rest) < PATH_MAX ?
+		       strlen(point) :
+		       0;
+}
+
+/* The least limit of the process's group, and of those above it that its mount shows. */
+static size_t group_limit(struct controller controller)
+{
+	char line[PATH_MAX], directory[PATH_MAX];
+	size_t point_length = 0, least = SIZE_MAX;
+	struct group group;
+
+	find_group(controller.name, &group);
+
+	FILE *const mounts = *group.path ? psi_open_text("/proc/self/mountinfo") : NULL;
+
+	if (!mounts)
+		return least;
+	while (!point_length && fgets(line, sizeof line, mounts))
+		point_length = find_directory(line, controller.name, &group, directory);
+	fclose(mounts);
+	while (point_length) {
+		char *const slash = strrchr(directory + point_length, '/');
+
+		least = psi_min(least, controller.limit(directory, group.version2));
+		if (!slash)
+			break;
+		*slash = '\0';
+	}
 	return least;
 }
 
