@@ -130,6 +130,15 @@ static size_t next_part(const struct psi_ranks *ranks, size_t rank)
 				  rank + length - (rank - long_rows) % length;
 }
 
+/* For rows that need not move. */
+static int vet(const struct psort_order *source, const void *rows, size_t count)
+{
+	struct psi_order order;
+
+	psi_order_init(&order, source, NULL);
+	return psi_order_vet(&order, rows, 0, count);
+}
+
 int psort_split(void *rows, size_t count, const struct psort_order *order, size_t parts,
 		size_t *bounds)
 {
@@ -143,6 +152,8 @@ int psort_split(void *rows, size_t count, const struct psort_order *order, size_
 	if (!err && parts > 1)
 		err = run(order,
 			  (struct psi_call){ .rows = rows, .count = count, .ranks = &cuts.ranks });
+	else if (!err && count)
+		err = vet(order, rows, count);
 	for (size_t i = 0; i <= parts && !err; i++)
 		bounds[i] = psi_share(count, parts, i);
 	return err;

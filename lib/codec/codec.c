@@ -1,6 +1,8 @@
 /* The public calls that are the same for every codec. */
 #include "codec/codec.h"
 
+#include <psort/error.h>
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -35,7 +37,7 @@ int psort_encode(const struct psort_codec *codec, const struct psort_item *items
 			codec->encode(item, (unsigned char *)buffer + *bytes, capacity - *bytes);
 
 		if (size < 0)
-			return (int)size;
+			return psi_fail((int)size, "item %zu: %s", *encoded, psort_last_error());
 		if (!size)
 			break;
 		*bytes += (size_t)size;

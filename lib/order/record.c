@@ -5,6 +5,7 @@
 #include <psort/record.h>
 
 #include <errno.h>
+#include <inttypes.h>
 
 _Static_assert(sizeof(struct psort_record) == 32, "a record is the same in memory and on the wire");
 
@@ -16,8 +17,8 @@ int psort_record_set(struct psort_record *record, int32_t id, const void *key, s
 		return psi_fail(-EINVAL, "the record or its key is NULL");
 	if (length > PSORT_RECORD_KEY_MAX)
 		return psi_fail(-EMSGSIZE,
-				"a key of %zu bytes does not fit a record, which holds %d", length,
-				PSORT_RECORD_KEY_MAX);
+				"id %" PRId32 " has a key of %zu bytes, but a record holds %d", id,
+				length, PSORT_RECORD_KEY_MAX);
 	psi_store32(filled.id, psi_little32((uint32_t)id));
 	if (length)
 		memcpy(filled.key, key, length);

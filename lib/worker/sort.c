@@ -34,9 +34,11 @@ static unsigned char *ids_in(const struct psi_buffer *words, size_t rows)
 	return (unsigned char *)words->data + rows * sizeof(uint64_t);
 }
 
-static int wrong_count(size_t rows)
+static int wrong_count(size_t rows, size_t whole_rows)
 {
-	return psi_fail(-EBADMSG, "the chunk does not hold the %zu records that it states", rows);
+	return psi_fail(-EBADMSG,
+			"record %zu: the chunk does not hold the %zu records that it states",
+			psi_min(whole_rows, rows) + 1, rows);
 }
 
 /* Buffer records are sorted where they arrived. */
@@ -46,7 +48,7 @@ static int sort_records(struct psort_slice chunk, size_t rows, struct psi_buffer
 	const struct psort_key key = { PSORT_RECORD, 0, 0, sizeof *records };
 
 	if (chunk.length != rows * sizeof *records)
-		return wrong_count(rows);
+		return wrong_count(rows, chunk.length / sizeof *records);
 
 	const int err = sort_by(key, records, rows, sizeof *records, words);
 	const uint64_t *const positions = words->data;
@@ -93,7 +95,7 @@ static int decode_items(struct psi_worker_memory *memory, const struct psort_cod
 			err = keep_key(memory, chunk, &kept_bytes, &items[count - 1].key);
 	}
 	if (!err && (count != rows || input.length || !psort_decoder_met_eot(decoder)))
-		err = wrong_count(rows);
+		err = wrong_count(rows, count);
 	psort_decoder_free(decoder);
 	return err;
 }

@@ -93,9 +93,9 @@ static void the_worker_refuses_what_no_driver_sends(void)
 		{ BYTES("psort-driver 1 pipe 64 0 0 0 \n" FRAME("\3\3", "\1", "\2", "\4")),
 		  "more rows than it can have" },
 		{ BYTES("psort-driver 1 pipe 64 0 0 0 \n" FRAME("\3\3", "\1", "\1", "\4")),
-		  "does not hold the 1 records" },
+		  "record 1: the chunk does not hold the 1 records" },
 		{ BYTES("psort-driver 1 pipe 64 0 0 0 \n" FRAME("\2\3", "\1", "\1", "x")),
-		  "does not hold the 1 records" },
+		  "record 1: the chunk does not hold the 1 records" },
 	};
 
 	for (size_t i = 0; i < COUNT(cases); i++) {

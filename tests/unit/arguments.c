@@ -22,6 +22,7 @@ static void assert_invalid(void *rows, size_t count, const struct psort_order *o
 	assert_fails(psort_argsort(rows, count, order, indices), -EINVAL, words);
 	assert_fails(psort_partial_argsort(rows, count, order, 1, indices), -EINVAL, words);
 	assert_fails(psort_unique(rows, &(size_t){ count }, order), -EINVAL, words);
+	assert_fails(psort_split(rows, count, order, 1, bounds), -EINVAL, words);
 	assert_fails(psort_split(rows, count, order, 2, bounds), -EINVAL, words);
 	assert_ok(psort_driver_new(&driver, NULL));
 	assert_fails(psort_driver_sort(driver, rows, count, order), -EINVAL, words);

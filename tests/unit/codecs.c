@@ -261,9 +261,11 @@ static void what_does_not_fit_is_refused(void **state)
 	(void)state;
 	assert_fails(psort_encode(psort_codec_buffer(), items, 2, records, sizeof records, &encoded,
 				  &bytes),
-		     -EMSGSIZE, "use the string codec");
+		     -EMSGSIZE, "item 1: id ");
+	assert_non_null(strstr(psort_last_error(), "use the string codec"));
 	assert_int_equal(encoded, 1);
-	assert_fails(psort_record_set(records, 2, items[1].key.data, 28), -EMSGSIZE, "28");
+	assert_fails(psort_record_set(records, 2, items[1].key.data, 28), -EMSGSIZE,
+		     "id 2 has a key of 28 bytes");
 	assert_memory_equal(records, golden_buffer[0], sizeof *records);
 	assert_fails(psort_encode(psort_codec_buffer(), items, 1, records, 31, &encoded, &bytes),
 		     -ENOBUFS, "31 bytes");
