@@ -15,6 +15,7 @@ outputs = executable('outputs', 'outputs.c', dependencies: test_dep, build_by_de
 
 if not meson.is_cross_build() and get_option('b_sanitize') == 'none'
   test('headers', find_program('headers.sh'), kwargs: install_test)
+  test('manual', find_program('manual.sh'), kwargs: install_test)
   test('outputs', find_program('outputs.sh'),
     args: outputs,
     env: test_env,
