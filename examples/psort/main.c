@@ -50,6 +50,11 @@ static void seed_shuffle(void)
 		die("cannot read %zu random bytes from %s", sizeof shuffle_seed, path);
 }
 
+static bool is_input(const void *inputs, int fd)
+{
+	return inputs_include(inputs, fd);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct format *const formats[] = { [LINES] = &lines_format,
@@ -72,7 +77,9 @@ int main(int argc, char **argv)
 	if (options.check) {
 		run_check(&job);
 	} else {
-		output_open(&job.output, options.output, options.directory, &job.inputs);
+		output_open(&job.output,
+			    &(struct output_options){ options.output, options.directory, is_input,
+						      &job.inputs });
 		if (!options.merge || !run_merge(&job))
 			run_sort(&job);
 		output_commit(&job.output);

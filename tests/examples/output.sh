@@ -90,9 +90,104 @@ in_directory() {
 		setpriv --bounding-set -all "$psort" -o "$1/words" "$1/words" &&
 		cmp "$1/words" sorted && [ "$(ls -A "$1")" = words ] && [ "$(stat -c %u "$1/words")" = 1234 ]
 }
+
+# identity FILE: all that belongs to it but its content.
+identity() {
+	stat -c '%u:%g %a %h' "$1" && getfattr -d -m - -e hex "$1"
+}
+
+# stays FILE PREFIX...: sorted in place behind the prefix, it is the same, and nothing else is left.
+stays() {
+	file=$1
+	shift
+	was=$(identity "$file" && ls -A) && "$@" "$psort" -o "$file" "$file" && cmp "$file" sorted &&
+		[ "$(identity "$file" && ls -A)" = "$was" ]
+}
+
+# owned OWNERS MODE PREFIX...
+owned() {
+	rm -f owned && cp $dictionary owned && chown "$1" owned && chmod "$2" owned && shift 2 &&
+		stays owned "$@"
+}
+
+# held EXPECTED COMMAND...: what a process that opened the file before the command then reads.
+# shellcheck disable=SC2094
+held() {
+	expected=$1
+	shift
+	rm -f held other && cp $dictionary held && "$@" && { stays held && cmp - "$expected"; } <held
+}
+[ "$3" != linux ] || check "an ordinary file is replaced at once" held $dictionary true
+check "a file with two links is written over" held sorted ln held other
+
+hard_links() {
+	echo short >first && ln first second && "$psort" -o first $dictionary && cmp second sorted &&
+		printf 'b\na\n' | "$psort" -o first && printf 'a\nb\n' | cmp - second &&
+		"$psort" -o first /dev/null && [ ! -s second ] && [ "$(stat -c %h first)" = 2 ]
+}
+check "hard links see a longer, a shorter and an empty result" hard_links
+
+removed_meanwhile() {
+	echo old >gone && ln gone gone2 && mkfifo later
+	"$psort" -o gone later &
+	{ rm gone gone2 && cat $dictionary; } >later
+	wait $! && cmp gone sorted
+}
+check "an output that is removed during the sort" removed_meanwhile
+
+with_attribute() {
+	cp $dictionary noted && setfattr -n user.origin -v here noted && stays noted
+}
+with_flag() {
+	cp $dictionary flagged && chattr +d flagged && was_flagged=$(lsattr flagged) && stays flagged &&
+		[ "$(lsattr flagged)" = "$was_flagged" ]
+}
+: >noted
+if setfattr -n user.origin -v here noted && chattr +d noted && chattr -d noted; then
+	check "extended attributes" with_attribute
+	check "the flags of chattr" with_flag
+else
+	echo "# left out: psort -o with extended attributes and flags, which this file system lacks"
+fi
+
+# The draft fits beside the old file, but the old file cannot grow as well.
+# shellcheck disable=SC2016 # for the shell that unshare starts
+no_room() {
+	mkdir full && unshare -rm sh -c '
+		mount -t tmpfs -o size=1500k none full && cd full && echo old >a && ln a b &&
+		touch -d @1000 a && ! "$0" -o a "$1" 2>../said && grep "No space left" ../said &&
+		echo old | cmp - b && [ "$(stat -c %Y a)" = 1000 ] && [ "$(ls -A | wc -l)" = 2 ]
+	' "$psort" $dictionary
+}
+# An input that is named by its descriptor has its draft in the temporary directory.
+# shellcheck disable=SC2016
+no_var_tmp() {
+	cp $dictionary moved && unshare -rm sh -c '
+		unset TMPDIR && mount -t tmpfs -o ro none /var/tmp && "$0" -o /dev/stdin
+	' "$psort" <moved && cmp moved sorted
+}
+if unshare -rm true; then
+	check "no room to copy the result changes nothing" no_room
+	check "without TMPDIR and a writable /var/tmp" no_var_tmp
+else
+	echo "# left out: psort -o on a full or read-only file system, which needs a user namespace"
+fi
+
+unreadable_attribute() {
+	cp $dictionary blind && setfattr -n user.origin -v here blind && chmod 200 blind &&
+		before=$(identity blind) && setpriv --bounding-set -all "$psort" -o blind $dictionary &&
+		cmp blind sorted && [ "$(identity blind)" = "$before" ]
+}
 if chown 1234 link 2>/dev/null; then
 	check "another's file in a sticky directory" in_directory 1777
 	check "a file in an unwritable directory" in_directory 755
+	check "root keeps another's file theirs" owned 1234:4321 6750
+	check "a user keeps another's file theirs" owned 1234:4321 666 setpriv --bounding-set -all
+	check "a group that the user is not in" owned 0:4321 640 setpriv --bounding-set -all
+	check "a group that the user is in" owned 0:4321 640 setpriv --groups 4321 --bounding-set -all
+	if setfattr -n user.origin -v here noted; then
+		check "an attribute that the user cannot read" unreadable_attribute
+	fi
 else
 	echo "# left out: psort -o on another user's file, which needs root"
 fi

@@ -76,6 +76,7 @@ bool inputs_include(const struct inputs *inputs, int fd)
 void inputs_free(struct inputs *inputs)
 {
 	for (size_t i = 0; i < inputs->count; i++) {
+		input_close(&inputs->sources[i].input);
 		free(inputs->sources[i].rest.data);
 		psort_decoder_free(inputs->sources[i].decoder);
 	}

@@ -8,7 +8,7 @@ struct inputs {
 	const struct format *format;
 	struct source *sources;
 	size_t count;
-	uint64_t bytes_total; /* 0 if one is no regular file */
+	uint64_t bytes_total; /* 0 if one is no plain file */
 	uint64_t bytes_read;
 	struct bytes names;
 };

@@ -1,7 +1,8 @@
-/* Tells a compressed file by its first bytes. */
+/* Tells a compressed file by its first bytes, or by its name. */
 #include "io/compressed.h"
 
 #include "cli/bytes.h"
+#include "cli/options.h"
 
 /* In a magic number, '?' stands for any byte. */
 static bool starts_with(const char *bytes, size_t length, const char *magic)
@@ -29,6 +30,20 @@ const char *compression_of(const char *bytes, size_t length)
 
 	for (size_t i = 0; i < COUNT(kinds); i++)
 		if (starts_with(bytes, length, kinds[i].magic))
+			return kinds[i].program;
+	return NULL;
+}
+
+const char *compression_named(const char *path)
+{
+	static const struct {
+		const char *program;
+		const char *suffix;
+	} kinds[] = { { "gzip", ".gz" }, { "zstd", ".zst" }, { "xz", ".xz" }, { "bzip2", ".bz2" } };
+	const char *const suffix = options.as_sort ? NULL : strrchr(path, '.');
+
+	for (size_t i = 0; suffix && i < COUNT(kinds); i++)
+		if (strcmp(suffix, kinds[i].suffix) == 0)
 			return kinds[i].program;
 	return NULL;
 }

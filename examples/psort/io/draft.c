@@ -1,5 +1,5 @@
 /*
- * Where the system allows, a draft has no name until just before it is renamed, so that not even
+ * Where the system allows, a draft has no name until it is whole, so that not even
  * SIGKILL leaves it behind. Elsewhere it has a hidden one, which an error or a signal removes.
  */
 #include "io/draft.h"
@@ -73,14 +73,24 @@ int draft_open(const char *directory, mode_t mode)
 	return fd;
 }
 
+const char *draft_name(int fd)
+{
+	if (!atomic_exchange(&has_name, true) && name_file(fd, name))
+		has_name = false;
+	return has_name ? name : NULL;
+}
+
+void draft_keep(void)
+{
+	has_name = false;
+}
+
 int draft_publish(int fd, const char *path)
 {
 	if (!has_name && name_file(fd, path) == 0)
 		return 0;
-	if ((!atomic_exchange(&has_name, true) && name_file(fd, name)) || rename(name, path)) {
-		draft_discard();
+	if (!draft_name(fd) || rename(name, path))
 		return -1;
-	}
 	has_name = false;
 	return 0;
 }

@@ -8,6 +8,10 @@
 int draft_open(const char *directory, mode_t mode);
 /* Puts it in place of whatever has this path, in the same directory. */
 int draft_publish(int fd, const char *path);
+/* Gives it its hidden name, if it has none yet. Returns that path, or NULL. */
+const char *draft_name(int fd);
+/* Lets that name outlast the process. */
+void draft_keep(void);
 /* Takes away any name that it has. Its descriptor stays open. */
 void draft_discard(void);
 

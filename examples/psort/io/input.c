@@ -2,6 +2,7 @@
 #include "io/input.h"
 
 #include "cli/report.h"
+#include "io/compressed.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,19 +30,26 @@ struct input input_at(const char *path)
 		fail(&input);
 	input.device = status.st_dev;
 	input.inode = status.st_ino;
-	input.is_plain_file = S_ISREG(status.st_mode);
+	input.decompressor = (struct program){ .name = compression_named(path), .file_name = path };
+	input.is_plain_file = S_ISREG(status.st_mode) && !input.decompressor.name;
 	input.size = input.is_plain_file ? (uint64_t)status.st_size : 0;
 	return input;
 }
 
 void input_open(struct input *input)
 {
-	if (!input->opened)
-		input->fd = is_stdin(input) ? STDIN_FILENO :
-					      open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (input->opened)
+		return;
 	input->opened = true;
+	input->fd =
+		is_stdin(input) ? STDIN_FILENO : open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (input->fd < 0)
 		fail(input);
+	if (input->decompressor.name) {
+		program_start(&input->decompressor, "-dc", input->fd);
+		close(input->fd);
+		input->fd = input->decompressor.pipe_fd;
+	}
 }
 
 size_t input_read(struct input *input, struct bytes *text, size_t most)
@@ -53,8 +61,19 @@ size_t input_read(struct input *input, struct bytes *text, size_t most)
 		if (errno != EINTR)
 			fail(input);
 	text->used += (size_t)got;
-	input->ended = !got;
-	if (input->ended && !is_stdin(input))
-		close(input->fd);
+	/* Only the program's status tells the end of a file from a file that is cut short. */
+	if (!got && input->decompressor.name)
+		program_finish(&input->decompressor);
+	if (!got)
+		input_close(input);
 	return (size_t)got;
+}
+
+void input_close(struct input *input)
+{
+	if (input->decompressor.name)
+		program_stop(&input->decompressor);
+	else if (input->opened && !input->ended && !is_stdin(input))
+		close(input->fd);
+	input->ended = true;
 }

@@ -1,8 +1,12 @@
-/* The bytes of one input: a file, or standard input. A failure ends the process. */
+/*
+ * The bytes of one input: standard input, or a file, decompressed if its name says so. A failure
+ * ends the process.
+ */
 #ifndef COMMAND_INPUT_H
 #define COMMAND_INPUT_H
 
 #include "cli/bytes.h"
+#include "io/program.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -14,6 +18,7 @@ struct input {
 	ino_t inode;
 	uint64_t size;
 	bool is_plain_file; /* it gives the size bytes of a regular file, and can be read again */
+	struct program decompressor; /* without a name if there is none */
 	int fd;
 	bool opened;
 	bool ended;
@@ -25,5 +30,7 @@ struct input input_at(const char *path);
 void input_open(struct input *input);
 /* Appends up to so many bytes, and returns their number, which is 0 at the end. */
 size_t input_read(struct input *input, struct bytes *text, size_t most);
+/* Lets go of an input that may not have been read to its end. */
+void input_close(struct input *input);
 
 #endif

@@ -1,17 +1,17 @@
 /*
- * A regular file is written as a draft beside it, which is renamed over it, so that a failure
- * changes nothing. Where no rename is allowed, the finished draft is copied into the file. A
- * device, a FIFO or a descriptor is written directly, unless that would overwrite an input.
+ * A regular file is written as a draft, which replaces it only when it is whole, so that a failure
+ * changes nothing. A device, a FIFO or a descriptor is written directly, unless that would
+ * overwrite an input.
  */
 #include "io/output.h"
 
 #include "cli/report.h"
+#include "io/compressed.h"
 #include "io/draft.h"
-#include "io/system.h"
+#include "io/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,31 +76,21 @@ static int follow_links(struct output *output)
 	fail(output);
 }
 
-/* Only root may give a file away. Rights meant for one owner or group never pass to another. */
-static mode_t inherit_owner(int fd, const struct stat *old)
-{
-	mode_t mode = old->st_mode & 07777;
-
-	if (fchown(fd, old->st_uid, (gid_t)-1))
-		mode &= ~(mode_t)S_ISUID;
-	if (fchown(fd, (uid_t)-1, old->st_gid))
-		mode &= ~(mode_t)(S_ISGID | S_IRWXG) | (mode & S_IRWXO) << 3;
-	return mode;
-}
-
 static int open_draft_elsewhere(struct output *output, const char *directory)
 {
 	const char *const usual = getenv("TMPDIR");
 
-	directory = directory ? directory : usual && *usual ? usual : "/var/tmp";
+	if (!directory && usual && *usual)
+		directory = usual;
 
-	const int fd = draft_open(directory, 0600);
+	int fd = draft_open(directory ? directory : "/var/tmp", 0600);
 
-	output->is_draft = true;
-	draft_discard();
+	if (fd < 0 && !directory)
+		fd = draft_open("/tmp", 0600);
 	if (fd < 0)
 		die("cannot write %s: cannot make a file in its directory or in %s: %s",
-		    output->name, directory, strerror(errno));
+		    output->name, directory ? directory : "/var/tmp or /tmp", strerror(errno));
+	output->is_draft = true;
 	return fd;
 }
 
@@ -119,9 +109,9 @@ static int open_draft(struct output *output, const struct stat *old, const char 
 	return fd;
 }
 
-static int open_path(struct output *output, const char *path, const char *elsewhere,
-		     const struct inputs *inputs)
+static int open_path(struct output *output, const struct output_options *wanted)
 {
+	const char *const path = wanted->path, *const elsewhere = wanted->directory;
 	struct stat old;
 	/* This also has the kernel say whether the links may be followed. */
 	const bool exists = stat(path, &old) == 0;
@@ -133,7 +123,7 @@ static int open_path(struct output *output, const char *path, const char *elsewh
 	const int named_fd = follow_links(output);
 
 	if (named_fd >= 0 &&
-	    (!inputs_include(inputs, named_fd) || fcntl(named_fd, F_GETFL) & O_APPEND))
+	    (!wanted->is_input(wanted->context, named_fd) || fcntl(named_fd, F_GETFL) & O_APPEND))
 		return named_fd;
 	if (!exists)
 		return open_draft(output, NULL, elsewhere);
@@ -148,91 +138,63 @@ static int open_path(struct output *output, const char *path, const char *elsewh
 			       open_draft(output, &old, elsewhere);
 }
 
-void output_open(struct output *output, const char *path, const char *directory,
-		 const struct inputs *inputs)
+void output_open(struct output *output, const struct output_options *wanted)
 {
+	const char *const path = wanted->path;
+
 	*output = (struct output){ .name = path ? path : "standard output", .old_fd = -1 };
-	output->fd = path ? open_path(output, path, directory, inputs) : STDOUT_FILENO;
+	output->fd = path ? open_path(output, wanted) : STDOUT_FILENO;
 	if (output->fd < 0)
 		fail(output);
 	output->is_terminal = isatty(output->fd);
 	errno = EBADF;
 	if ((fcntl(output->fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		fail(output);
+	output->compressor = (struct program){ .name = path ? compression_named(path) : NULL,
+					       .file_name = path,
+					       .writes_file = true };
+	if (output->compressor.name)
+		program_start(&output->compressor, "-c", output->fd);
 }
 
-static bool write_all(int fd, const void *data, size_t bytes)
+/* The compressor has closed its pipe, and its status may say why. */
+static _Noreturn void fail_to_compress(const struct output *output)
 {
+	struct program compressor = output->compressor;
+
+	program_finish(&compressor);
+	die("cannot write %s: %s ended before its input did", output->name, compressor.name);
+}
+
+void output_write(const struct output *output, const void *data, size_t bytes)
+{
+	const int fd = output->compressor.name ? output->compressor.pipe_fd : output->fd;
+
 	for (size_t done = 0; done < bytes;) {
 		const size_t part = bytes - done < INT32_MAX ? bytes - done : INT32_MAX;
 		const ssize_t written = write(fd, (const char *)data + done, part);
 
 		if (written >= 0)
 			done += (size_t)written;
+		else if (errno == EPIPE && output->compressor.name)
+			fail_to_compress(output);
 		else if (errno != EINTR)
-			return false;
+			fail(output);
 	}
-	return true;
 }
 
-void output_write(const struct output *output, const void *data, size_t bytes)
+void output_commit(struct output *output)
 {
-	if (!write_all(output->fd, data, bytes))
-		fail(output);
-}
-
-/* No signal that can be held back ends this halfway. */
-static void copy_into_old(const struct output *output)
-{
-	static char buffer[1 << 18];
-	const off_t size = lseek(output->fd, 0, SEEK_CUR);
-	ssize_t got = 0;
-	sigset_t all;
-
-	if (size < 0 || reserve_space(output->old_fd, size))
-		fail(output);
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, NULL);
-	for (off_t at = 0; at < size && got >= 0; at += got)
-		if ((got = pread(output->fd, buffer, sizeof buffer, at)) <= 0 ||
-		    !write_all(output->old_fd, buffer, (size_t)got))
-			got = -1;
-	if (got < 0 || ftruncate(output->old_fd, size) || fsync(output->old_fd))
-		die("cannot write %s, which is now damaged: %s", output->name, strerror(errno));
-}
-
-/*
- * Returns false if the file may be written but not replaced: a mount point, or another's in /tmp.
- */
-static bool replace_old(const struct output *output)
-{
-	struct stat old;
-
-	if (fstat(output->old_fd, &old))
-		fail(output);
-
-	const mode_t mode = inherit_owner(output->fd, &old);
-
-	if (copy_attributes(output->old_fd, output->fd))
-		return false;
-	/* FAT has no modes to set. The old contents may be the only copy, so the new go to disk. */
-	if ((fchmod(output->fd, mode) && errno != EPERM) || fsync(output->fd))
-		fail(output);
-	if (draft_publish(output->fd, output->target) == 0)
-		return true;
-	if (errno != EBUSY && errno != EPERM && errno != EACCES && errno != EXDEV)
-		fail(output);
-	return false;
-}
-
-void output_commit(const struct output *output)
-{
-	if (output->old_fd >= 0 && !(output->is_beside && replace_old(output))) {
-		draft_discard();
-		copy_into_old(output);
-	}
+	if (output->compressor.name)
+		program_finish(&output->compressor);
 	/* NFS may report a failed write only when a descriptor is closed. */
-	if (close(output->is_draft ? dup(output->fd) : output->fd) ||
-	    (output->is_draft && output->old_fd < 0 && draft_publish(output->fd, output->target)))
+	if (close(output->is_draft ? dup(output->fd) : output->fd))
+		fail(output);
+	if (output->old_fd >= 0)
+		replace(&(struct replacement){ .name = output->name,
+					       .path = output->is_beside ? output->target : NULL,
+					       .draft_fd = output->fd,
+					       .old_fd = output->old_fd });
+	else if (output->is_draft && draft_publish(output->fd, output->target))
 		fail(output);
 }

@@ -2,7 +2,7 @@
 #ifndef COMMAND_OUTPUT_H
 #define COMMAND_OUTPUT_H
 
-#include "formats/source.h"
+#include "io/program.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -11,20 +11,25 @@
 struct output {
 	const char *name; /* for messages */
 	int fd;
-	int old_fd; /* of a regular file that exists, or -1 */
+	struct program compressor; /* which writes to fd; without a name if there is none */
+	int old_fd;		   /* of a regular file that exists, or -1 */
 	bool is_terminal;
 	bool is_draft;
 	bool is_beside;	       /* the draft lies in the target's directory */
 	char target[PATH_MAX]; /* the name with its links followed */
 };
 
-/*
- * Takes stdout if path is NULL. A regular file stays as it is until output_commit. directory, which
- * may be NULL, is for a draft that cannot lie beside it.
- */
-void output_open(struct output *output, const char *path, const char *directory,
-		 const struct inputs *inputs);
+struct output_options {
+	const char *path;      /* NULL for stdout */
+	const char *directory; /* for a draft that cannot lie beside the file, or NULL */
+	/* Whether a descriptor is a file that has yet to be read. */
+	bool (*is_input)(const void *context, int fd);
+	const void *context;
+};
+
+/* A regular file stays as it is until output_commit. It is compressed if its name says so. */
+void output_open(struct output *output, const struct output_options *wanted);
 void output_write(const struct output *output, const void *data, size_t bytes);
-void output_commit(const struct output *output);
+void output_commit(struct output *output);
 
 #endif

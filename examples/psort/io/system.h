@@ -1,15 +1,18 @@
-/* What an output file needs beyond POSIX. These fail as system calls do. */
+/* What files and pipes need beyond POSIX. Those that return an int fail as system calls do. */
 #ifndef COMMAND_SYSTEM_H
 #define COMMAND_SYSTEM_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Opens a new file that has no name until name_file gives it one. */
 int open_nameless(const char *directory, mode_t mode);
 int name_file(int fd, const char *path);
-/* Gives a new file the ACL of an old one, or none, and what it may of its other attributes. */
-int copy_attributes(int from, int to);
-/* Makes sure that the file can grow to this size, if the file system can tell. */
-int reserve_space(int fd, off_t size);
+/* Gives a new file the ACL and other extended attributes of an old one, and no others. */
+bool copy_attributes(int from, int to);
+/* Whether two files are known to agree in those, and in their flags and project. */
+bool same_attributes(int a, int b);
+/* Both ends close on exec. */
+int open_pipe(int ends[2]);
 
 #endif

@@ -3,14 +3,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define ACL "system.posix_acl_access"
-
+/* The kernel's limit for a value, and for the list of names. */
 enum { ATTRIBUTE_MAX_BYTES = 1 << 16 };
+
+/* As in <linux/fs.h>, which does not come with every libc. */
+struct file_settings {
+	uint32_t flags, extent_bytes, extents, project, copy_extent_bytes, padding[2];
+};
+#define GET_FLAGS _IOR('f', 1, long)
+#define GET_SETTINGS _IOR('X', 31, struct file_settings)
+/* The flags that only tell how the content is stored: huge file, extents and inline data. */
+enum { STORAGE_FLAGS = 0x40000 | 0x80000 | 0x10000000 };
 
 int open_nameless(const char *directory, mode_t mode)
 {
@@ -27,31 +38,77 @@ int name_file(int fd, const char *path)
 	return linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
 }
 
-/* Capabilities and signatures belong to the old contents. */
-int copy_attributes(int from, int to)
+/* Capabilities and signatures go with the old content, also when it is overwritten. */
+static bool belongs_to_content(const char *name)
 {
-	static char names[ATTRIBUTE_MAX_BYTES], value[ATTRIBUTE_MAX_BYTES];
-	const ssize_t length = flistxattr(from, names, sizeof names);
-
-	if (length < 0)
-		return errno == ENOTSUP ? 0 : -1;
-	fremovexattr(to, ACL);
-	for (const char *name = names; name < names + length; name += strlen(name) + 1) {
-		if (strncmp(name, "security.", 9) == 0 && strcmp(name, "security.selinux") != 0)
-			continue;
-
-		const ssize_t bytes = fgetxattr(from, name, value, sizeof value);
-
-		if ((bytes < 0 || fsetxattr(to, name, value, (size_t)bytes, 0)) &&
-		    strcmp(name, ACL) == 0)
-			return -1;
-	}
-	return 0;
+	return strcmp(name, "security.capability") == 0 || strcmp(name, "security.ima") == 0 ||
+	       strcmp(name, "security.evm") == 0;
 }
 
-int reserve_space(int fd, off_t size)
+/* Whether visit succeeds for each attribute that the file a has. */
+static bool each_attribute(int a, int b, bool (*visit)(int a, int b, const char *name))
 {
-	return !size || fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size) == 0 || errno == EOPNOTSUPP ?
-		       0 :
-		       -1;
+	static char names[ATTRIBUTE_MAX_BYTES];
+	const ssize_t length = flistxattr(a, names, sizeof names);
+
+	if (length < 0)
+		return errno == ENOTSUP;
+	for (const char *name = names; name < names + length; name += strlen(name) + 1)
+		if (!belongs_to_content(name) && !visit(a, b, name))
+			return false;
+	return true;
+}
+
+static bool is_shared(int a, int b, const char *name)
+{
+	static char ours[ATTRIBUTE_MAX_BYTES], theirs[ATTRIBUTE_MAX_BYTES];
+	const ssize_t bytes = fgetxattr(a, name, ours, sizeof ours);
+
+	return bytes >= 0 && fgetxattr(b, name, theirs, sizeof theirs) == bytes &&
+	       memcmp(ours, theirs, (size_t)bytes) == 0;
+}
+
+static bool remove_if_extra(int fd, int model, const char *name)
+{
+	return fgetxattr(model, name, NULL, 0) >= 0 || fremovexattr(fd, name) == 0;
+}
+
+/* A security label may be right already, and yet not ours to set. */
+static bool share(int from, int to, const char *name)
+{
+	static char value[ATTRIBUTE_MAX_BYTES];
+
+	if (is_shared(from, to, name))
+		return true;
+
+	const ssize_t bytes = fgetxattr(from, name, value, sizeof value);
+
+	return bytes >= 0 && fsetxattr(to, name, value, (size_t)bytes, 0) == 0;
+}
+
+bool copy_attributes(int from, int to)
+{
+	return each_attribute(to, from, remove_if_extra) && each_attribute(from, to, share);
+}
+
+/* What chattr sets, or 0 on a file system without it. The libcs disagree on ioctl's types. */
+static uint64_t flags_and_project(int fd)
+{
+	struct file_settings settings = { 0 };
+	uint32_t flags[2] = { 0 }; /* the kernel writes an int, but FUSE may write a long */
+
+	syscall(SYS_ioctl, fd, GET_FLAGS, flags);
+	syscall(SYS_ioctl, fd, GET_SETTINGS, &settings);
+	return (uint64_t)settings.project << 32 | (flags[0] & ~(uint32_t)STORAGE_FLAGS);
+}
+
+bool same_attributes(int a, int b)
+{
+	return each_attribute(a, b, is_shared) && each_attribute(b, a, is_shared) &&
+	       flags_and_project(a) == flags_and_project(b);
+}
+
+int open_pipe(int ends[2])
+{
+	return pipe2(ends, O_CLOEXEC);
 }

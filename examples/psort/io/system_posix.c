@@ -1,7 +1,9 @@
-/* system.h with POSIX alone, which has none of it. */
+/* system.h with POSIX alone. */
 #include "io/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 int open_nameless(const char *directory, mode_t mode)
 {
@@ -17,14 +19,24 @@ int name_file(int fd, const char *path)
 	return -1;
 }
 
-int copy_attributes(int from, int to)
+/* POSIX cannot see an ACL, so any file may have one. */
+bool copy_attributes(int from, int to)
 {
 	(void)from, (void)to;
-	return 0;
+	return false;
 }
 
-int reserve_space(int fd, off_t size)
+bool same_attributes(int a, int b)
 {
-	(void)fd, (void)size;
+	(void)a, (void)b;
+	return false;
+}
+
+int open_pipe(int ends[2])
+{
+	if (pipe(ends))
+		return -1;
+	fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+	fcntl(ends[1], F_SETFD, FD_CLOEXEC);
 	return 0;
 }
