@@ -80,7 +80,9 @@ int main(int argc, char **argv)
 		output_open(&job.output,
 			    &(struct output_options){ options.output, options.directory, is_input,
 						      &job.inputs });
-		if (!options.merge || !run_merge(&job))
+		if (options.merge)
+			run_merge(&job);
+		else
 			run_sort(&job);
 		output_commit(&job.output);
 	}

@@ -91,29 +91,54 @@ const char *job_end_input(const struct job *job)
 	return job->inputs.format->finish ? job->inputs.format->finish() : "";
 }
 
+/* The keys, and then what is carried. Returns NULL after the last. */
+static const struct psort_key *field_at(const struct row_layout *layout, size_t index)
+{
+	const size_t keys = layout->order.key_count;
+
+	if (index < keys)
+		return &layout->keys[index];
+	return index - keys < layout->carried_count ? &layout->carried[index - keys] : NULL;
+}
+
+void row_copy_texts(const struct row_layout *layout, const void *row, struct bytes *texts)
+{
+	const struct psort_key *field;
+
+	for (size_t i = 0; (field = field_at(layout, i)); i++) {
+		if (field->type != PSORT_SLICE)
+			continue;
+
+		const struct psort_slice *const text =
+			(const void *)((const char *)row + field->offset);
+
+		bytes_add(texts, text->data, text->length);
+	}
+}
+
+const unsigned char *row_link_texts(const struct row_layout *layout, void *row,
+				    const unsigned char *texts)
+{
+	const struct psort_key *field;
+
+	for (size_t i = 0; (field = field_at(layout, i)); i++) {
+		if (field->type != PSORT_SLICE)
+			continue;
+
+		struct psort_slice *const text = (void *)((char *)row + field->offset);
+
+		text->data = texts;
+		texts += text->length;
+	}
+	return texts;
+}
+
 void job_keep_row(const struct job *job, struct bytes *kept, const void *row)
 {
 	const struct row_layout *const layout = &job->layout;
-	size_t offsets[COUNT(layout->keys) + COUNT(layout->carried)],
-		count = 0, bytes = layout->order.row_size;
 
-	for (size_t i = 0; i < layout->order.key_count; i++)
-		if (layout->keys[i].type == PSORT_SLICE)
-			offsets[count++] = layout->keys[i].offset;
-	for (size_t i = 0; layout->order.compare && i < layout->carried_count; i++)
-		offsets[count++] = layout->carried[i].offset;
-	for (size_t i = 0; i < count; i++)
-		bytes +=
-			((const struct psort_slice *)(const void *)((const char *)row + offsets[i]))
-				->length;
 	kept->used = 0;
-	bytes_room(kept, bytes); /* so that nothing moves */
 	bytes_add(kept, row, layout->order.row_size);
-	for (size_t i = 0; i < count; i++) {
-		struct psort_slice *const text = (void *)(kept->data + offsets[i]);
-		const void *const original = text->data;
-
-		text->data = kept->data + kept->used;
-		bytes_add(kept, original, text->length);
-	}
+	row_copy_texts(layout, row, kept);
+	row_link_texts(layout, kept->data, kept->data + layout->order.row_size);
 }

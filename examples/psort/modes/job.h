@@ -27,7 +27,12 @@ void job_read(struct job *job,
 /* Has the format check what it has seen, and returns what follows the last row. */
 const char *job_end_input(const struct job *job);
 
-/* Copies a row, and then the texts that it is compared by, over what kept has. */
+/* Appends the texts that a row points to. */
+void row_copy_texts(const struct row_layout *layout, const void *row, struct bytes *texts);
+/* Points a row at such a copy, and returns where that ends. */
+const unsigned char *row_link_texts(const struct row_layout *layout, void *row,
+				    const unsigned char *texts);
+/* Copies a row, and then its texts, over what kept has. */
 void job_keep_row(const struct job *job, struct bytes *kept, const void *row);
 
 #endif

@@ -6,7 +6,6 @@
 
 void run_sort(struct job *job);
 void run_check(struct job *job);
-/* Returns false, and does nothing, if the files are too many to merge at once. */
-bool run_merge(struct job *job);
+void run_merge(struct job *job);
 
 #endif
