@@ -3,22 +3,25 @@
  * output or status differs from that of the system's GNU sort. It works in the current directory.
  *
  * Never drawn are the things in which versions of GNU sort differ from their manual or each other:
- * NaNs, the suffixes R and Q (which -f makes of r), and the byte 0x80 in a number.
+ * NaNs, the suffixes R and Q (which -f makes of r), and the byte 0x80 in a number. Hidden names
+ * under -V are drawn only if this sort orders them as current ones do.
  */
 #include "support/test.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { ARGUMENTS_MAX = 48, ARGUMENT_BYTES = 64, FILES_MAX = 20 };
 
 static uint64_t dice;
-static bool in_locale;
+static bool in_locale, sort_knows_hidden_names;
 
 static struct {
 	char words[ARGUMENTS_MAX][ARGUMENT_BYTES];
@@ -70,6 +73,14 @@ static void draw_key(void)
 		 at_start ? "" : letters);
 }
 
+static void draw_old_key(void)
+{
+	add_word("+%zu%s%s", below(3), PICK("", "", ".0", ".1", ".3"), draw_letters());
+	if (below(4))
+		add_word("-%zu%s%s", below(4), PICK("", "", "", ".0", ".1", ".5"),
+			 PICK("", "", "", "b", "r"));
+}
+
 static void draw_options(void)
 {
 	const char *const letters = below(2) ? draw_letters() : "";
@@ -84,13 +95,13 @@ static void draw_options(void)
 	else if (trial.separator != ' ' || !below(4))
 		add_word("-t%c", trial.separator);
 	for (size_t keys = below(4); keys; keys--)
-		draw_key();
+		(below(6) ? draw_key : draw_old_key)();
 	if (*letters)
 		add_word("-%s", letters);
 	for (size_t others = below(3); others; others--)
 		add_word("%s",
 			 PICK("-s", "-u", "-r", "-s", "-u", "-r", "--rev", "--sort=num", "--sta",
-			      "--sort=version", "--parallel=3", "-S1b", "-S10%", "-T."));
+			      "--sort=version", "--parallel=3", "-S1b", "-S10%", "-T.", "-y0"));
 }
 
 static void write_number(FILE *file)
@@ -131,9 +142,39 @@ static void write_field(FILE *file, size_t kind)
 		write_number(file);
 }
 
-static void write_file(const char *name, size_t lines, uint64_t kinds)
+static bool sorts_versions(void)
+{
+	for (size_t i = 0; i < trial.count; i++)
+		if (strchr(trial.words[i], 'V') || strstr(trial.words[i], "version"))
+			return true;
+	return false;
+}
+
+/* Replaces each dot that could start both a key and an extension. A key skips up to 3 bytes. */
+static void unhide_names(char *text, size_t bytes)
+{
+	for (size_t i = 0, in_word = 0; i < bytes; i++) {
+		if (text[i] == '.' && in_word <= 3 && !isdigit((unsigned char)text[i + 1]))
+			text[i] = '_';
+		in_word = isgraph((unsigned char)text[i]) && text[i] != trial.separator ?
+				  in_word + 1 :
+				  0;
+	}
+}
+
+static void save(const char *name, const char *text, size_t bytes)
 {
 	FILE *const file = fopen(name, "w");
+
+	if (!file || fwrite(text, 1, bytes, file) != bytes || fclose(file))
+		abort();
+}
+
+static void write_file(const char *name, size_t lines, uint64_t kinds)
+{
+	char *text;
+	size_t size;
+	FILE *const file = open_memstream(&text, &size);
 
 	for (size_t line = 0; file && line < lines; line++) {
 		for (size_t fields = below(5), i = 0; i < fields; i++) {
@@ -148,6 +189,10 @@ static void write_file(const char *name, size_t lines, uint64_t kinds)
 	}
 	if (!file || fclose(file))
 		abort();
+	if (!sort_knows_hidden_names && sorts_versions())
+		unhide_names(text, size);
+	save(name, text, size);
+	free(text);
 }
 
 /* Runs a program on the first words and one more, which may be NULL. Returns its status. */
@@ -204,14 +249,15 @@ static bool agrees(const char *psort, uint64_t seed)
 
 		snprintf(name, sizeof name, "%zu", i);
 		write_file(name, large ? 60000 / files : below(60), kinds);
-		/* Past 16 files GNU sort merges in rounds, which shows if they are not sorted. */
-		if ((checks || merges) && (large || files > 16 || below(4)) &&
+		if ((checks || merges) && (large || below(4)) &&
 		    !run("sort", options, name, "sorted"))
 			rename("sorted", name);
 		add_word("%s", i || below(4) ? name : "-");
 	}
 	if (checks || merges)
 		add_word("%s", merges ? "-m" : PICK("-c", "-C", "--check=q"));
+	if (merges && below(2))
+		add_word("--batch-size=%zu", 2 + below(3));
 	if (large)
 		add_word("-S1");
 	if (run("sort", trial.count, NULL, "theirs") == run(psort, trial.count, NULL, "ours") &&
@@ -233,6 +279,8 @@ int main(int argc, char **argv)
 		       end = first + strtoull(argv[3], NULL, 10);
 
 	in_locale = argc > 4;
+	save("0", ".0\n.A\n", 6);
+	sort_knows_hidden_names = run("sort", 0, "-CV", "theirs") == 0;
 	for (uint64_t seed = first; seed < end; seed++)
 		if (!agrees(argv[1], seed))
 			return 1;

@@ -14,6 +14,8 @@ check "a suffix before the value" gives '1Q\n2R\n3Y\n2000K\n1M\n-1R\n' '-1R\n200
 check "a folded suffix" gives '1g\n2m\n' '2m\n1g\n' -fh
 check "words, NaN and infinity" gives 'inf\n1e4000\n-inf\nnan\nx\n1e400\n' \
 	'x\nnan\n-inf\n1e400\n1e4000\ninf\n' -g
+check "hidden names as versions" gives '.bashrc\n.a.b\n.A\n.a1\n.1password\n.0\n' \
+	'.0\n.1password\n.A\n.a.b\n.a1\n.bashrc\n' -V
 printf b >first
 printf a >second
 check "no last newline between files" like_sort first second
@@ -21,6 +23,38 @@ listed() {
 	printf 'first\0second' | "$psort" --files0-from - >output && printf 'a\nb\n' | cmp - output
 }
 check "--files0-from" listed
+
+# with NAME=VALUE... COMMAND...
+with() (
+	while case $1 in *=*) ;; *) false ;; esac do
+		export "${1?}"
+		shift
+	done
+	"$@"
+)
+rows='a 2 x\nb 1 z\nc 1 y\n' by_second='b 1 z\nc 1 y\na 2 x\n' by_rest='c 1 y\nb 1 z\na 2 x\n'
+echo file >+1
+check "+1 -2" gives "$rows" "$by_second" +1 -2
+check "+1" gives "$rows" "$by_rest" - +1
+check "+1.1nr -1.2, before a -k" gives 'a:x19\nb:y21\nc:z18\n' 'b:y21\nc:z18\na:x19\n' \
+	-t: +1.1nr -1.2 -k1,1r
+check "a bad end of such a key" rejects '' '+1 -2x: a key ends at' +1 -2x
+check "+1 is a file after --" gives '' 'file\n' -- +1
+check "+1 is a file to POSIX of 2001" with _POSIX2_VERSION=200112 gives '' 'file\n' +1
+check "+1 -2 is a key even then" with _POSIX2_VERSION=200112 gives "$rows" "$by_second" +1 -2
+check "but not with POSIXLY_CORRECT" with _POSIX2_VERSION=200112 POSIXLY_CORRECT=1 \
+	refuses 'cannot read -2' "$psort" +1 -2
+check "-y, with and without a number" gives '' 'b\na\n' -y 100 -y0 -y -r -y first second
+
+writes_late() {
+	rm -f late && "$psort" first "$@" second && printf 'a\nb\n' | cmp - late
+}
+check "POSIXLY_CORRECT: -o after a file" with POSIXLY_CORRECT=1 writes_late -o late
+check "POSIXLY_CORRECT: -oFILE after a file" with POSIXLY_CORRECT=1 writes_late -olate
+check "POSIXLY_CORRECT: no other option" with POSIXLY_CORRECT=1 \
+	refuses 'cannot read -r' "$psort" first -o late -r
+check "POSIXLY_CORRECT: nor -o, to POSIX of 2001" with POSIXLY_CORRECT=1 _POSIX2_VERSION=200112 \
+	refuses 'cannot read -o' "$psort" first -o late
 
 shuffles() {
 	cat $dictionary $dictionary >twice
@@ -53,6 +87,11 @@ check "a limit writes no temporary file" limited -r -S 1M -T .
 check "a limit of 0" gives 'h\nb\n' 'h\n' --header --limit 0
 
 check "a missing directory" refuses 'no-such-directory' "$psort" -S 1M -T no-such-directory twice
+larger_size() {
+	same sorted -S 1M -S 200M -T no-such-directory twice &&
+		same sorted -S 200M -S 1M -T no-such-directory twice
+}
+check "of two -S, the larger" larger_size
 
 # shellcheck disable=SC3045 # dash has -n
 merges_many() (
@@ -63,6 +102,35 @@ merges_many() (
 	same sorted -m parts/* && same sorted -m parts/aa parts/* -u --batch-size 2
 )
 check "-m, with more files than descriptors" merges_many
+
+mkdir mixed
+split -n r/37 shuffled mixed/
+# shellcheck disable=SC3045
+merges_unsorted() (
+	sort -m "$@" mixed/* >expected && ! sort -C "$@" expected && ulimit -n 16 &&
+		same expected -m "$@" mixed/*
+)
+check "-m in passes merges what is not sorted" merges_unsorted
+check "-m in many passes, with -u" merges_unsorted --batch-size 2 -fu -k1.1,1.2
+check "passes need their directory" refuses no-such-directory \
+	"$psort" -m --batch-size 2 -T no-such-directory mixed/*
+# in_passes FIRST SECOND THIRD OUTPUT OPTION...: the first four are formats for printf.
+# shellcheck disable=SC2059
+in_passes() {
+	printf "$1" >first && printf "$2" >second && printf "$3" >third && printf "$4" >expected &&
+		shift 4 && same expected -m --batch-size 2 "$@" first second third
+}
+check "passes, with a header and a limit" in_passes 'h\nd\na\n' 'h\n' 'h\nb\ne\n' 'h\nb\nd\na\n' \
+	--header --limit 3
+check "passes over a table" in_passes 'k,n\n"a\nb",10\n' 'k,n\nc,9\n' 'k,n\nd,9\n' \
+	'k,n\nc,9\nd,9\n"a\nb",10\n' --csv --header -k n:n
+check "passes over records" in_passes '1|b\n' '2|a\n' '3|a\n' '2|a\n3|a\n1|b\n' --format string
+check "-m, with standard input twice" gives 'b\na\n' 'b\na\n' -m - -
+# shellcheck disable=SC2094
+merges_onto_input() {
+	cp shuffled grown && "$psort" -m grown >>grown && cat shuffled shuffled | cmp - grown
+}
+check "-m, onto the end of its input" merges_onto_input
 
 merges_fifos() {
 	mkfifo one two && { seq 2 | timeout 20 tee one two >/dev/null & } &&
@@ -75,9 +143,10 @@ for letter in m b x; do
 done >long
 check "lines longer than -S" like_sort -S 1M long $dictionary
 merges_long() {
-	sort long >long.sorted && like_sort -m -S 1M long.sorted sorted long.sorted
+	sort long >long.sorted && like_sort -m -S 1M "$@" long.sorted sorted long.sorted
 }
 check "-m, with lines longer than -S" merges_long
+check "and in passes" merges_long --batch-size 2
 
 localedef -i en_US -f UTF-8 ./en_US.UTF-8
 in_english() (
@@ -91,6 +160,38 @@ check "bytes, whatever the environment says" in_english gives 'a\nB\n' 'B\na\n'
 check "--locale" in_english gives 'B\na\n' 'a\nB\n' --locale
 check "a word list in a locale" in_english collates -u $dictionary
 check "long lines in a locale" in_english collates -u -S 2M long long
+
+# Texts that differ only in punctuation, case or accents. glibc's strxfrm misplaces some of them.
+awk 'BEGIN {
+	n = split("1|a|A|e|é|É|e\314\201|ß|ss| |-|_|.|", part, "|")
+	for (i = 0; i < n ^ 4; i++) {
+		for (j = i * 7919 % n ^ 4 + n ^ 4; j >= n; j = int(j / n))
+			printf "%s", part[j % n + 1]
+		print ""
+	}
+}' >near
+near_ties_merge() {
+	sort near >near.sorted && split -n r/3 near.sorted near.part. &&
+		same near.sorted --locale -m --batch-size 2 near.part.* && collates -mu near.part.*
+}
+near_ties_check() {
+	"$psort" --locale -c near.sorted && sort -u near | "$psort" --locale -cu || return
+	for pair in '1 A\n1a' '1a\n1 A' 'é\nE' 'E\né' 'a-1\na1' 'a1\na-1'; do
+		printf '%b\n' "$pair" >pair
+		ends "$(sort -C pair && echo 0 || echo 1)" "$psort" --locale -C pair || return
+	done
+}
+check "near ties" in_english collates near
+check "near ties, past memory" in_english collates -S 1M near near
+check "near ties, with -u" in_english collates -fu -S 1M near
+check "near ties, in two keys" in_english collates -s -t - -k2,2r -k1,1 near
+check "near ties, with -m" in_english near_ties_merge
+check "near ties, with -c" in_english near_ties_check
+near_ties_travel() {
+	same near.sorted --locale --transport pipe --workers 2 "$@" near
+}
+check "near ties, over a transport" in_english near_ties_travel
+check "near ties, over a transport and past memory" in_english near_ties_travel -S 1M
 check "no thousands after a zero" in_english rejects '"0,125"\n' 'is not a number' --csv -n --locale
 named_sort() {
 	ln -s "$psort" sort && [ "$(printf 'B\na\n' | ./sort | tr -d '\n')" = aB ]

@@ -12,8 +12,7 @@ unsigned keydef_letter(int letter)
 	return !found ? 0 : letter == 'b' ? SKIP_BLANKS | SKIP_END_BLANKS : 1U << (found - letters);
 }
 
-/* A number too large for any line is as good as the largest. */
-static bool read_count(const char **text, size_t *count)
+bool keydef_read_count(const char **text, size_t *count)
 {
 	char *end;
 	const unsigned long long value = strtoull(*text, &end, 10);
@@ -28,11 +27,11 @@ static bool read_count(const char **text, size_t *count)
 static const char *read_position(const char **text, size_t *field, size_t *byte, unsigned *flags,
 				 unsigned ignored)
 {
-	if (!read_count(text, field))
+	if (!keydef_read_count(text, field))
 		return "a field's number is missing";
 	if (!(*field)--)
 		return "fields are numbered from 1";
-	if (**text == '.' && (++*text, !read_count(text, byte)))
+	if (**text == '.' && (++*text, !keydef_read_count(text, byte)))
 		return "a number is missing after '.'";
 	for (; keydef_letter(**text); ++*text)
 		*flags |= keydef_letter(**text) & ~ignored;

@@ -24,7 +24,6 @@ enum {
 	DATE = 1 << 11,
 	TEXT = 1 << 12,
 	SKIP_END_BLANKS = 1 << 13, /* b, after the second position */
-	ROUGHLY = 1 << 14,	   /* of a collation, only what comes first: letters and digits */
 	ANY_NUMBER = GENERAL | HUMAN | NUMERIC
 };
 
@@ -43,6 +42,8 @@ struct keydef {
 
 /* The flags that a letter sets for both ends of a key, or 0. */
 unsigned keydef_letter(int letter);
+/* Reads a number and moves past it. One too large for any line is as good as the largest. */
+bool keydef_read_count(const char **text, size_t *count);
 /* Reads F[.C][LETTERS][,F[.C][LETTERS]]. Returns what is wrong, or NULL. */
 const char *keydef_parse(struct keydef *key, const char *text);
 /* Reads NAME[:LETTERS]. The key borrows text. */

@@ -4,6 +4,7 @@
 #include "cli/bytes.h"
 #include "cli/help.h"
 #include "cli/keys.h"
+#include "cli/operands.h"
 #include "cli/report.h"
 #include "cli/values.h"
 
@@ -15,6 +16,10 @@
 #include <stdlib.h>
 
 enum { WORKERS_MAX = 1024 };
+
+/* After the first '-', getopt_long keeps the words in order, and returns OPERAND for the others. */
+static const char short_options[] = "-" SORT_LETTERS "cCk:mo:sS:t:T:uy:z";
+enum { OPERAND = 1 };
 
 /* Those from ADDRESS on need worker processes. */
 enum {
@@ -280,7 +285,7 @@ static void take_option(int option, char *value)
 		set_once(&options.output, "-o", value);
 		break;
 	case 'S':
-		options.memory_bytes = parse_size(value);
+		options.memory_bytes = greatest(options.memory_bytes, parse_size(value));
 		break;
 	case 's':
 	case 'u':
@@ -342,18 +347,53 @@ static bool names_host(const char *const *words)
 	return false;
 }
 
-void options_parse(int argc, char **argv, bool as_sort)
+static void take_operand(char *word, const char *next)
+{
+	bool takes_next;
+	const char *const key = operand_as_key(word, next, &takes_next);
+
+	if (key)
+		append(&given.keys, key);
+	else
+		operand_add(word);
+	optind += takes_next;
+}
+
+/* Returns the name of an option that needs worker processes, or NULL. */
+static const char *take_words(int argc, char **argv)
 {
 	const char *for_processes = NULL;
 
-	options.as_sort = as_sort;
-	for (int option, index = 0;
-	     (option = getopt_long(argc, argv, SORT_LETTERS "cCk:mo:sS:t:T:uz", long_options,
-				   &index)) != -1;) {
-		take_option(option, optarg);
+	for (int index = 0; optind < argc;) {
+		if (operand_is_forced(argv[optind], argv[optind + 1])) {
+			operand_add(argv[optind++]);
+			continue;
+		}
+
+		const int option = getopt_long(argc, argv, short_options, long_options, &index);
+
+		if (option == -1)
+			break;
+		if (option == OPERAND)
+			take_operand(optarg, argv[optind]);
+		else if (option != 'y')
+			take_option(option, optarg);
+		else if (optarg == argv[optind - 1] && optarg[strspn(optarg, "0123456789")])
+			optind--; /* -y does nothing, and takes the next word only if a number */
 		if (option >= ADDRESS)
 			for_processes = long_options[index].name;
 	}
+	while (optind < argc)
+		operand_add(argv[optind++]);
+	return for_processes;
+}
+
+void options_parse(int argc, char **argv, bool as_sort)
+{
+	options.as_sort = as_sort;
+
+	const char *const for_processes = take_words(argc, argv);
+
 	if (for_processes && !options.driver.transport)
 		die("--%s needs worker processes; add --transport pipe, file, socket or shm",
 		    for_processes);
@@ -361,8 +401,6 @@ void options_parse(int argc, char **argv, bool as_sort)
 		die("--hosts and --worker-arg '{host}' need each other");
 	options.driver.hosts = given.hosts;
 	options.driver.worker_argv = given.worker_argv;
-	options.inputs = argv + optind;
-	options.input_count = (size_t)(argc - optind);
 	check_format();
 	check_mode();
 	keys_make(given.keys, list_length(given.keys));

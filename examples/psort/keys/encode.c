@@ -69,10 +69,13 @@ static void encode_parts(struct bytes *key, struct span text)
 	bytes_put(key, PART_END);
 }
 
-/* An extension is a dot, a letter or tilde, and then letters, digits and tildes. */
+/*
+ * An extension is a dot, a letter or tilde, and then letters, digits and tildes. The dot that
+ * starts a hidden name starts none.
+ */
 static struct span without_extensions(struct span text)
 {
-	for (const unsigned char *at = text.end; at > text.at;) {
+	for (const unsigned char *at = text.end; at > text.at + 1;) {
 		const unsigned char byte = *--at;
 
 		if (byte == '.' && at + 1 < text.end && !is_digit(at[1]))
