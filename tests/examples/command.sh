@@ -1,5 +1,5 @@
 #!/bin/sh
-# command.sh PSORT: the psort command's formats and transports, and bad input.
+# command.sh PSORT SANITIZER SYSTEM: the psort command's formats and transports, and bad input.
 set -eu
 completion=$(realpath "$(dirname "$0")/../../examples/psort/psort.bash")
 # shellcheck source=tests/examples/checks.sh
@@ -28,6 +28,23 @@ from_pipe() {
 }
 sort $dictionary $dictionary >twice.sorted
 check "from a pipe" from_pipe twice.sorted
+
+# The limit does not bind root. The user who stands in must still reach the build.
+alone() {
+	set -- prlimit --nproc=1 "$@"
+	[ "$(id -u)" != 0 ] ||
+		set -- setpriv --reuid 1234 --inh-caps +dac_override --ambient-caps +dac_override "$@"
+	"$@"
+}
+without_threads() {
+	alone true && ! alone sh -c 'true & wait' &&
+		alone "$psort" --parallel 4 "$@" >output && cmp output twice.sorted
+}
+# A sanitizer needs threads of its own.
+if [ "${2:-none}" = none ] && [ "${3:-linux}" = linux ]; then
+	check "no thread can start" without_threads $dictionary $dictionary
+	check "no thread can start, beyond memory" without_threads -S 2M $dictionary $dictionary
+fi
 
 printf 'b\r\n\n\0z\na\tb\r\na\r\n\377\n\n\4\na' >odd
 check "any bytes" like_sort odd
