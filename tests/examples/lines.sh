@@ -122,6 +122,11 @@ in_passes() {
 }
 check "passes, with a header and a limit" in_passes 'h\nd\na\n' 'h\n' 'h\nb\ne\n' 'h\nb\nd\na\n' \
 	--header --limit 3
+limits_passes() {
+	printf 'a\ny\n' >expected && echo a >first &&
+		yes | timeout 20 "$psort" -m --batch-size 2 --limit 2 - first /dev/null | cmp - expected
+}
+check "a limit ends a pass" limits_passes
 check "passes over a table" in_passes 'k,n\n"a\nb",10\n' 'k,n\nc,9\n' 'k,n\nd,9\n' \
 	'k,n\nc,9\nd,9\n"a\nb",10\n' --csv --header -k n:n
 check "passes over records" in_passes '1|b\n' '2|a\n' '3|a\n' '2|a\n3|a\n1|b\n' --format string
