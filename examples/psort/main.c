@@ -60,7 +60,7 @@ int main(int argc, char **argv)
 	static const struct format *const formats[] = { [LINES] = &lines_format,
 							[STRING_RECORDS] = &string_format,
 							[BUFFER_RECORDS] = &buffer_format,
-							[TABLE] = &csv_format };
+							[TABLE] = &table_format };
 	const char *const slash = argc ? strrchr(*argv, '/') : NULL;
 	const bool as_sort = argc && strcmp(slash ? slash + 1 : *argv, "sort") == 0;
 	struct job job = { .layout.order.keys = job.layout.keys };

@@ -1,6 +1,6 @@
 # The fuzzers read these too.
 command_sources = []
-foreach folder : ['cli', 'io', 'keys', 'formats', 'modes']
+foreach folder : ['cli', 'io', 'keys', 'tables', 'formats', 'modes']
   subdir(folder)
 endforeach
 command_include = include_directories('.')

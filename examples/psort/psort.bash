@@ -15,6 +15,7 @@ _psort() {
 	case $option in
 	--sort) words='general-numeric human-numeric month numeric random version' ;;
 	--check) words='diagnose-first quiet silent' ;;
+	--dates) words='dmy mdy' ;;
 	--format) words='lines string buffer' ;;
 	--transport) words='threads pipe file socket shm' ;;
 	--codec) words='buffer string' ;;

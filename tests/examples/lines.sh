@@ -197,7 +197,6 @@ near_ties_travel() {
 }
 check "near ties, over a transport" in_english near_ties_travel
 check "near ties, over a transport and past memory" in_english near_ties_travel -S 1M
-check "no thousands after a zero" in_english rejects '"0,125"\n' 'is not a number' --csv -n --locale
 named_sort() {
 	ln -s "$psort" sort && [ "$(printf 'B\na\n' | ./sort | tr -d '\n')" = aB ]
 }

@@ -4,7 +4,7 @@ endif
 
 example_test = {'protocol': 'tap', 'env': test_env, 'suite': 'examples', 'timeout': 180}
 
-foreach name : ['command', 'lines', 'csv', 'output', 'compressed']
+foreach name : ['command', 'lines', 'csv', 'columns', 'output', 'compressed']
   test(name, find_program(name + '.sh'),
     args: [psort_command, get_option('b_sanitize'), system],
     depends: worker,

@@ -7,10 +7,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+struct bytes header_text;
+
 uint64_t block_line(const struct block *block, const unsigned char *at)
 {
 	return block->lines + 1 +
-	       span_count((struct span){ block->text.data, at }, options.terminator);
+	       span_count((struct span){ block->text.data, at }, block->source->line_end);
 }
 
 void block_refuse(const struct block *block, struct batch *batch, const unsigned char *at,

@@ -12,6 +12,8 @@
 struct source {
 	struct input input;
 	bool started;
+	size_t top_bytes; /* that precede its records, once it has started */
+	unsigned char line_end;
 	uint64_t lines;	   /* before the next block */
 	struct bytes rest; /* read, but of a record that is not yet whole */
 	/* The format's. */
@@ -25,6 +27,7 @@ struct block {
 	struct bytes text;
 	struct span left; /* what has yet to be parsed */
 	uint64_t lines;	  /* before the text */
+	uint64_t rank;	  /* among all blocks, as they were read */
 	bool last;	  /* of its source */
 	bool parsed;
 };
@@ -39,7 +42,7 @@ struct batch {
 	char problem[512]; /* with the record after the last row, if not empty */
 };
 
-/* A row of lines or of CSV. Without a key, it ends after its line. */
+/* A row of lines or of a table. Without a key, it ends after its line. */
 struct line_row {
 	struct psort_slice line;
 	struct psort_slice key;
@@ -60,6 +63,12 @@ struct format {
 	 * Returns false if it must see more.
 	 */
 	bool (*start)(struct block *block);
+	/*
+	 * May both be NULL. Before any block is parsed, preview is shown the first ones until it
+	 * returns false, or memory allows no more. Then decide runs.
+	 */
+	bool (*preview)(const struct block *block);
+	void (*decide)(void);
 	/* Where the last whole record of the left ends. In the last block, it completes one. */
 	const unsigned char *(*cut)(struct block *block);
 	/* Adds rows to an empty batch, until that has about so many bytes of rows or of keys. */
@@ -73,7 +82,10 @@ struct format {
 	const char *(*finish)(void);
 };
 
-extern const struct format lines_format, csv_format, string_format, buffer_format;
+extern const struct format lines_format, table_format, string_format, buffer_format;
+
+/* What precedes the first row of the output. */
+extern struct bytes header_text;
 
 /* Sorted rows point all over memory: fetch this many ahead, to cover a miss. */
 enum { PREFETCH_ROWS = 24 };

@@ -2,15 +2,37 @@
 #include "cli/options.h"
 #include "cli/report.h"
 #include "formats/format.h"
-#include "formats/header.h"
 #include "keys/alphabet.h"
 #include "keys/collate.h"
 #include "keys/fields.h"
+#include "tables/separator.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A row is a slice, a line_row or a collated_row. */
 static size_t row_size;
+
+static void explain(void)
+{
+	char room[8];
+
+	report_warning("separator: %s; bytes mean what they mean to sort",
+		       separator_name(options.separator, room));
+	report_warning("header: %zu lines", options.header_lines);
+	for (size_t k = 0; k < options.key_count; k++) {
+		const struct keydef *const key = &options.keys[k];
+		char letters[sizeof KEY_LETTERS] = "", *to = letters, end[32] = "the line's end";
+
+		for (const char *letter = KEY_LETTERS; *letter; letter++)
+			if (key->flags & keydef_letter(*letter))
+				*to++ = *letter;
+		if (key->last_field != LAST_FIELD)
+			snprintf(end, sizeof end, "field %zu", key->last_field + 1);
+		report_warning("key %zu: from field %zu to %s: %s%s", k + 1, key->first_field + 1,
+			       end, *letters ? "by the letters " : "text", letters);
+	}
+}
 
 static void describe(struct row_layout *layout)
 {
@@ -35,6 +57,8 @@ static void describe(struct row_layout *layout)
 			(struct psort_key)PSORT_KEY(struct collated_row, ties, 0);
 	}
 	order->row_size = row_size;
+	if (options.debug)
+		explain();
 }
 
 /* These are sorted as sort sorts them, which is hardly what their author meant. */
@@ -45,7 +69,7 @@ static void warn_of_surprises(const struct block *block)
 
 	if (block_is_utf16(block))
 		report_warning("%s: line 1: this looks like UTF-16; save it as UTF-8", name);
-	if (span_starts_with(text, BYTE_ORDER_MARK) && !options.header_lines)
+	if (span_starts_with(text, BYTE_ORDER_MARK) && !options.header_lines && !options.comment)
 		report_warning("%s: line 1: a byte-order mark sorts as part of this line; save the "
 			       "file without one",
 			       name);
@@ -56,6 +80,7 @@ static void warn_of_surprises(const struct block *block)
 			       name);
 }
 
+/* A position such as 2024 may turn out to be a name. */
 static void name_columns(const struct block *block, struct span line)
 {
 	const uint64_t number = block_line(block, line.at);
@@ -69,15 +94,7 @@ static void name_columns(const struct block *block, struct span line)
 		names_add(&names, name);
 		line.at = name.end + (options.separator >= 0 && name.end < line.end);
 	}
-
-	const struct keydef *const missing =
-		header_resolve(&names, block->source->input.name, number);
-
-	if (missing)
-		header_refuse(&names, missing, block->source->input.name, number,
-			      options.separator < 0 ?
-				      "; blanks separate them, unless -t or --csv is given" :
-				      "");
+	names_resolve(&names, block->source->input.name, number);
 	free(names.text.data);
 }
 
@@ -88,8 +105,10 @@ static void take_header(struct block *block, const unsigned char *end)
 	block->left.at = end;
 	header.end -= end[-1] == options.terminator;
 	if (!header_text.used) {
-		name_columns(block, (struct span){ span_after_last(header, options.terminator),
-						   header.end });
+		if (options.header_lines)
+			name_columns(block,
+				     (struct span){ span_after_last(header, options.terminator),
+						    header.end });
 		bytes_add(&header_text, header.at, span_length(header));
 		bytes_put(&header_text, options.terminator);
 	} else if (span_length(header) + 1 != header_text.used ||
@@ -104,6 +123,16 @@ static bool start(struct block *block)
 {
 	struct span rest = block->left;
 
+	if (options.comment) {
+		rest.at += span_starts_with(rest, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+
+		const struct opening opening = opening_find(rest, options.terminator);
+
+		rest.at = span_length(opening.comment) ? opening.end : block->left.at;
+	}
+
+	const unsigned char *const comments_end = rest.at;
+
 	for (size_t i = 0;
 	     i < greatest(options.header_lines, 1) && (rest.at < rest.end || !block->last); i++) {
 		rest.at = span_find(rest, options.terminator);
@@ -112,7 +141,8 @@ static bool start(struct block *block)
 		rest.at += rest.at < rest.end;
 	}
 	warn_of_surprises(block);
-	if (options.header_lines && rest.at > block->left.at)
+	rest.at = options.header_lines ? rest.at : comments_end;
+	if (rest.at > block->left.at)
 		take_header(block, rest.at);
 	return true;
 }

@@ -1,2 +1,2 @@
-command_sources += files('cells.c', 'csv.c', 'csv_number.c', 'csv_start.c', 'format.c',
-  'header.c', 'lines.c', 'records.c', 'source.c')
+command_sources += files('format.c', 'lines.c', 'records.c', 'source.c', 'table.c',
+  'table_start.c')

@@ -11,13 +11,17 @@
 /* After a block: room for a last line end, and for reading past that. */
 enum { SLACK_BYTES = 2 + LINE_SLACK_BYTES };
 
+/* Without -S, a preview holds at most the default of inputs that cannot be read twice. */
+enum { PREVIEW_BLOCK_BYTES = 128 << 10, PREVIEW_DEFAULT_BYTES = 256 << 20 };
+
 static void add_source(struct inputs *inputs, const char *path)
 {
 	/* The room doubles at each power of two. */
 	if (!(inputs->count & (inputs->count - 1)))
 		inputs->sources =
 			resize(inputs->sources, 2 * inputs->count + 1, sizeof *inputs->sources);
-	inputs->sources[inputs->count++] = (struct source){ .input = input_at(path) };
+	inputs->sources[inputs->count++] =
+		(struct source){ .input = input_at(path), .line_end = options.terminator };
 }
 
 static void read_list(struct inputs *inputs)
@@ -89,11 +93,14 @@ bool source_read(struct inputs *inputs, struct source *source, struct block *blo
 	const struct format *const format = inputs->format;
 	struct bytes *const text = &block->text;
 	const unsigned char *end;
-	size_t first = 0, wanted = 0;
+	size_t wanted = 0;
 
 	if (source->input.ended)
 		return false;
-	*block = (struct block){ .source = source, .text = *text, .lines = source->lines };
+	*block = (struct block){ .source = source,
+				 .text = *text,
+				 .lines = source->lines,
+				 .rank = inputs->blocks_read++ };
 	text->used = 0;
 	bytes_add(text, source->rest.data, source->rest.used);
 	/* What a pipe has is taken at once. But a long record is looked at only as it doubles. */
@@ -105,17 +112,56 @@ bool source_read(struct inputs *inputs, struct source *source, struct block *blo
 		wanted = text->used < bytes ? 0 : 2 * text->used;
 		block->last = source->input.ended;
 		memset(bytes_room(text, SLACK_BYTES), 0, SLACK_BYTES);
-		block->left = bytes_from(text, first);
-		source->started = source->started || !format->start || format->start(block);
-		first = (size_t)(block->left.at - text->data);
+		block->left = bytes_from(text, least(source->top_bytes, text->used));
+		if (!source->started && (!format->start || format->start(block))) {
+			source->started = true;
+			source->top_bytes = (size_t)(block->left.at - text->data);
+		}
 		end = source->started ? format->cut(block) : block->left.at;
 	} while (!source->input.ended && end == block->left.at);
 	free(source->rest.data);
 	source->rest = (struct bytes){ 0 };
 	bytes_add(&source->rest, end, span_length((struct span){ end, block->left.end }));
 	source->lines = block_line(block, end) - 1;
+	source->top_bytes = 0;
 	block->left.end = end;
 	return true;
+}
+
+/* Returns whether the format wants to see more. */
+static bool preview_source(struct inputs *inputs, struct source *source, struct block *block,
+			   uint64_t *room)
+{
+	size_t top_bytes = SIZE_MAX;
+	bool more = true;
+
+	input_keep(&source->input);
+	while (more && source_read(inputs, source, block, PREVIEW_BLOCK_BYTES)) {
+		if (top_bytes == SIZE_MAX)
+			top_bytes = (size_t)(block->left.at - block->text.data);
+		more = inputs->format->preview(block) &&
+		       (source->input.is_plain_file || source->input.bytes_given < *room);
+	}
+	*room -= more && !source->input.is_plain_file ? source->input.bytes_given : 0;
+	input_rewind(&source->input);
+	source->top_bytes = top_bytes;
+	source->lines = source->rest.used = 0;
+	return more;
+}
+
+void inputs_preview(struct inputs *inputs)
+{
+	uint64_t room = options.memory_bytes ? options.memory_bytes / 2 : PREVIEW_DEFAULT_BYTES;
+	struct block block = { 0 };
+
+	if (!inputs->format->preview)
+		return;
+	for (size_t i = 0; i < inputs->count; i++)
+		if (!preview_source(inputs, &inputs->sources[i], &block, &room))
+			break;
+	free(block.text.data);
+	inputs->bytes_read = 0;
+	inputs->format->decide();
 }
 
 bool block_parse(const struct inputs *inputs, struct block *block, struct batch *batch,

@@ -10,6 +10,7 @@ struct inputs {
 	size_t count;
 	uint64_t bytes_total; /* 0 if one is no plain file */
 	uint64_t bytes_read;
+	uint64_t blocks_read;
 	struct bytes names;
 };
 
@@ -19,6 +20,9 @@ void inputs_list(struct inputs *inputs, const struct format *format);
 bool inputs_include(const struct inputs *inputs, int fd);
 void inputs_free(struct inputs *inputs);
 
+/* Shows the format as much of the inputs as it wants to see. They are then read from their start.
+ */
+void inputs_preview(struct inputs *inputs);
 /* Reads a block of about so many bytes, or one long record. Returns false after the last. */
 bool source_read(struct inputs *inputs, struct source *source, struct block *block, size_t bytes);
 

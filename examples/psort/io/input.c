@@ -6,8 +6,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+struct kept_bytes {
+	struct kept_bytes *next;
+	struct span left;
+	unsigned char data[];
+};
 
 static bool is_stdin(const struct input *input)
 {
@@ -52,15 +59,48 @@ void input_open(struct input *input)
 	}
 }
 
+static void keep(struct input *input, const unsigned char *data, size_t count)
+{
+	struct kept_bytes *const kept = resize(NULL, 1, sizeof *kept + count);
+
+	*kept = (struct kept_bytes){ NULL, { kept->data, kept->data + count } };
+	memcpy(kept->data, data, count);
+	*(input->first_kept ? &input->last_kept->next : &input->first_kept) = kept;
+	input->last_kept = kept;
+}
+
+static size_t give_kept(struct input *input, struct bytes *text, size_t most)
+{
+	struct kept_bytes *const kept = input->first_kept;
+	const size_t count = least(most, span_length(kept->left));
+
+	bytes_add(text, kept->left.at, count);
+	kept->left.at += count;
+	if (kept->left.at == kept->left.end) {
+		input->first_kept = kept->next;
+		free(kept);
+	}
+	return count;
+}
+
 size_t input_read(struct input *input, struct bytes *text, size_t most)
 {
 	ssize_t got;
 
+	if (input->first_kept && !input->keeps)
+		return give_kept(input, text, most);
+	if (input->ends_after_kept) {
+		input->ended = true;
+		return 0;
+	}
 	input_open(input);
 	while ((got = read(input->fd, bytes_room(text, most), least(most, INT32_MAX))) < 0)
 		if (errno != EINTR)
 			fail(input);
+	if (got && input->keeps && !input->is_plain_file)
+		keep(input, text->data + text->used, (size_t)got);
 	text->used += (size_t)got;
+	input->bytes_given += (uint64_t)got;
 	/* Only the program's status tells the end of a file from a file that is cut short. */
 	if (!got && input->decompressor.name)
 		program_finish(&input->decompressor);
@@ -69,11 +109,29 @@ size_t input_read(struct input *input, struct bytes *text, size_t most)
 	return (size_t)got;
 }
 
+void input_keep(struct input *input)
+{
+	input->keeps = true;
+}
+
+void input_rewind(struct input *input)
+{
+	if (!input->is_plain_file) {
+		input->ends_after_kept = input->ended;
+	} else if (!is_stdin(input)) {
+		input_close(input);
+		input->opened = false;
+	} else if (lseek(STDIN_FILENO, -(off_t)input->bytes_given, SEEK_CUR) < 0) {
+		fail(input);
+	}
+	input->keeps = input->ended = false;
+}
+
 void input_close(struct input *input)
 {
 	if (input->decompressor.name)
 		program_stop(&input->decompressor);
-	else if (input->opened && !input->ended && !is_stdin(input))
+	else if (input->opened && !input->ended && !input->ends_after_kept && !is_stdin(input))
 		close(input->fd);
 	input->ended = true;
 }

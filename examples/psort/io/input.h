@@ -22,6 +22,11 @@ struct input {
 	int fd;
 	bool opened;
 	bool ended;
+	/* Of an input that is to be read again. */
+	bool keeps;
+	uint64_t bytes_given;
+	struct kept_bytes *first_kept, *last_kept;
+	bool ends_after_kept;
 };
 
 /* Checks that the file can be read, without opening it. The path "-" is standard input. */
@@ -30,6 +35,12 @@ struct input input_at(const char *path);
 void input_open(struct input *input);
 /* Appends up to so many bytes, and returns their number, which is 0 at the end. */
 size_t input_read(struct input *input, struct bytes *text, size_t most);
+/*
+ * From input_keep, which comes before any read, to input_rewind, an input that is no plain file
+ * holds in memory all that it gives. After input_rewind it gives the same bytes again.
+ */
+void input_keep(struct input *input);
+void input_rewind(struct input *input);
 /* Lets go of an input that may not have been read to its end. */
 void input_close(struct input *input);
 

@@ -19,7 +19,7 @@ void scratch_free(struct scratch *scratch)
 	free(scratch->weights.data);
 }
 
-static void encode_bytes(struct bytes *key, struct span text)
+void encode_bytes(struct bytes *key, struct span text)
 {
 	unsigned char *to = bytes_room(key, 2 * span_length(text) + 1);
 

@@ -38,6 +38,8 @@ static inline bool is_collated(unsigned flags)
 	return alphabet.collates && !(flags & (ANY_NUMBER | MONTH | RANDOM | VERSION));
 }
 
+/* Appends the bytes for a text that orders as its bytes do. */
+void encode_bytes(struct bytes *key, struct span text);
 /* Appends the bytes for a text, by a key's flags. They are rough if the key is collated. */
 void encode(struct bytes *key, struct span text, unsigned flags, struct scratch *scratch);
 /*

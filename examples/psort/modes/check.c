@@ -29,15 +29,16 @@ static _Noreturn void report_disorder(const struct checker *checker)
 	_exit(EXIT_DISORDER);
 }
 
-/* Only the whole of a CSV file shows whether its numbers were read right. */
+/* Only the whole of a table shows whether its cells were read right. */
 static void note_disorder(struct checker *checker, const struct block *block, const void *row)
 {
 	const struct psort_slice *const line = row;
 
 	if (options.format != BUFFER_RECORDS)
 		checker->job->inputs.format->print(row, 1, &checker->bad_text, SIZE_MAX);
-	checker->bad_line = options.format == TABLE ? block_line(block, line->data) :
-						      options.header_lines + checker->rows + 1;
+	checker->bad_line = options.format == TABLE || options.format == LINES ?
+				    block_line(block, line->data) :
+				    checker->rows + 1;
 	if (options.format != TABLE)
 		report_disorder(checker);
 }

@@ -81,6 +81,7 @@ void job_read(struct job *job,
 {
 	struct reading reading = { job, consume, report, context };
 
+	inputs_preview(&job->inputs);
 	pipeline_run(&(struct pipeline){ take_block, parse_block, &reading, job->threads });
 	for (unsigned i = 0; i < job->threads; i++)
 		block_free(&reading.slots[i].block, &reading.slots[i].batch);

@@ -8,7 +8,6 @@
  */
 #include "cli/options.h"
 #include "cli/report.h"
-#include "formats/header.h"
 #include "modes/modes.h"
 #include "modes/runs.h"
 
@@ -101,6 +100,8 @@ static struct merger start(struct job *job, const struct runs *runs, size_t firs
 	/* Whoever writes to several FIFOs may open them all first. */
 	for (size_t i = 0; i < count && !runs->count; i++)
 		input_open(&job->inputs.sources[first + i].input);
+	if (!first && !runs->count)
+		inputs_preview(&job->inputs);
 	memset(merger.cursors, 0, count * sizeof *merger.cursors);
 	memset(merger.losers, 0xff, count * sizeof *merger.losers);
 	for (size_t i = 0; i < count; i++) {

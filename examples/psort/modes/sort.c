@@ -1,7 +1,6 @@
 /* Sorting: pushes all rows into a stream, and writes what it gives back. */
 #include "cli/options.h"
 #include "cli/report.h"
-#include "formats/header.h"
 #include "modes/modes.h"
 #include "modes/pipeline.h"
 

@@ -1,5 +1,5 @@
 /* Finds columns by their names. */
-#include "formats/header.h"
+#include "tables/names.h"
 
 #include "cli/options.h"
 #include "cli/report.h"
@@ -9,8 +9,6 @@
 #include <locale.h>
 #include <wchar.h>
 #include <wctype.h>
-
-struct bytes header_text;
 
 void names_add(struct names *names, struct span name)
 {
@@ -37,15 +35,16 @@ static wint_t next_folded(struct span *text)
 /* The text is taken for UTF-8, whatever the locale. */
 static bool same_but_for_case(struct span a, struct span b)
 {
-	const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0),
-		       own = uselocale(utf8);
+	static locale_t utf8; /* only one thread at a time starts an input */
 	bool same = true;
+
+	utf8 = utf8 ? utf8 : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+
+	const locale_t own = uselocale(utf8);
 
 	while (same && a.at < a.end && b.at < b.end)
 		same = next_folded(&a) == next_folded(&b);
 	uselocale(own);
-	if (utf8)
-		freelocale(utf8);
 	return same && a.at == a.end && b.at == b.end;
 }
 
@@ -97,27 +96,18 @@ static void prefer_name(const struct names *names, struct keydef *key, const cha
 	*key = named;
 }
 
-const struct keydef *header_resolve(const struct names *names, const char *file, uint64_t line)
+const struct keydef *names_lack(const struct names *names)
 {
-	for (struct keydef *key = options.keys; key < options.keys + options.key_count; key++) {
-		if (key->text)
-			prefer_name(names, key, file, line);
+	size_t column;
 
-		const size_t found = key->name ? names_find(names, key, &key->first_field) : 1;
-
-		if (!found)
+	for (const struct keydef *key = options.keys; key < options.keys + options.key_count; key++)
+		if (key->name && !names_find(names, key, &column))
 			return key;
-		if (found > 1)
-			die("%s: line %" PRIu64 ": %zu columns are named '%.*s'; give -k a number",
-			    file, line, found, (int)key->name_length, key->name);
-		if (key->name)
-			key->last_field = key->first_field;
-	}
 	return NULL;
 }
 
-void header_refuse(const struct names *names, const struct keydef *key, const char *file,
-		   uint64_t line, const char *hint)
+static _Noreturn void refuse(const struct names *names, const struct keydef *key, const char *file,
+			     uint64_t line)
 {
 	char list[200] = "";
 
@@ -126,6 +116,24 @@ void header_refuse(const struct names *names, const struct keydef *key, const ch
 
 		list[i] = (char)(!byte ? ',' : byte < ' ' ? ' ' : byte);
 	}
-	die("%s: line %" PRIu64 ": the header has no column '%.*s', only: %s%s", file, line,
-	    (int)key->name_length, key->name, list, hint);
+	die("%s: line %" PRIu64 ": the header has no column '%.*s', only: %s", file, line,
+	    (int)key->name_length, key->name, list);
+}
+
+void names_resolve(const struct names *names, const char *file, uint64_t line)
+{
+	for (struct keydef *key = options.keys; key < options.keys + options.key_count; key++) {
+		if (key->text)
+			prefer_name(names, key, file, line);
+
+		const size_t found = key->name ? names_find(names, key, &key->first_field) : 1;
+
+		if (!found)
+			refuse(names, key, file, line);
+		if (found > 1)
+			die("%s: line %" PRIu64 ": %zu columns are named '%.*s'; give -k a number",
+			    file, line, found, (int)key->name_length, key->name);
+		if (key->name)
+			key->last_field = key->first_field;
+	}
 }

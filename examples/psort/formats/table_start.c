@@ -1,0 +1,214 @@
+/* Takes the top off each file of a table, and shows the first cells to the keys' columns. */
+#include "formats/table_start.h"
+
+#include "cli/options.h"
+#include "cli/report.h"
+#include "io/compressed.h"
+#include "tables/separator.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* The preview asks the columns this often whether they have seen enough. */
+enum { PREVIEW_STEP_RECORDS = 1024 };
+
+struct table table = { .top.dialect = { ',', QUOTES, '\n' } };
+
+static void refuse_other_bytes(const struct block *block)
+{
+	const char *const name = block->source->input.name;
+	const char *const program =
+		compression_of((const char *)block->left.at, span_length(block->left));
+
+	if (program)
+		die("%s: line 1: this is compressed with %s; unpack it, or give the file's name "
+		    "that "
+		    "program's suffix",
+		    name, program);
+	if (span_starts_with(block->left, "PK\3\4"))
+		die("%s: line 1: this is a zip archive or a workbook; save the table as CSV", name);
+	if (block_is_utf16(block))
+		die("%s: line 1: this looks like UTF-16; save it as UTF-8", name);
+}
+
+/* All that stands above the rows stays on top, but for the empty lines that it starts with. */
+static void keep_top(const struct block *block, struct span top, bool marked)
+{
+	const unsigned char line_end = block->source->line_end;
+
+	header_text.used = 0;
+	bytes_add(&header_text, BYTE_ORDER_MARK, marked ? strlen(BYTE_ORDER_MARK) : 0);
+	while (top.at < top.end && (*top.at == '\r' || *top.at == line_end))
+		top.at++;
+	bytes_add(&header_text, top.at, span_length(top));
+	if (top.at == top.end || top.end[-1] == line_end)
+		return;
+	if (block->source->crlf && top.end[-1] != '\r')
+		bytes_put(&header_text, '\r');
+	bytes_put(&header_text, line_end);
+}
+
+static void take_first(const struct block *block, const struct top *top)
+{
+	table = (struct table){ *top, block->source->input.name, block_line(block, top->first.at) };
+	if (top->header)
+		names_resolve(&top->names, table.file, table.first_line);
+	for (const struct keydef *key = options.keys; key < options.keys + options.key_count; key++)
+		if (key->name && !top->header)
+			die("%s: line %" PRIu64 ": there is no header with a column '%.*s'",
+			    table.file, table.first_line, (int)key->name_length, key->name);
+		else if (options.syntax && key->first_field >= top->dialect.cells)
+			die("%s: line %" PRIu64 ": there is no column %zu, only %zu; if that is a "
+			    "title, count it in --header=N; -t sets the separator",
+			    table.file, table.first_line, key->first_field + 1, top->dialect.cells);
+	key_columns_start(&table.keys, top->dialect.cells, top->dialect.separator);
+}
+
+/* A later file may lack a header that was only inferred. */
+static void match_first(const struct block *block, const struct top *top)
+{
+	const struct dialect *const first = &table.top.dialect;
+	const char *const part = top->dialect.line_end != first->line_end ? "line end" :
+				 top->dialect.separator != first->separator &&
+						 (top->dialect.cells > 1 || first->cells > 1) ?
+									    "separator" :
+				 top->header && !names_equal(&top->names, &table.top.names) ?
+									    "header" :
+									    NULL;
+
+	if (part)
+		die("%s: line %" PRIu64 ": the %s differs from the first file's",
+		    block->source->input.name, block_line(block, top->first.at), part);
+}
+
+/* Whether the text has a whole sample after the opening and the lines that are counted. */
+static bool holds_sample(struct span text, unsigned char line_end)
+{
+	for (size_t i = 1; i < options.header_lines && text.at < text.end; i++)
+		text.at = span_find((struct span){ text.at + 1, text.end }, line_end);
+	return span_length(text) >= (size_t)2 * SAMPLE_BYTES &&
+	       span_count(text, line_end) > SAMPLE_MIN_RECORDS;
+}
+
+static bool take_top(struct block *block, struct span text, bool marked)
+{
+	const bool whole = block->last || span_length(text) > RECORD_MAX_BYTES;
+	const bool first = !table.file;
+	const struct opening opening = opening_find(text, block->source->line_end);
+	struct span records = { opening.end, text.end };
+	struct top top;
+
+	if (!whole && !holds_sample(records, block->source->line_end))
+		return false;
+	records.end = whole ? records.end : span_after_last(records, block->source->line_end);
+	top_choose(&top, &opening, records, block->source->line_end, first ? NULL : &table.top,
+		   block->source->input.name);
+	if (top.problem && !whole) {
+		free(top.names.text.data);
+		return false;
+	}
+	if (top.problem)
+		die("%s: line %" PRIu64 ": %s", block->source->input.name,
+		    block_line(block, top.first.at), top.problem);
+	block->source->crlf = span_length(top.first) && top.first.end[-1] == '\r';
+	if (first && (top.dialect.cells || !header_text.used))
+		keep_top(block, (struct span){ text.at, top.rows }, marked && top.dialect.cells);
+	if (first && top.dialect.cells) {
+		take_first(block, &top);
+	} else {
+		if (top.dialect.cells)
+			match_first(block, &top);
+		free(top.names.text.data);
+	}
+	/* Without a header in the first file, a record that looks like one is only a row. */
+	block->left.at = !top.dialect.cells		 ? text.end :
+			 top.header && !table.top.header ? opening.end :
+							   top.rows;
+	return true;
+}
+
+bool table_start(struct block *block)
+{
+	struct span text = block->left;
+	const bool marked = span_starts_with(text, BYTE_ORDER_MARK);
+
+	if (!block->last && span_length(text) < (size_t)2 * SAMPLE_BYTES)
+		return false;
+	refuse_other_bytes(block);
+	text.at += marked ? strlen(BYTE_ORDER_MARK) : 0;
+	block->source->line_end = line_end_of(text);
+	return take_top(block, text, marked);
+}
+
+static bool wants_more(uint64_t records)
+{
+	for (size_t i = 0; i < table.keys.count; i++)
+		if (column_wants_more(&table.keys.columns[i], records))
+			return true;
+	return !table.file;
+}
+
+bool table_preview(const struct block *block)
+{
+	static uint64_t records;
+	struct bytes cell = { 0 }, spare = { 0 };
+	struct record record = { 0 };
+	struct span left = block->left;
+	bool more = records || wants_more(0);
+
+	/* Parsing will report a malformed record. */
+	while (more && left.at < left.end &&
+	       (more = record_read(&record, &left, &table.top.dialect))) {
+		for (size_t k = 0; k < options.key_count; k++)
+			for (size_t i = table.keys.starts[k];
+			     i < table.keys.starts[k + 1] &&
+			     table.keys.columns[i].index < record.count;
+			     i++)
+				column_preview(
+					&table.keys.columns[i],
+					record_cell(&record, table.keys.columns[i].index, &cell),
+					&spare);
+		more = ++records % PREVIEW_STEP_RECORDS || wants_more(records);
+	}
+	free(record.cells);
+	free(cell.data);
+	free(spare.data);
+	return more;
+}
+
+static void explain(void)
+{
+	static const char *const quotings[] = { [NO_QUOTES] = "quotes are text",
+						[QUOTES] = "cells may be quoted",
+						[QUOTES_IF_NEEDED] = "quotes count where needed" };
+	static const char *const reasons[] = { [HEADER_BY_OPTION] = "as --header says",
+					       [HEADER_BY_NAMES] = "the first with the keys' names",
+					       [HEADER_BY_CELLS] =
+						       "which has text above numbers or dates" };
+	char room[8];
+
+	report_warning("separator: %s; %s", separator_name(table.top.dialect.separator, room),
+		       quotings[table.top.dialect.quoting]);
+	if (table.top.header)
+		report_warning("header: line %" PRIu64 ", %s", table.first_line,
+			       reasons[table.top.header]);
+	else
+		report_warning("header: none");
+	for (size_t i = 0; i < table.keys.count; i++) {
+		const struct column *const column = &table.keys.columns[i];
+		const struct keydef *const key = column->key;
+
+		report_warning("key %td: column %zu%s%.*s%s: %s%s (%s)", key - options.keys + 1,
+			       column->index + 1, key->name ? " '" : "", (int)key->name_length,
+			       key->name ? key->name : "", key->name ? "'" : "",
+			       column_describe(column), key->flags & REVERSE ? ", reversed" : "",
+			       column->inferred ? "by its cells" : "by the key's letters");
+	}
+}
+
+void table_decide(void)
+{
+	key_columns_decide(&table.keys);
+	if (options.debug && table.file)
+		explain();
+}

@@ -1,0 +1,24 @@
+/* What is learnt about a table before its first row gets a key. */
+#ifndef COMMAND_TABLE_START_H
+#define COMMAND_TABLE_START_H
+
+#include "formats/format.h"
+#include "tables/key.h"
+#include "tables/top.h"
+
+struct table {
+	struct top top; /* of the first file with a record; its spans are no longer valid */
+	const char *file;
+	uint64_t first_line; /* of that top's first record */
+	struct key_columns keys;
+};
+
+/* All but the dialect's cells and the columns' notes stay as they are after the preview. */
+extern struct table table;
+
+/* As a format's start, preview and decide. */
+bool table_start(struct block *block);
+bool table_preview(const struct block *block);
+void table_decide(void);
+
+#endif

@@ -1,0 +1,218 @@
+/*
+ * A key is its cells' bytes, one after another. The first byte of each says what follows, and is
+ * the same in both directions, so that misfits and missing cells always go last.
+ *
+ * The cells that a record lacks at its end count as missing. To spend no bytes on them, a key of
+ * several columns drops all missing cells at its end, and closes with a byte above all others.
+ *
+ * In a locale, the key stops after the rough bytes of the first collated text (see encode.h). The
+ * rest, from that text on, are the "ties": the same bytes as a key would have, except that each
+ * collated text is a zero, its direction, its length and itself.
+ */
+#include "tables/key.h"
+
+#include "cli/options.h"
+#include "keys/fields.h"
+#include "keys/numbers.h"
+#include "keys/weights.h"
+
+enum { HAS_TEXT = 1, OTHER_TEXT = 256 - VALUE_LEAST + 1, MISSING, NO_MORE_CELLS };
+enum { LAST_RESORT_END = 1, LAST_RESORT_CELL };
+
+static size_t last_column(const struct keydef *key, size_t width)
+{
+	if (!options.syntax || key->flags & (ANY_NUMBER | MONTH | DATE))
+		return key->first_field;
+	return greatest(key->first_field, least(key->last_field, width - 1));
+}
+
+void key_columns_start(struct key_columns *all, size_t width, int separator)
+{
+	*all = (struct key_columns){ .starts = resize(NULL, options.key_count + 1, sizeof(size_t)),
+				     .width = width,
+				     .spelled =
+					     memset(resize(NULL, width, sizeof(bool)), 0, width) };
+	for (size_t k = 0; k < options.key_count; k++) {
+		const struct keydef *const key = &options.keys[k];
+		const size_t more = last_column(key, width) - key->first_field + 1;
+
+		all->starts[k] = all->count;
+		all->columns = resize(all->columns, all->count + more, sizeof *all->columns);
+		for (size_t i = 0; i < more; i++)
+			column_start(&all->columns[all->count++], key, key->first_field + i,
+				     separator);
+	}
+	all->starts[options.key_count] = all->count;
+}
+
+void key_columns_decide(struct key_columns *all)
+{
+	for (struct column *column = all->columns; column < all->columns + all->count; column++) {
+		const struct keydef *const key = column->key;
+
+		column_decide(column);
+		if (column->kind == TEXTS && !(key->flags & ~(unsigned)(REVERSE | TEXT)) &&
+		    !key->skipped && !key->kept)
+			all->spelled[column->index] = true;
+	}
+}
+
+static inline void put_text(struct key_maker *maker, struct span text, unsigned flags)
+{
+	if (!flags && !alphabet.collates)
+		encode_bytes(maker->keys, text);
+	else if (!is_collated(flags) || maker->ties_start == SIZE_MAX)
+		encode(maker->keys, text, flags, maker->scratch);
+	if (!is_collated(flags))
+		return;
+	maker->ties_start = least(maker->ties_start, maker->keys->used);
+	text = filter_text(text, flags, &maker->scratch->filtered);
+	bytes_put(maker->keys, 0);
+	bytes_put(maker->keys, !!(flags & REVERSE));
+	bytes_add(maker->keys, &(size_t){ span_length(text) }, sizeof(size_t));
+	bytes_add(maker->keys, text.at, span_length(text));
+}
+
+static struct span take_tied_text(struct span *ties)
+{
+	const unsigned char *const start = ties->at + 2 + sizeof(size_t);
+	size_t length;
+
+	memcpy(&length, ties->at + 2, sizeof length);
+	ties->at = start + length;
+	return (struct span){ start, ties->at };
+}
+
+int table_ties_compare(struct span a, struct span b)
+{
+	while (a.at < a.end && b.at < b.end) {
+		int sign = *a.at - *b.at;
+
+		if (sign || *a.at) {
+			a.at++;
+			b.at++;
+		} else {
+			const bool reversed = a.at[1];
+			const struct span x = take_tied_text(&a), y = take_tied_text(&b);
+
+			sign = reversed ? weights_compare(y, x) : weights_compare(x, y);
+		}
+		if (sign)
+			return sign;
+	}
+	return 0;
+}
+
+/* These return false for a missing cell, and then write nothing. */
+static bool put_text_cell(struct key_maker *maker, const struct column *column, struct span cell)
+{
+	if (cell.at == cell.end)
+		return false;
+	bytes_put(maker->keys, skip_blanks(cell) < cell.end ? HAS_TEXT : OTHER_TEXT);
+	put_text(maker, cell, column->key->flags);
+	return true;
+}
+
+static bool put_value_cell(struct key_maker *maker, struct column *column, struct span cell)
+{
+	const unsigned reverse = column->key->flags & REVERSE;
+	const size_t first = maker->keys->used;
+	const struct span value = trim_blanks(cell);
+	const enum clue clue = column_read(column, maker->keys, value);
+
+	if (clue == MISFIT && is_missing(value))
+		return false;
+	if (clue == MISFIT) {
+		bytes_put(maker->keys, OTHER_TEXT);
+		put_text(maker, value, reverse);
+	} else if (reverse) {
+		reverse_bytes(maker->keys, first);
+	}
+	maker->surpluses[column->key - options.keys] += clue == MISFIT ? -1 : 1;
+	if (clue != NO_CLUE &&
+	    maker->block < atomic_load_explicit(&column->first[clue].block, memory_order_relaxed))
+		maker->note(maker, column, clue, value);
+	return true;
+}
+
+static struct span cell_of(const struct key_maker *maker, const struct record *record,
+			   const struct column *column)
+{
+	const struct span cell = record_cell(record, column->index, &maker->scratch->cell);
+	const struct keydef *const key = column->key;
+
+	return key->skipped || key->kept || key->flags & SKIP_BLANKS ? column_part(column, cell) :
+								       cell;
+}
+
+/* Puts the cells of a key by their kinds, or else as text. */
+static void put_key(struct key_maker *maker, const struct record *record, size_t k, bool as_text)
+{
+	struct column *const first = &maker->all->columns[maker->all->starts[k]];
+	const struct column *const end = &maker->all->columns[maker->all->starts[k + 1]];
+	struct bytes *const keys = maker->keys;
+	const size_t start = keys->used;
+	size_t filled = start;
+
+	for (struct column *column = first; column < end && column->index < record->count;
+	     column++) {
+		const struct span cell = cell_of(maker, record, column);
+
+		if (as_text || column->kind == TEXTS ? put_text_cell(maker, column, cell) :
+						       put_value_cell(maker, column, cell))
+			filled = keys->used;
+		else
+			bytes_put(keys, MISSING);
+	}
+	keys->used = filled;
+	if (end - first > 1 || filled == start)
+		bytes_put(keys, NO_MORE_CELLS);
+}
+
+/* The last resort is the cells too, so that neither quotes nor separators change the order. */
+static void put_last_resort(struct key_maker *maker, const struct record *record)
+{
+	const unsigned reverse = options.flags & REVERSE;
+	/* Where bytes alone decide, in ascending order, the shorter key is first by itself. */
+	const bool marked = reverse || alphabet.collates;
+	size_t count = record->count;
+
+	while (count && !span_length(record->cells[count - 1].text))
+		count--;
+	for (size_t i = 0; i < count; i++) {
+		if (i < maker->all->width && maker->all->spelled[i])
+			continue;
+		if (marked)
+			bytes_put(maker->keys, reverse ? 256 - LAST_RESORT_CELL : LAST_RESORT_CELL);
+		put_text(maker, record_cell(record, i, &maker->scratch->cell), reverse);
+	}
+	if (marked)
+		bytes_put(maker->keys, reverse ? 256 - LAST_RESORT_END : LAST_RESORT_END);
+}
+
+size_t key_make(struct key_maker *maker, const struct record *record)
+{
+	const struct key_columns *const all = maker->all;
+
+	maker->ties_start = SIZE_MAX;
+	for (size_t k = 0; k < options.key_count; k++) {
+		const struct column *const first = &all->columns[all->starts[k]];
+
+		if (first->kind == SORT_FIELDS)
+			put_text(maker, key_in_line(record->text, first->key, first->separator),
+				 first->key->flags);
+		else
+			put_key(maker, record, k, false);
+	}
+	/* Nobody asked for 007 to be 7, so -u must not drop one for the other. */
+	for (size_t k = 0; options.unique && k < options.key_count; k++) {
+		const struct column *const first = &all->columns[all->starts[k]];
+
+		if (first->inferred &&
+		    (first->kind != TEXTS || all->starts[k + 1] > all->starts[k] + 1))
+			put_key(maker, record, k, true);
+	}
+	if (!options.stable)
+		put_last_resort(maker, record);
+	return least(maker->ties_start, maker->keys->used);
+}
