@@ -87,7 +87,8 @@ check "but not past the budget" piped refuses 'shows too late' "$psort" --csv -k
 
 localedef -i fr_FR -f UTF-8 ./fr_FR.UTF-8
 in_french() (
-	export LOCPATH="$PWD" LC_ALL=fr_FR.UTF-8
+	# With LOCPATH set, newlocale itself leaks in glibc.
+	export LOCPATH="$PWD" LC_ALL=fr_FR.UTF-8 ASAN_OPTIONS=detect_leaks=0
 	"$@"
 )
 check "a locale's months" in_french orders , 'v:M --locale' janv. FÉVRIER mars juillet août

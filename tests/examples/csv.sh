@@ -22,6 +22,7 @@ check "two columns by name" gives 'country,price\nfr,9\nde,1\nfr,10\n' \
 check "a column by number" gives 'b,1\na,2\n' 'b,1\na,2\n' --csv -k2,2n
 check "empty cells go last" by_price 'id,price\na,\nb,2\nc\nd,-1\n' 'id,price\nd,-1\nb,2\na,\nc\n'
 check "in reverse too" gives 'a,\nb,1\nc,2\n' 'c,2\nb,1\na,\n' --csv -k2,2nr
+check "no record" gives '' '' --csv -k price
 check "a limit" by_price 'id,price\na,3\nb,2\nc,1\n' 'id,price\nc,1\n' --limit 1
 
 check "a byte-order mark" by_price '\357\273\277price\n10\n9\n' '\357\273\277price\n9\n10\n'
@@ -111,10 +112,10 @@ large() {
 # Here the quotes that matter come long after the records that show the separator.
 large_with_tabs() {
 	# shellcheck disable=SC2016 # it is awk's
-	records='{ printf $1 > 50000 && $1 % 3 ? "%d\t\"%s\nx\"\n" : "%d\t%s\n", $1, $2 }'
+	records='{ printf(($1 > 50000 && $1 % 3) ? "%d\t\"%s\nx\"\n" : "%d\t%s\n", $1, $2) }'
 	awk '{ print NR, $0 }' $dictionary | awk "$records" >input
 	awk '{ print NR, $0 }' $dictionary | sort -rn | awk "$records" >expected
-	same expected --csv -k1,1r input
+	[ -s input ] && same expected --csv -k1,1r input
 }
 # Its cost is that of its bytes: a key for each of rows times columns would not fit.
 ragged() {

@@ -104,7 +104,7 @@ static int close_and_wait(struct program *program)
 
 void program_finish(struct program *program)
 {
-	const int status = close_and_wait(program);
+	int status = close_and_wait(program); /* macOS casts its address, so it is not const */
 	char detail[32];
 
 	if (WIFSIGNALED(status))

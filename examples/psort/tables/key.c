@@ -47,7 +47,8 @@ void key_columns_start(struct key_columns *all, size_t width, int separator)
 
 void key_columns_decide(struct key_columns *all)
 {
-	for (struct column *column = all->columns; column < all->columns + all->count; column++) {
+	for (size_t i = 0; i < all->count; i++) {
+		struct column *const column = &all->columns[i];
 		const struct keydef *const key = column->key;
 
 		column_decide(column);
