@@ -22,7 +22,8 @@ enum psort_type {
 	PSORT_CHAR_POINTER, /* char * in the row; NULL goes last unless a flag says otherwise */
 	PSORT_SLICE,	    /* struct psort_slice in the row */
 	PSORT_RECORD,	    /* struct psort_record in the row */
-	PSORT_OFFSET_TEXT   /* only in a struct psort_column */
+	PSORT_OFFSET_TEXT,  /* only in a struct psort_column */
+	PSORT_COMPUTED	    /* only from psort_computed_key */
 };
 
 /* The rest serves PSORT_KEY. Names that end in an underscore are not for callers. */

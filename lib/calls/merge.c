@@ -82,12 +82,16 @@ static bool merge(const struct psi_range *out, const struct psort_run *runs, siz
 	for (size_t i = 0; filled && i < run_count; i++)
 		if (runs[i].count)
 			filled[count++] = runs[i];
-	if (count > MERGED_MAX_RUNS)
+
+	/* Keys that have to be made are made once, by a sort, which then finds the runs. */
+	const bool joined = count > MERGED_MAX_RUNS || out->order->needs_widening;
+
+	if (joined)
 		join(out->rows, filled, count, out->order->row_size);
 	else if (!psi_stopped(out->sort))
 		psi_merge_into(out, filled, count);
 	free(filled);
-	return count > MERGED_MAX_RUNS;
+	return joined;
 }
 
 int psort_merge(void *out, const struct psort_run *runs, size_t run_count,

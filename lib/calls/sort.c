@@ -15,7 +15,8 @@ static int run_prepared(struct psi_call call)
 {
 	const struct psi_order *const order = call.order;
 
-	if (!call.count || !psi_is_tiny(call.count, call.indices ? 1 : order->row_size))
+	if (!call.count || order->needs_widening ||
+	    !psi_is_tiny(call.count, call.indices ? 1 : order->row_size))
 		return psi_call(&call, &(struct psi_setting){ .one_thread = order->one_thread });
 
 	const int err =

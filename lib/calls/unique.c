@@ -1,6 +1,7 @@
 /* psort_unique. */
 #include "engine/unique.h"
 
+#include "calls/widen.h"
 #include "engine/vet.h"
 #include "order/check.h"
 #include "order/prepare.h"
@@ -11,6 +12,12 @@
 
 /* Sorting a row costs about as much as comparing so many with their neighbours. */
 enum { ROWS_PER_SORTED_ROW = 4 };
+
+static void keep_unique(struct psi_range *range, void *kept)
+{
+	if (psi_vet_range(range))
+		*(size_t *)kept = psi_keep_unique(range);
+}
 
 int psort_unique(void *rows, size_t *count, const struct psort_order *source)
 {
@@ -25,13 +32,20 @@ int psort_unique(void *rows, size_t *count, const struct psort_order *source)
 	psi_sort_begin(&sort, &(struct psi_setting){ .one_thread = order.one_thread }, *count);
 
 	struct psi_range range = { .sort = &sort,
-				   .team = psi_sort_team(&sort, *count / ROWS_PER_SORTED_ROW),
 				   .order = &order,
 				   .rows = rows,
 				   .count = *count,
 				   .unvetted = psi_order_needs_vetting(&order) };
+	size_t kept = *count;
 
-	if (psi_vet_range(&range))
-		*count = psi_keep_unique(&range);
-	return psi_sort_end(&sort);
+	if (order.needs_widening) {
+		psi_rearrange_widened(range, NULL, keep_unique, &kept);
+	} else {
+		range.team = psi_sort_team(&sort, *count / ROWS_PER_SORTED_ROW);
+		keep_unique(&range, &kept);
+	}
+	err = psi_sort_end(&sort);
+	if (!err)
+		*count = kept;
+	return err;
 }

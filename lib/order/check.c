@@ -29,6 +29,8 @@ static const char *wanted_length(const struct psort_key *key)
 		return length == sizeof(struct psort_slice) ? NULL : "sizeof(struct psort_slice)";
 	case PSORT_RECORD:
 		return length == sizeof(struct psort_record) ? NULL : "sizeof(struct psort_record)";
+	case PSORT_COMPUTED:
+		return length ? "0, as psort_computed_key leaves it" : NULL;
 	default:
 		return length ? NULL : "at least 1";
 	}
@@ -39,6 +41,10 @@ static const char *misplaced_flag(const struct psort_key *key, bool is_column)
 {
 	if (key->flags & PSORT_FOLD_CASE && psi_type_is_number(key->type))
 		return "is a number, and PSORT_FOLD_CASE is for text";
+	if (key->flags & (PSORT_NATURAL | PSORT_COLLATE) && psi_type_is_number(key->type))
+		return "is a number, and PSORT_NATURAL and PSORT_COLLATE are for text";
+	if (key->flags & PSORT_COLLATE && key->flags & (PSORT_FOLD_CASE | PSORT_NATURAL))
+		return "has PSORT_COLLATE, which excludes PSORT_FOLD_CASE and PSORT_NATURAL";
 	if (key->type == PSORT_FLOAT)
 		return NULL;
 	if (key->flags & (PSORT_NAN_GREATEST | PSORT_ZEROS_TIE))
@@ -52,11 +58,13 @@ int psi_key_check(const struct psort_key *key, size_t i, bool is_column)
 {
 	const char *const noun = is_column ? "column" : "key";
 
-	if (key->type < PSORT_UINT || key->type > PSORT_OFFSET_TEXT)
+	if (key->type < PSORT_UINT || key->type > PSORT_COMPUTED)
 		return psi_fail(-EINVAL, "%s %zu has the unknown type %d", noun, i, (int)key->type);
 	if (key->type == PSORT_OFFSET_TEXT && !is_column)
 		return psi_fail(-EINVAL, "key %zu is PSORT_OFFSET_TEXT, which is for columns", i);
-	if (key->flags >= 2 * PSORT_ZEROS_TIE)
+	if (key->type == PSORT_COMPUTED && is_column)
+		return psi_fail(-EINVAL, "column %zu is PSORT_COMPUTED, which is for rows", i);
+	if (key->flags >= 2 * PSORT_COLLATE)
 		return psi_fail(-EINVAL, "%s %zu has an unknown flag in %#x", noun, i, key->flags);
 	if (key->flags > PSORT_DESCENDING && misplaced_flag(key, is_column))
 		return psi_fail(-EINVAL, "%s %zu %s", noun, i, misplaced_flag(key, is_column));
@@ -74,6 +82,13 @@ static int check_key(const struct psort_order *order, size_t i)
 
 	if (err)
 		return err;
+	if (key->type == PSORT_COMPUTED) {
+		const struct psi_field field = psi_field_of_key(key, false);
+
+		return psi_how_of(&field) && psi_how_of(&field)->write ?
+			       0 :
+			       psi_fail(-EINVAL, "key %zu is computed, but has no function", i);
+	}
 	if (key->offset > room || key->length > room - key->offset)
 		return psi_fail(
 			-EINVAL,
@@ -133,6 +148,11 @@ int psi_order_check(const struct psort_order *order, const void *rows, size_t co
 	return err;
 }
 
+static bool may_be_invalid(enum psort_type type)
+{
+	return type == PSORT_SLICE || type == PSORT_RECORD || type == PSORT_OFFSET_TEXT;
+}
+
 /* Without a branch: adding 4 carries a length over 27 into bit 5 or higher. */
 static bool lengths_fit(const unsigned char *records, size_t count, size_t stride)
 {
@@ -187,7 +207,7 @@ static int vet_key(const struct psi_order *order, size_t k, const unsigned char 
 	const char *const noun = order->columns ? "column" : "key";
 	int err = 0;
 
-	if (field.type < PSORT_SLICE ||
+	if (!may_be_invalid(field.type) ||
 	    (field.type == PSORT_RECORD && !order->pointers &&
 	     lengths_fit(psi_value_at(&field, (uintptr_t)(rows + first * order->row_size)),
 			 end - first, order->row_size * field.stride)))
@@ -204,7 +224,7 @@ static int vet_key(const struct psi_order *order, size_t k, const unsigned char 
 bool psi_order_needs_vetting(const struct psi_order *order)
 {
 	for (size_t k = 0; k < order->key_count; k++)
-		if (order->pointers || psi_field_of(order, k).type >= PSORT_SLICE)
+		if (order->pointers || may_be_invalid(psi_field_of(order, k).type))
 			return true;
 	return false;
 }

@@ -1,6 +1,8 @@
 /* Compares texts a word at a time, in time that grows only with the bytes that they share. */
 #include "order/compare.h"
 
+#include "order/made.h"
+
 /* The first position from at on where two runs of bytes differ, or end. */
 static size_t mismatch(const unsigned char *a, const unsigned char *b, size_t at, size_t end,
 		       bool fold)
@@ -63,7 +65,11 @@ __attribute__((noinline)) static int compare_rows(const void *a, const void *b,
 
 	for (size_t k = 0; k < order->key_count; k++) {
 		const struct psi_field field = psi_field_of_key(&order->keys[k], false);
-		const int sign = psi_compare_field(&field, x, y);
+		const int sign = field.type == PSORT_COMPUTED ?
+					 psi_compare_made(&field, (uintptr_t)a, (uintptr_t)b) :
+				 psi_is_made(field.type, field.flags) ?
+					 psi_compare_made(&field, x, y) :
+					 psi_compare_field(&field, x, y);
 
 		if (sign)
 			return sign;
@@ -125,7 +131,8 @@ int psort_compare(const void *a, const void *b, const struct psort_order *order)
 	};
 	const struct psort_key *const key = order->keys;
 
-	if (order->key_count != 1 || order->compare || order->flags & PSORT_ROWS_ARE_POINTERS)
+	if (order->key_count != 1 || order->compare || order->flags & PSORT_ROWS_ARE_POINTERS ||
+	    psi_is_made(key->type, key->flags))
 		return compare_rows(a, b, order);
 	return ways[key->type][psi_type_is_number(key->type) ? key->length : 0](a, b, order);
 }

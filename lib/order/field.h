@@ -27,6 +27,18 @@ static inline bool psi_type_is_number(enum psort_type type)
 	return type <= PSORT_FLOAT;
 }
 
+/* Whether a key sorts by bytes that have to be made first. */
+static inline bool psi_is_made(enum psort_type type, unsigned flags)
+{
+	return type == PSORT_COMPUTED || flags & (PSORT_NATURAL | PSORT_COLLATE);
+}
+
+/* A computed key keeps this in its offset. */
+static inline const struct psort_computed *psi_how_of(const struct psi_field *field)
+{
+	return (const struct psort_computed *)field->base;
+}
+
 PSI_INLINE struct psi_field psi_field_of_key(const struct psort_key *key, bool last)
 {
 	return (struct psi_field){ .type = key->type,

@@ -29,8 +29,9 @@ struct psi_order {
 	const struct psi_field *columns; /* if set, in place of the keys */
 	size_t key_count;
 	bool one_thread;
-	bool pointers;	   /* the caller's rows point to what holds their keys */
-	size_t index_mask; /* 0 unless the order is indexed */
+	bool needs_widening; /* it can be vetted, but neither read nor compared: see computed.h */
+	bool pointers;	     /* the caller's rows point to what holds their keys */
+	size_t index_mask;   /* 0 unless the order is indexed */
 	const unsigned char *table;
 	size_t table_row_size;
 	struct psi_comparer caller;   /* the caller's comparator, if any, of the caller's rows */

@@ -48,7 +48,8 @@ static const struct psi_shape *shape_of(const struct psi_order *order)
 {
 	const struct psort_key *const key = order->keys;
 
-	if (order->key_count != 1 || order->pointers || psi_comparer_is_set(&order->caller))
+	if (order->needs_widening || order->key_count != 1 || order->pointers ||
+	    psi_comparer_is_set(&order->caller))
 		return NULL;
 	if (psi_type_is_number(key->type))
 		return &psi_number_shape;
@@ -57,6 +58,14 @@ static const struct psi_shape *shape_of(const struct psi_order *order)
 	return key->type == PSORT_RECORD       ? &psi_record_shape :
 	       key->type == PSORT_CHAR_POINTER ? &psi_string_shape :
 						 NULL;
+}
+
+bool psi_needs_widening(const struct psort_order *order)
+{
+	for (size_t k = 0; k < order->key_count; k++)
+		if (psi_is_made(order->keys[k].type, order->keys[k].flags))
+			return true;
+	return false;
 }
 
 void psi_order_init(struct psi_order *order, const struct psort_order *source,
@@ -69,6 +78,7 @@ void psi_order_init(struct psi_order *order, const struct psort_order *source,
 	order->columns = NULL;
 	order->key_count = source->key_count;
 	order->one_thread = source->flags & PSORT_ONE_THREAD;
+	order->needs_widening = psi_needs_widening(source);
 	order->pointers = source->flags & PSORT_ROWS_ARE_POINTERS;
 	order->index_mask = 0;
 	order->table = NULL;
@@ -88,6 +98,8 @@ void psi_order_of_columns(struct psi_order *order, const struct psi_field *colum
 				     .columns = columns,
 				     .key_count = count,
 				     .comparer = { NULL, compare_whole, order, true } };
+	for (size_t k = 0; k < count; k++)
+		order->needs_widening |= psi_is_made(columns[k].type, columns[k].flags);
 }
 
 void psi_order_of_key(struct psi_order *order, const struct psi_order *source, size_t key)

@@ -4,6 +4,9 @@
 
 #include "order/order.h"
 
+/* Whether a checked order has a computed, natural or collated key. */
+bool psi_needs_widening(const struct psort_order *order);
+
 /* With plain set, that is the comparator. */
 void psi_order_init(struct psi_order *order, const struct psort_order *source,
 		    int (*plain)(const void *, const void *));

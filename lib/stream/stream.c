@@ -1,5 +1,6 @@
 /* The public calls on streams: a stream's life, and the error that it repeats. */
 #include "order/check.h"
+#include "order/prepare.h"
 #include "os/fd.h"
 #include "os/file.h"
 #include "stream/pull.h"
@@ -12,6 +13,8 @@ static int check(const struct psort_stream_options *options)
 {
 	int err = psi_order_check(options->order, NULL, 0);
 
+	if (!err && psi_needs_widening(options->order))
+		err = psi_fail(-ENOTSUP, "a stream takes no computed, natural or collated key");
 	if (!err && options->driver)
 		err = psi_driver_check(options->driver);
 	if (!err && options->driver)

@@ -48,10 +48,10 @@ static void a_bad_key_is_named(void **state)
 		const char *words;
 	} cases[] = {
 		{ { (enum psort_type)0, 0, 0, 4 }, "key 1 has the unknown type 0" },
-		{ { (enum psort_type)10, 0, 0, 4 }, "key 1 has the unknown type 10" },
+		{ { (enum psort_type)11, 0, 0, 4 }, "key 1 has the unknown type 11" },
 		{ { PSORT_OFFSET_TEXT, 0, 0, 4 },
 		  "key 1 is PSORT_OFFSET_TEXT, which is for columns" },
-		{ { PSORT_UINT, 32, 0, 4 }, "key 1 has an unknown flag" },
+		{ { PSORT_UINT, 128, 0, 4 }, "key 1 has an unknown flag" },
 		{ { PSORT_UINT, PSORT_NULLS_FIRST, 0, 4 }, "key 1 can be neither null nor NaN" },
 		{ { PSORT_INT, PSORT_NAN_GREATEST, 0, 4 }, "key 1 is no float" },
 		{ { PSORT_BYTES, PSORT_ZEROS_TIE, 0, 4 }, "key 1 is no float" },

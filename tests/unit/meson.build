@@ -10,9 +10,9 @@ wrapped = {
 }
 programs = {}
 foreach name : [
-  'adversary', 'arguments', 'codecs', 'columns', 'comparators', 'kernels', 'large', 'misuse',
-  'numbers', 'outliers', 'pairs', 'paths', 'properties', 'serial', 'stopping', 'streams', 'strings',
-  'wide',
+  'adversary', 'arguments', 'codecs', 'columns', 'comparators', 'computed', 'kernels', 'large',
+  'misuse', 'numbers', 'outliers', 'pairs', 'paths', 'properties', 'serial', 'stopping', 'streams',
+  'strings', 'wide',
 ]
   programs += {name: executable('unit-' + name, name + '.c',
     dependencies: [test_dep, shrink_dep, cc.find_library('m')],
