@@ -1,7 +1,8 @@
 system_sources = files('os' / system / 'quota.c', 'os' / system / 'system.c')
 library_sources = system_sources + transport_sources + files(
-  'os/error.c', 'os/fd.c', 'os/file.c', 'os/machine.c', 'os/memory.c', 'os/pool.c', 'os/process.c',
-  'os/semaphore.c', 'os/team.c', 'os/version.c',
+  'os/error.c', 'os/fd.c', 'os/file.c', 'os/machine.c', 'os/process.c', 'os/sized.c',
+  'os/thread.c', 'os/version.c',
+  'executor/ambient.c', 'executor/context.c', 'executor/memory.c', 'executor/pool.c',
   'kernel/avx2.c', 'kernel/avx512.c', 'kernel/kernel.c', 'kernel/move.c', 'kernel/neon.c',
   'kernel/portable.c', 'kernel/radix.c', 'kernel/table.c', 'kernel/word.c',
   'order/check.c', 'order/collate.c', 'order/columns.c', 'order/compare.c', 'order/computed.c',
@@ -16,13 +17,14 @@ library_sources = system_sources + transport_sources + files(
   'engine/merge.c', 'engine/numbers.c', 'engine/reverse.c', 'engine/runs.c', 'engine/split.c',
   'engine/state.c', 'engine/unique.c', 'engine/vet.c', 'engine/workspace.c',
   'calls/call.c', 'calls/codes.c', 'calls/indices.c', 'calls/merge.c', 'calls/permute.c',
-  'calls/qsort.c', 'calls/sort.c', 'calls/tiny.c', 'calls/typed.c', 'calls/unique.c',
-  'calls/widen.c',
+  'calls/qsort.c', 'calls/site.c', 'calls/sort.c', 'calls/tiny.c', 'calls/typed.c',
+  'calls/unique.c', 'calls/widen.c',
   'codec/buffer.c', 'codec/codec.c', 'codec/string_decode.c', 'codec/string_encode.c',
   'protocol/frame.c', 'protocol/handshake.c', 'protocol/link.c', 'protocol/wait.c',
   'worker/run.c', 'worker/serve.c', 'worker/sort.c',
   'driver/config.c', 'driver/crew.c', 'driver/driver.c', 'driver/job.c', 'driver/keys.c',
-  'driver/locate.c', 'driver/queue.c', 'driver/receive.c', 'driver/remote.c', 'driver/send.c',
+  'driver/lease.c', 'driver/locate.c', 'driver/queue.c', 'driver/receive.c', 'driver/remote.c',
+  'driver/send.c',
   'stream/budget.c', 'stream/file.c', 'stream/layout.c', 'stream/load.c', 'stream/merge.c',
   'stream/pull.c', 'stream/push.c', 'stream/run.c', 'stream/stream.c', 'stream/work.c',
 )

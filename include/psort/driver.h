@@ -27,6 +27,29 @@ enum psort_dispatch {
 };
 
 /*
+ * What a program lends to a driver: its memory, its threads, or both. What is NULL stays the
+ * library's own. Any thread may call these, until the driver and its jobs and streams are freed and
+ * every task has run.
+ */
+struct psort_host {
+	size_t size; /* sizeof(struct psort_host) */
+	/*
+	 * alignment is a power of two up to 64, and divides bytes. NULL makes the call fail with
+	 * -ENOMEM, or take a slower way that needs less. It comes with release, which gets the same
+	 * bytes.
+	 */
+	void *(*allocate)(size_t bytes, size_t alignment, void *context);
+	void (*release)(void *memory, size_t bytes, void *context);
+	/*
+	 * Offers a task to the program's pool, and returns 0 if that will run it once, however
+	 * late. No call waits for a task that has not started. One that finds no work, even after
+	 * psort_driver_free, only releases its memory.
+	 */
+	int (*submit)(void (*task)(void *argument), void *argument, void *context);
+	void *context;
+};
+
+/*
  * Zero means the default, in every field but size. An option that would be ignored (hosts without
  * a transport, say) gets -EINVAL. Lists end in NULL. Lists and strings are copied.
  */
@@ -44,6 +67,7 @@ struct psort_options {
 	/* Called by one thread at a time, and never after the job's end. It may cancel the job. */
 	void (*observe)(const struct psort_event *event, void *context);
 	void *observe_context;
+	const struct psort_host *host; /* copied; with submit, the library starts no thread */
 };
 
 struct psort_request {
@@ -63,8 +87,8 @@ struct psort_driver;
 struct psort_job;
 
 /*
- * Starts the workers, which serve every later sort. options may be NULL. Without a transport, it
- * makes do with the threads that can start.
+ * Starts the worker processes, if there is a transport. Threads start when a sort has work for
+ * them, and it makes do with those that can. options may be NULL.
  */
 PSORT_API int psort_driver_new(struct psort_driver **driver, const struct psort_options *options);
 /*
@@ -81,8 +105,16 @@ PSORT_API int psort_driver_sort(struct psort_driver *driver, void *rows, size_t 
 
 /* Runs a request and waits for it, as psort_driver_sort does. */
 PSORT_API int psort_driver_run(struct psort_driver *driver, const struct psort_request *request);
-/* The number of lanes that the driver has; 0 for NULL. */
+/* The most threads or workers that one of its sorts uses; 0 for NULL. */
 PSORT_API unsigned psort_driver_workers(const struct psort_driver *driver);
+
+/*
+ * As uselocale: from now on, this thread's calls that name no driver run on this one's threads and
+ * memory, and on its workers where those can serve. NULL restores the default, and so does freeing
+ * the driver on this thread. Other threads must stop using it before that. Returns the driver that
+ * was in use, or NULL.
+ */
+PSORT_API struct psort_driver *psort_driver_use(struct psort_driver *driver);
 
 /*
  * Returns at once; but if no thread can start to run the job, runs it first. Copies request, order,

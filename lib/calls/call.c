@@ -10,10 +10,11 @@ static void sort_by_indices(struct psi_range *range)
 {
 	struct psi_buffer indices = { 0 };
 
-	if (!psi_stop_on(range->sort, psi_buffer_reserve(&indices, range->count, sizeof(size_t))))
+	if (!psi_stop_on(range->sort, psi_buffer_reserve(&indices, range->context.allocator,
+							 range->count, sizeof(size_t))))
 		psi_sort_indices(range, indices.data, range->count);
 	if (!psi_stopped(range->sort))
-		psi_stop_on(range->sort, psi_permute(&range->team, range->rows, range->count,
+		psi_stop_on(range->sort, psi_permute(&range->context, range->rows, range->count,
 						     range->order->row_size, indices.data));
 	psi_buffer_free(&indices);
 }

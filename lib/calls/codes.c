@@ -9,8 +9,6 @@
 #include "order/prepare.h"
 #include "sort/slots.h"
 
-#include <stdlib.h>
-
 enum { VALUES_MAX = 4095, SAMPLES_MIN = 32, SAMPLES_MAX = 1 << 14, ROWS_PER_SAMPLE = 64 };
 enum { WIDTH_MAX = 32, HASH_BITS = 15, HASH_MASK = (1 << HASH_BITS) - 1 };
 
@@ -87,10 +85,12 @@ void psi_codes_init(struct psi_codes *codes, const struct psi_range *table, unsi
 {
 	const size_t samples =
 		psi_min(SAMPLES_MAX, psi_max(SAMPLES_MIN, table->count / ROWS_PER_SAMPLE));
-	uint64_t *const work = malloc(samples * (2 * sizeof *work + WIDTH_MAX));
+	uint64_t *const work =
+		psi_allocate(table->context.allocator, samples, 2 * sizeof *work + WIDTH_MAX);
 
 	while (work && codes->keys < psi_min(PSI_CODED_KEYS_MAX, table->order->key_count)) {
-		struct psi_dictionary *const dictionary = calloc(1, sizeof *dictionary);
+		struct psi_dictionary *const dictionary =
+			psi_allocate(table->context.allocator, 1, sizeof *dictionary);
 
 		if (!dictionary)
 			break;
@@ -99,19 +99,19 @@ void psi_codes_init(struct psi_codes *codes, const struct psi_range *table, unsi
 			dictionary->reading = psi_reading_at(&dictionary->order,
 							     (struct psi_place){ 0, 0 }, width);
 		if (!learn(dictionary, table, work, samples) || dictionary->bits > bits) {
-			free(dictionary);
+			psi_release(dictionary);
 			break;
 		}
 		bits -= dictionary->bits;
 		codes->dictionaries[codes->keys++] = dictionary;
 	}
-	free(work);
+	psi_release(work);
 }
 
 void psi_codes_free(struct psi_codes *codes)
 {
 	for (size_t i = 0; i < codes->keys; i++)
-		free(codes->dictionaries[i]);
+		psi_release(codes->dictionaries[i]);
 }
 
 static size_t search(const struct psi_dictionary *dictionary, const unsigned char *slot)

@@ -120,7 +120,6 @@ static void write_words(void *context, unsigned lane, size_t task)
 				((size_t)(tags[i] >> (64 - WORD_BITS)) & ~indexer.index_mask) |
 				(at + i);
 	}
-	psi_team_touch(&table->team, rows * (table->order->row_size + sizeof(size_t)));
 }
 
 static void write_indices(void *context, unsigned lane, size_t task)
@@ -151,7 +150,8 @@ void psi_sort_indices(struct psi_range *table, size_t *indices, size_t wanted)
 
 	if (!psi_vet_range(table) ||
 	    (wanted < table->count &&
-	     psi_stop_on(table->sort, psi_buffer_reserve(&own, table->count, sizeof(size_t)))))
+	     psi_stop_on(table->sort, psi_buffer_reserve(&own, table->context.allocator,
+							 table->count, sizeof(size_t)))))
 		return;
 	indexer.words = own.data ? own.data : indices;
 

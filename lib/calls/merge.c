@@ -1,6 +1,7 @@
 /* psort_merge: checks the runs, and leaves out those that are empty. */
 #include "engine/merge.h"
 
+#include "calls/site.h"
 #include "engine/vet.h"
 #include "order/check.h"
 #include "order/prepare.h"
@@ -9,7 +10,6 @@
 #include <psort/sort.h>
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* Each chunk of a merge looks at every run, so more runs than this are joined and sorted. */
 enum { MERGED_MAX_RUNS = 1 << 14 };
@@ -71,13 +71,14 @@ static void join(unsigned char *out, const struct psort_run *runs, size_t count,
 /* Returns whether out has yet to be sorted. */
 static bool merge(const struct psi_range *out, const struct psort_run *runs, size_t run_count)
 {
-	struct psort_run *const filled = psi_allocate(run_count, sizeof *filled);
-	struct vetting vetting = { out, runs, out->team.lanes };
+	struct psort_run *const filled =
+		psi_allocate(out->context.allocator, run_count, sizeof *filled);
+	struct vetting vetting = { out, runs, out->context.lanes };
 	size_t count = 0;
 
 	if (psi_order_needs_vetting(out->order))
 		psi_range_run(out, run_count * vetting.pieces, vet_piece, &vetting);
-	if (!filled || !out->sort->setting.workspace->lanes)
+	if (!filled)
 		psi_stop_on(out->sort, -ENOMEM);
 	for (size_t i = 0; filled && i < run_count; i++)
 		if (runs[i].count)
@@ -90,7 +91,7 @@ static bool merge(const struct psi_range *out, const struct psort_run *runs, siz
 		join(out->rows, filled, count, out->order->row_size);
 	else if (!psi_stopped(out->sort))
 		psi_merge_into(out, filled, count);
-	free(filled);
+	psi_release(filled);
 	return joined;
 }
 
@@ -107,15 +108,19 @@ int psort_merge(void *out, const struct psort_run *runs, size_t run_count,
 	if (err || !total)
 		return err;
 	psi_order_init(&order, source, NULL);
-	psi_sort_begin(&sort, &(struct psi_setting){ .one_thread = order.one_thread }, total);
+
+	const struct psi_setting setting = psi_plain_setting(source->flags);
+
+	psi_sort_begin(&sort, &setting, total);
 
 	/* Merging a row costs a fraction of sorting it. */
-	const bool unsorted = merge(&(struct psi_range){ .sort = &sort,
-							 .team = psi_sort_team(&sort, total / 4),
-							 .order = &order,
-							 .rows = out,
-							 .count = total },
-				    runs, run_count);
+	const bool unsorted =
+		merge(&(struct psi_range){ .sort = &sort,
+					   .context = psi_sort_context(&sort, total / 4),
+					   .order = &order,
+					   .rows = out,
+					   .count = total },
+		      runs, run_count);
 
 	err = psi_sort_end(&sort);
 	return err || !unsorted ? err : psort_sort(out, total, source);

@@ -1,6 +1,7 @@
 /* The calls that move rows by their indices. */
 #include "split/permute.h"
 
+#include "calls/site.h"
 #include "engine/state.h"
 #include "kernel/move.h"
 #include "order/check.h"
@@ -13,6 +14,7 @@ enum { GATHER_TASK_ROWS = 1 << 12, PREFETCH_ROWS = 24 };
 
 int psort_permute(void *rows, size_t count, size_t row_size, const size_t *indices)
 {
+	const struct psi_setting setting = psi_plain_setting(0);
 	int err = psi_array_check(rows, count, row_size);
 	struct psi_buffer copy = { 0 };
 	struct psi_sort sort;
@@ -21,17 +23,17 @@ int psort_permute(void *rows, size_t count, size_t row_size, const size_t *indic
 		return err;
 	/* A permutation may be applied to itself. */
 	if (psi_overlap(rows, count * row_size, indices, count * sizeof *indices)) {
-		err = psi_buffer_reserve(&copy, count, sizeof *indices);
+		err = psi_buffer_reserve(&copy, setting.context.allocator, count, sizeof *indices);
 		if (err)
 			return err;
 		indices = memcpy(copy.data, indices, count * sizeof *indices);
 	}
-	psi_sort_begin(&sort, &(struct psi_setting){ 0 }, count);
+	psi_sort_begin(&sort, &setting, count);
 
-	const struct psi_team team =
-		psi_sort_team(&sort, count * (1 + row_size / PSI_ROW_COST_BYTES));
+	const struct psi_context context =
+		psi_sort_context(&sort, count * (1 + row_size / PSI_ROW_COST_BYTES));
 
-	psi_stop_on(&sort, psi_permute(&team, rows, count, row_size, indices));
+	psi_stop_on(&sort, psi_permute(&context, rows, count, row_size, indices));
 	psi_buffer_free(&copy);
 	return psi_sort_end(&sort);
 }
@@ -86,6 +88,7 @@ int psort_gather(void *out, const void *rows, size_t count, size_t row_size, con
 	struct psi_sort sort;
 	struct gathering job = { out, rows, count, row_size, indices, index_count, &sort };
 	const size_t tasks = psi_divide_up(index_count, GATHER_TASK_ROWS);
+	const struct psi_setting setting = psi_plain_setting(0);
 	int err = psi_array_check(rows, count, row_size);
 
 	if (err || (err = psi_array_check(out, index_count, row_size)) ||
@@ -96,14 +99,14 @@ int psort_gather(void *out, const void *rows, size_t count, size_t row_size, con
 		return psi_fail(
 			-EINVAL,
 			"out overlaps the rows or the indices; psort_permute works in place");
-	psi_sort_begin(&sort, &(struct psi_setting){ 0 }, index_count);
+	psi_sort_begin(&sort, &setting, index_count);
 
 	/* Unlike a permutation, this needs no lane to wait for the row before. */
-	const struct psi_team team =
-		psi_sort_team(&sort, index_count / 8 + index_count * row_size / PSI_ROW_COST_BYTES);
+	const struct psi_context context = psi_sort_context(
+		&sort, index_count / 8 + index_count * row_size / PSI_ROW_COST_BYTES);
 
-	psi_team_run(&team, tasks, check_task, &job);
+	psi_run(&context, tasks, check_task, &job);
 	if (!psi_stopped(&sort))
-		psi_team_run(&team, tasks, gather_task, &job);
+		psi_run(&context, tasks, gather_task, &job);
 	return psi_sort_end(&sort);
 }

@@ -1,5 +1,5 @@
 /* The calls that are shaped like qsort, and so cannot fail. */
-#include "calls/call.h"
+#include "calls/site.h"
 #include "calls/tiny.h"
 #include "merge/sort.h"
 #include "order/check.h"
@@ -8,10 +8,22 @@
 #include <psort/sort.h>
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* Room for a tiny array of word-sized rows, and for merging when there is no other memory. */
 enum { STACK_BYTES = PSI_TINY_MAX_ROWS * sizeof(uint64_t) };
+
+/* Under this many rows, the comparator is promised the calling thread. */
+enum { PARALLEL_MIN_ROWS = 1 << 14 };
+
+static int call_engine(const struct psi_order *order, void *rows, size_t count)
+{
+	struct psi_setting setting = psi_plain_setting(0);
+
+	if (count < PARALLEL_MIN_ROWS)
+		setting.context.lanes = 1;
+	return psi_call(&(struct psi_call){ .order = order, .rows = rows, .count = count },
+			&setting);
+}
 
 PSI_INLINE void sort_without_fail(void *rows, size_t count, size_t row_size,
 				  struct psi_comparer comparer)
@@ -36,8 +48,7 @@ PSI_INLINE void sort_without_fail(void *rows, size_t count, size_t row_size,
 	if (psi_is_tiny(count, row_size))
 		psi_sort_tiny(&order, rows, count);
 	/* Only large rows can fail, for want of their indices, and then none has moved. */
-	else if (psi_call(&(struct psi_call){ .order = &order, .rows = rows, .count = count },
-			  &(struct psi_setting){ .cannot_fail = true }))
+	else if (call_engine(&order, rows, count))
 		psi_merge_in_place(&comparer, rows, count, row_size, copy, sizeof copy, NULL);
 }
 
@@ -66,12 +77,15 @@ static void sort_through_heap(const struct psi_comparer *comparer, void *rows, s
 	const size_t bytes = psi_min(psi_merge_spare_bytes(count, row_size),
 				     count * row_size / 8 + SERIAL_HEAP_BYTES);
 	const int saved = errno;
-	void *const heap = bytes > SERIAL_STACK_BYTES ? malloc(bytes) : NULL;
+	struct psi_buffer heap = { 0 };
 
+	if (bytes > SERIAL_STACK_BYTES)
+		psi_buffer_reserve(&heap, psi_plain_setting(PSORT_ONE_THREAD).context.allocator,
+				   bytes, 1);
 	*(volatile int *)&errno = saved; /* clang assumes that malloc leaves it alone */
-	psi_merge_in_place(comparer, rows, count, row_size, heap ? heap : stack,
-			   heap ? bytes : SERIAL_STACK_BYTES, NULL);
-	free(heap);
+	psi_merge_in_place(comparer, rows, count, row_size, heap.data ? heap.data : stack,
+			   heap.data ? bytes : SERIAL_STACK_BYTES, NULL);
+	psi_buffer_free(&heap);
 }
 
 PSI_INLINE void sort_serially(void *rows, size_t count, size_t row_size,

@@ -1,5 +1,5 @@
 /* The calls that take an order: each checks its arguments, and says which ranks matter. */
-#include "calls/call.h"
+#include "calls/site.h"
 #include "calls/tiny.h"
 #include "order/check.h"
 #include "order/columns.h"
@@ -9,15 +9,14 @@
 #include <psort/split.h>
 
 #include <errno.h>
-#include <stdlib.h>
 
-static int run_prepared(struct psi_call call)
+static int run_prepared(struct psi_call call, unsigned flags)
 {
 	const struct psi_order *const order = call.order;
 
 	if (!call.count || order->needs_widening ||
 	    !psi_is_tiny(call.count, call.indices ? 1 : order->row_size))
-		return psi_call(&call, &(struct psi_setting){ .one_thread = order->one_thread });
+		return psi_plain_call(&call, flags);
 
 	const int err =
 		psi_order_needs_vetting(order) ? psi_order_vet(order, call.rows, 0, call.count) : 0;
@@ -37,7 +36,7 @@ static int run(const struct psort_order *source, struct psi_call call)
 
 	psi_order_init(&order, source, NULL);
 	call.order = &order;
-	return run_prepared(call);
+	return run_prepared(call, source->flags);
 }
 
 int psort_sort(void *rows, size_t count, const struct psort_order *order)
@@ -102,7 +101,7 @@ int psort_argsort_columns(const struct psort_column *given, size_t column_count,
 	struct psi_columns columns;
 	struct psi_order order;
 	struct psi_ranks ranks;
-	int err = psi_columns_init(&columns, given, column_count, count);
+	int err = psi_columns_init(&columns, psi_used_allocator(), given, column_count, count);
 
 	if (!err)
 		err = psi_columns_check_indices(&columns, count, indices, psi_min(limit, count));
@@ -110,9 +109,10 @@ int psort_argsort_columns(const struct psort_column *given, size_t column_count,
 		psi_order_of_columns(&order, columns.fields, columns.count);
 		err = run_prepared((struct psi_call){ &order, columns.rows, count,
 						      psi_first_ranks(&ranks, limit, count),
-						      indices });
+						      indices },
+				   0);
 	}
-	free(columns.fields);
+	psi_release(columns.fields);
 	return err;
 }
 

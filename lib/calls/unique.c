@@ -1,6 +1,7 @@
 /* psort_unique. */
 #include "engine/unique.h"
 
+#include "calls/site.h"
 #include "calls/widen.h"
 #include "engine/vet.h"
 #include "order/check.h"
@@ -29,7 +30,10 @@ int psort_unique(void *rows, size_t *count, const struct psort_order *source)
 	if (err || !*count)
 		return err;
 	psi_order_init(&order, source, NULL);
-	psi_sort_begin(&sort, &(struct psi_setting){ .one_thread = order.one_thread }, *count);
+
+	const struct psi_setting setting = psi_plain_setting(source->flags);
+
+	psi_sort_begin(&sort, &setting, *count);
 
 	struct psi_range range = { .sort = &sort,
 				   .order = &order,
@@ -41,7 +45,7 @@ int psort_unique(void *rows, size_t *count, const struct psort_order *source)
 	if (order.needs_widening) {
 		psi_rearrange_widened(range, NULL, keep_unique, &kept);
 	} else {
-		range.team = psi_sort_team(&sort, *count / ROWS_PER_SORTED_ROW);
+		range.context = psi_sort_context(&sort, *count / ROWS_PER_SORTED_ROW);
 		keep_unique(&range, &kept);
 	}
 	err = psi_sort_end(&sort);

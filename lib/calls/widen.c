@@ -38,7 +38,7 @@ struct widening {
 	size_t wanted;
 };
 
-static int add_block(struct lane *lane, size_t share_rows)
+static int add_block(struct lane *lane, const struct psi_allocator *allocator, size_t share_rows)
 {
 	const size_t needed = psi_min(lane->block.needed, PTRDIFF_MAX);
 	const size_t usual = psi_max(2 * psi_min(lane->last.size, BLOCK_MAX_BYTES),
@@ -46,7 +46,7 @@ static int add_block(struct lane *lane, size_t share_rows)
 	const size_t spare = psi_min(psi_max(usual, BLOCK_MIN_BYTES), BLOCK_MAX_BYTES);
 	const size_t size = needed > spare / 2 ? needed + spare : spare;
 	struct psi_buffer buffer = { 0 };
-	const int err = psi_buffer_reserve(&buffer, size, 1);
+	const int err = psi_buffer_reserve(&buffer, allocator, size, 1);
 
 	if (err)
 		return err;
@@ -86,7 +86,8 @@ static int widen_rows(const struct widening *job, struct lane *lane, size_t firs
 		first += (size_t)done;
 		if (first == end)
 			break;
-		err = add_block(lane, table->count / table->team.lanes);
+		err = add_block(lane, table->context.allocator,
+				table->count / table->context.lanes);
 	}
 	return err;
 }
@@ -101,7 +102,7 @@ static void widen_task(void *context, unsigned lane, size_t task)
 
 	if (!psi_stopped(job->table.sort))
 		psi_stop_on(job->table.sort,
-			    widen_rows(job, &job->lanes[lane], first,
+			    widen_rows(job, &job->lanes[lane - job->table.context.lane], first,
 				       psi_min(first + TASK_ROWS, job->table.count)));
 }
 
@@ -150,11 +151,11 @@ static void narrow(struct widening *job)
 		psi_range_run(table, tasks, copy_back_task, job);
 	} else if (job->indices) {
 		psi_range_run(table, tasks, index_task, job);
-	} else if (!psi_stop_on(table->sort,
-				psi_buffer_reserve(&own, table->count, sizeof(size_t)))) {
+	} else if (!psi_stop_on(table->sort, psi_buffer_reserve(&own, table->context.allocator,
+								table->count, sizeof(size_t)))) {
 		job->indices = own.data;
 		psi_range_run(table, tasks, index_task, job);
-		psi_stop_on(table->sort, psi_permute(&table->team, table->rows, table->count,
+		psi_stop_on(table->sort, psi_permute(&table->context, table->rows, table->count,
 						     table->order->row_size, job->indices));
 	}
 	psi_buffer_free(&own);
@@ -163,17 +164,20 @@ static void narrow(struct widening *job)
 static int prepare(struct widening *job, struct psi_buffer *rows, struct psi_buffer *lanes)
 {
 	const struct psi_range *const table = &job->table;
-	int err = psi_wide_init_array(&job->wide, table->order, table->count,
+	int err = psi_wide_init_array(&job->wide, table->context.allocator, table->order,
+				      table->count,
 				      job->indices || table->order->row_size > COPIED_MAX_BYTES);
 
 	if (!err)
-		err = psi_buffer_reserve(rows, table->count, job->wide.order.row_size);
+		err = psi_buffer_reserve(rows, table->context.allocator, table->count,
+					 job->wide.order.row_size);
 	if (!err)
-		err = psi_buffer_reserve(lanes, table->team.lanes, sizeof *job->lanes);
+		err = psi_buffer_reserve(lanes, table->context.allocator, table->context.lanes,
+					 sizeof *job->lanes);
 	if (err)
 		return err;
 	job->wide_rows = rows->data;
-	job->lanes = memset(lanes->data, 0, table->team.lanes * sizeof *job->lanes);
+	job->lanes = memset(lanes->data, 0, table->context.lanes * sizeof *job->lanes);
 	return 0;
 }
 
@@ -187,7 +191,7 @@ void psi_rearrange_widened(struct psi_range table, size_t *indices, psi_rearrang
 				.wanted = indices && table.ranks ? table.ranks->end : count };
 	struct psi_buffer rows = { 0 }, lanes = { 0 };
 
-	job.table.team = psi_sort_team(sort, count * ROW_COST);
+	job.table.context = psi_sort_context(sort, count * ROW_COST);
 	if (!psi_stop_on(sort, prepare(&job, &rows, &lanes)))
 		psi_range_run(&job.table, psi_divide_up(count, TASK_ROWS), widen_task, &job);
 	if (!psi_stopped(sort)) {
@@ -198,7 +202,7 @@ void psi_rearrange_widened(struct psi_range table, size_t *indices, psi_rearrang
 		range.ranks = table.ranks;
 		rearrange(&range, context);
 	}
-	for (unsigned i = 0; job.lanes && i < job.table.team.lanes; i++)
+	for (unsigned i = 0; job.lanes && i < job.table.context.lanes; i++)
 		free_blocks(&job.lanes[i]);
 	if (!psi_stopped(sort))
 		narrow(&job);

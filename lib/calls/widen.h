@@ -8,7 +8,7 @@
 typedef void psi_rearrange_fn(struct psi_range *range, void *context);
 
 /*
- * Does what rearrange would do to a table whose order needs widening, and which has no team yet.
+ * Does what rearrange would do to a table whose order needs widening, and which has no context yet.
  * If indices is set, writes the rows' positions there instead, up to the end of the table's ranks.
  * A failure stops the sort.
  */

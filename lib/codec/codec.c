@@ -1,10 +1,11 @@
 /* The public calls that are the same for every codec. */
 #include "codec/codec.h"
 
+#include "executor/context.h"
+
 #include <psort/error.h>
 
 #include <errno.h>
-#include <stdlib.h>
 
 const struct psort_codec *psort_codec_find(const char *name)
 {
@@ -56,9 +57,14 @@ int psort_decoder_new(struct psort_decoder **decoder, const struct psort_codec *
 		*decoder = NULL;
 	if (!decoder || !codec)
 		return psi_fail(-EINVAL, "an argument of psort_decoder_new is NULL");
-	*decoder = psi_allocate(1, sizeof **decoder);
+
+	const struct psi_allocator *const allocator = psi_used_allocator();
+
+	*decoder = psi_allocate(allocator, 1, sizeof **decoder);
 	if (!*decoder)
 		return -ENOMEM;
+	if (allocator)
+		(*decoder)->allocator = *allocator;
 	(*decoder)->codec = codec;
 	(*decoder)->key_max = key_max;
 	return 0;
@@ -68,7 +74,7 @@ void psort_decoder_free(struct psort_decoder *decoder)
 {
 	if (decoder)
 		psi_buffer_free(&decoder->held);
-	free(decoder);
+	psi_release(decoder);
 }
 
 int psort_decode(struct psort_decoder *decoder, struct psort_slice *input, struct psort_item *items,
@@ -92,8 +98,8 @@ bool psort_decoder_met_eot(const struct psort_decoder *decoder)
 
 int psi_decoder_hold(struct psort_decoder *decoder, const void *bytes, size_t count)
 {
-	const int err =
-		psi_buffer_extend(&decoder->held, decoder->held_bytes, decoder->held_bytes + count);
+	const int err = psi_buffer_extend(&decoder->held, &decoder->allocator, decoder->held_bytes,
+					  decoder->held_bytes + count);
 
 	if (err)
 		return err;

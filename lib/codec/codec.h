@@ -2,9 +2,9 @@
 #ifndef PSI_CODEC_CODEC_H
 #define PSI_CODEC_CODEC_H
 
+#include "executor/memory.h"
 #include "os/base.h"
 #include "os/error.h"
-#include "os/memory.h"
 
 #include <psort/codec.h>
 
@@ -16,6 +16,7 @@ enum { PSI_ENCODED_RECORD_MAX = 13 + 2 * PSORT_RECORD_KEY_MAX };
 
 struct psort_decoder {
 	const struct psort_codec *codec;
+	struct psi_allocator allocator;
 	size_t key_max;
 	uint64_t done; /* lines or records */
 	bool met_eot;

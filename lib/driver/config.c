@@ -4,11 +4,11 @@
 #include "os/error.h"
 #include "os/file.h"
 #include "os/machine.h"
+#include "os/sized.h"
 #include "protocol/link.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
 
 enum { IO_BYTES_DEFAULT = 1 << 20 };
 
@@ -25,14 +25,15 @@ static size_t list_length(const char *const *list)
 }
 
 /* The strings follow the pointers in one allocation. */
-static int copy_list(char ***to, size_t *count, const char *const *from)
+static int copy_list(const struct psi_allocator *allocator, char ***to, size_t *count,
+		     const char *const *from)
 {
 	size_t bytes = sizeof *from, length = 0;
 
 	for (; from && from[length]; length++)
 		bytes += sizeof *from + strlen(from[length]) + 1;
 	*count = length;
-	*to = psi_allocate(bytes, 1);
+	*to = psi_allocate(allocator, bytes, 1);
 	if (!*to)
 		return -ENOMEM;
 
@@ -103,12 +104,16 @@ static int check(const struct psort_options *options)
 /* A worker may be replaced after the host has changed its directory. */
 static int take_command(struct psi_config *config, const char *const *argv)
 {
-	const int err = copy_list(&config->argv, &config->argc, argv);
+	char path[PATH_MAX];
+	int err = copy_list(config->allocator, &config->argv, &config->argc, argv);
 
 	if (err || (config->has_launcher && !strchr(*argv, '/')))
 		return err;
-	config->program = psi_absolute_path(*argv);
-	return config->program ? 0 : -errno;
+	err = psi_absolute_path(path, *argv);
+	if (err)
+		return err;
+	config->program = psi_copy_text(config->allocator, path);
+	return config->program ? 0 : -ENOMEM;
 }
 
 static unsigned default_workers(const struct psi_config *config)
@@ -145,35 +150,52 @@ static int take_transport(struct psi_config *config, const struct psort_options 
 	if (options->address && !config->transport.open)
 		return psi_fail(-EINVAL, "the %s transport takes no address",
 				config->transport.name);
-	if (options->address && !(config->address = strdup(options->address)))
-		return psi_fail(-ENOMEM, "out of memory for the address");
+	if (options->address &&
+	    !(config->address = psi_copy_text(config->allocator, options->address)))
+		return -ENOMEM;
 	config->has_launcher = options->worker_argv;
 	if (!options->worker_argv)
 		err = psi_locate_worker(path);
 	if (!err)
 		err = take_command(config, options->worker_argv ? options->worker_argv : own_argv);
-	return err ? err : copy_list(&config->hosts, &config->host_count, options->hosts);
+	return err ? err :
+		     copy_list(config->allocator, &config->hosts, &config->host_count,
+			       options->hosts);
 }
 
-int psi_config_init(struct psi_config *config, const struct psort_options *given)
+int psi_options_copy(struct psort_options *options, struct psort_host *host,
+		     const struct psort_options *given)
 {
-	struct psort_options options = { 0 };
-	int err = given ? psi_copy_sized(&options, sizeof options, given, "psort_options") : 0;
+	*options = (struct psort_options){ 0 };
+	*host = (struct psort_host){ 0 };
 
-	if (!err)
-		err = check(&options);
-	if (!err && options.transport)
-		err = take_transport(config, &options);
-	config->workers = options.workers ? options.workers : default_workers(config);
-	config->observe = options.observe;
-	config->observe_context = options.observe_context;
+	int err = given ? psi_copy_sized(options, sizeof *options, given, "psort_options") : 0;
+
+	if (!err && options->host)
+		err = psi_copy_sized(host, sizeof *host, options->host, "psort_host");
+	if (!err && !host->allocate != !host->release)
+		err = psi_fail(-EINVAL, "a host's allocate and release need each other");
+	return err ? err : check(options);
+}
+
+int psi_config_init(struct psi_config *config, const struct psort_options *options,
+		    const struct psort_host *host)
+{
+	config->host_allocator =
+		(struct psi_allocator){ host->allocate, host->release, host->context };
+	config->allocator = host->allocate ? &config->host_allocator : NULL;
+	config->lender = (struct psi_lender){ host->submit, host->context };
+
+	const int err = options->transport ? take_transport(config, options) : 0;
+
+	config->workers = options->workers ? options->workers : default_workers(config);
 	return err;
 }
 
 void psi_config_free(struct psi_config *config)
 {
-	free(config->address);
-	free(config->program);
-	free(config->argv);
-	free(config->hosts);
+	psi_release(config->address);
+	psi_release(config->program);
+	psi_release(config->argv);
+	psi_release(config->hosts);
 }

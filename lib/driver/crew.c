@@ -1,14 +1,14 @@
-/* Starts and stops worker processes, each on its own lane. */
+/* Starts and stops worker processes, side by side. */
 #include "driver/crew.h"
 
 #include "os/fd.h"
+#include "os/thread.h"
 #include "protocol/frame.h"
 #include "protocol/handshake.h"
 
 #include <psort/error.h>
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* After a goodbye, time for a launcher to close its session before it is killed. */
 enum { GOODBYE_MS = 1000 };
@@ -19,7 +19,7 @@ enum { STARTING_MAX = 8 };
 static int spawn(struct psi_worker *worker)
 {
 	const struct psi_config *const config = worker->crew->config;
-	char **const argv = psi_allocate(config->argc + 1, sizeof *argv);
+	char **const argv = psi_allocate(config->allocator, config->argc + 1, sizeof *argv);
 
 	if (!argv)
 		return -ENOMEM;
@@ -31,7 +31,7 @@ static int spawn(struct psi_worker *worker)
 	const int err = psi_process_start(&worker->process, config->program, argv,
 					  worker->link.base.worker_fd);
 
-	free(argv);
+	psi_release(argv);
 	return err;
 }
 
@@ -42,6 +42,8 @@ static int start_now(struct psi_worker *worker)
 
 	psi_link_init(link, config->io_bytes, config->timeout_ms);
 	link->transport = &config->transport;
+	link->allocator = config->allocator;
+	link->outlives_thread = config->lender.submit;
 	link->cancelled = worker->crew->cancelled;
 	link->base.shared = worker->crew->shared;
 	link->base.is_remote = config->host_count;
@@ -133,23 +135,28 @@ struct start {
 	struct psi_result result;
 };
 
-static void start_lane(void *context, unsigned lane)
+static void start_task(void *context, unsigned lane, size_t task)
 {
 	struct start *const start = context;
 	const size_t host_count = start->crew->config->host_count;
-	struct psi_worker *const worker = &start->crew->workers[lane];
+	struct psi_worker *const worker = &start->crew->workers[task];
+	struct psi_shield shield;
 
+	(void)lane;
 	worker->crew = start->crew;
-	worker->lane = lane;
-	worker->host = host_count ? lane % host_count : 0;
+	worker->lane = (unsigned)task;
+	worker->host = host_count ? task % host_count : 0;
+	psi_shield_raise(&shield);
 
 	const int err = psi_worker_start(worker);
 
+	psi_shield_lower(&shield);
 	if (err && !atomic_exchange(&start->failed, true))
 		psi_result_save(&start->result, err);
 }
 
-int psi_crew_start(struct psi_crew *crew, const struct psi_config *config, struct psi_pool *pool)
+int psi_crew_start(struct psi_crew *crew, const struct psi_config *config,
+		   const struct psi_context *context)
 {
 	struct start start = { .crew = crew };
 	const int err =
@@ -162,26 +169,30 @@ int psi_crew_start(struct psi_crew *crew, const struct psi_config *config, struc
 	if (err)
 		return err;
 	crew->opened = config->transport.open;
-	crew->workers = psi_allocate(config->workers, sizeof *crew->workers);
+	crew->workers = psi_allocate(config->allocator, config->workers, sizeof *crew->workers);
 	if (!crew->workers)
 		return -ENOMEM;
 	crew->cancelled = &start.failed;
-	psi_pool_run(pool, config->workers, start_lane, &start);
+	psi_run(context, config->workers, start_task, &start);
 	crew->cancelled = NULL;
 	return psi_result_restore(&start.result);
 }
 
-static void stop_lane(void *context, unsigned lane)
+static void stop_task(void *context, unsigned lane, size_t task)
 {
 	static const atomic_bool impatient = true;
-	struct psi_worker *const worker = &((struct psi_crew *)context)->workers[lane];
+	struct psi_worker *const worker = &((struct psi_crew *)context)->workers[task];
+	struct psi_shield shield;
 
+	(void)lane;
 	if (worker->process.pid) {
+		psi_shield_raise(&shield);
 		worker->link.cancelled = &impatient;
 
 		const int err = psi_frame_send(&worker->link,
 					       (struct psi_frame){ .type = PSI_FRAME_GOODBYE });
 
+		psi_shield_lower(&shield);
 		psi_process_stop(&worker->process, err ? 0 : GOODBYE_MS);
 		psi_link_close(&worker->link);
 	}
@@ -189,11 +200,11 @@ static void stop_lane(void *context, unsigned lane)
 	psi_buffer_free(&worker->spill);
 }
 
-void psi_crew_stop(struct psi_crew *crew, struct psi_pool *pool)
+void psi_crew_stop(struct psi_crew *crew, const struct psi_context *context)
 {
 	if (crew->workers)
-		psi_pool_run(pool, crew->config->workers, stop_lane, crew);
-	free(crew->workers);
+		psi_run(context, crew->config->workers, stop_task, crew);
+	psi_release(crew->workers);
 	pthread_mutex_destroy(&crew->series_lock);
 	pthread_mutex_destroy(&crew->start_lock);
 	pthread_cond_destroy(&crew->start_ended);

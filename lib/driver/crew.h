@@ -11,7 +11,7 @@
 
 #include <psort/codec.h>
 
-/* Only its own lane touches a worker. */
+/* Only the thread that has its lane touches a worker. */
 struct psi_worker {
 	struct psi_crew *crew;
 	unsigned lane;
@@ -35,11 +35,13 @@ struct psi_crew {
 };
 
 /*
- * These two run on lane 0 of the pool, which must be a library thread: each worker lives only as
- * long as the lane that started it. crew starts zeroed, and needs stopping even after a failure.
+ * Unless the host lends its threads, this runs on one of the library's, and so does every job: each
+ * worker lives only as long as the thread that started it. crew starts zeroed, and needs stopping
+ * even after a failure.
  */
-int psi_crew_start(struct psi_crew *crew, const struct psi_config *config, struct psi_pool *pool);
-void psi_crew_stop(struct psi_crew *crew, struct psi_pool *pool);
+int psi_crew_start(struct psi_crew *crew, const struct psi_config *config,
+		   const struct psi_context *context);
+void psi_crew_stop(struct psi_crew *crew, const struct psi_context *context);
 
 /* Starts the worker on its host. */
 int psi_worker_start(struct psi_worker *worker);

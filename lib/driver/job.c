@@ -1,10 +1,10 @@
 /* The public calls on jobs. A request that is run is a job on its caller's stack. */
 #include "driver/driver.h"
 #include "order/check.h"
+#include "os/sized.h"
 #include "os/system.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 int psi_driver_check_order(const struct psort_driver *driver, const struct psort_order *order)
@@ -17,11 +17,14 @@ int psi_driver_check_order(const struct psort_driver *driver, const struct psort
 	return 0;
 }
 
-static struct psort_job job_for(struct psort_driver *driver)
+static void init_job(struct psort_job *job, struct psort_driver *driver, struct psi_setting setting)
 {
-	return (struct psort_job){ .driver = driver,
+	*job = (struct psort_job){ .driver = driver,
 				   .latch = { -1, -1 },
-				   .locale = uselocale((locale_t)0) };
+				   .locale = uselocale((locale_t)0),
+				   .setting = setting };
+	if (!setting.context.stop)
+		job->setting.context.stop = &job->stop;
 }
 
 static size_t rows_wanted(const struct psort_request *request)
@@ -38,8 +41,8 @@ static int take_columns(struct psort_job *job)
 			-EINVAL,
 			"a request has columns in place of rows and an order, not beside them");
 
-	const int err = psi_columns_init(&job->columns, request->columns, request->column_count,
-					 request->count);
+	const int err = psi_columns_init(&job->columns, job->driver->config.allocator,
+					 request->columns, request->column_count, request->count);
 
 	request->rows = job->columns.rows;
 	return err ? err :
@@ -51,7 +54,9 @@ static int take_columns(struct psort_job *job)
 static int prepare(struct psort_job *job, struct psort_driver *driver,
 		   const struct psort_request *request)
 {
-	*job = job_for(driver);
+	init_job(job, driver,
+		 psi_setting_at(&driver->site, request->order ? request->order->flags : 0));
+	job->setting.job_context = request->context;
 	job->request = *request;
 	if (request->columns || request->column_count)
 		return take_columns(job);
@@ -76,14 +81,8 @@ static int would_deadlock(void)
 
 static int await_end(struct psort_job *job)
 {
-	struct psort_driver *const driver = job->driver;
-
-	while (job->state != PSI_JOB_ENDED) {
-		if (job->on_caller && job->state == PSI_JOB_QUEUED && driver->first == job)
-			psi_queue_run_first(driver);
-		else
-			pthread_cond_wait(&driver->changed, &driver->lock);
-	}
+	while (job->state != PSI_JOB_ENDED)
+		psi_queue_advance(job);
 	return job->result.error;
 }
 
@@ -100,15 +99,28 @@ static int run_and_wait(struct psort_job *job)
 	struct psort_driver *const driver = job->driver;
 	const int cancel_state = psi_driver_lock(driver);
 
-	job->on_caller = !driver->config.has_transport;
+	job->on_caller = !driver->config.has_transport || driver->config.lender.submit;
 
-	const int err =
-		psi_driver_is_calling(driver) ? would_deadlock() : psi_queue_add(driver, job);
+	const int err = psi_site_is_calling(&driver->site) ? would_deadlock() :
+							     psi_queue_add(driver, job, NULL);
 
 	if (!err)
 		await_end(job);
 	psi_driver_unlock(driver, cancel_state, !err);
 	return err ? err : psi_result_restore(&job->result);
+}
+
+int psi_driver_call(struct psi_site *site, const struct psi_call *call,
+		    const struct psi_setting *setting)
+{
+	struct psort_job job;
+	const int err = psi_driver_check((struct psort_driver *)site);
+
+	init_job(&job, (struct psort_driver *)site, *setting);
+	job.call = call;
+	/* A lane's number is its worker's. */
+	job.setting.context.lane = 0;
+	return err ? err : run_and_wait(&job);
 }
 
 int psort_driver_run(struct psort_driver *driver, const struct psort_request *given)
@@ -122,7 +134,7 @@ int psort_driver_run(struct psort_driver *driver, const struct psort_request *gi
 	err = prepare(&job, driver, &request);
 	if (!err)
 		err = run_and_wait(&job);
-	free(job.columns.fields);
+	psi_release(job.columns.fields);
 	return err;
 }
 
@@ -142,7 +154,8 @@ static int copy_order(struct psort_job *job)
 	if (job->order.flags & PSORT_ONE_THREAD)
 		return psi_fail(-EINVAL,
 				"a job runs on another thread, which PSORT_ONE_THREAD forbids");
-	job->keys = psi_allocate(job->order.key_count, sizeof *job->keys);
+	job->keys = psi_allocate(job->driver->config.allocator, job->order.key_count,
+				 sizeof *job->keys);
 	if (!job->keys)
 		return -ENOMEM;
 	if (job->order.key_count)
@@ -159,63 +172,28 @@ static int run_on_submitter(struct psort_job *job, struct psort_job **result)
 
 	job->on_caller = true;
 
-	const int err = psi_queue_add(driver, job);
+	const int err = psi_queue_add(driver, job, NULL);
 
 	if (err)
 		return err;
 	while (job->state == PSI_JOB_QUEUED && driver->first != job)
-		pthread_cond_wait(&driver->changed, &driver->lock);
+		psi_queue_advance(job);
 	*result = job;
 	if (job->state == PSI_JOB_QUEUED)
-		psi_queue_run_first(driver);
+		psi_queue_advance(job);
 	return 0;
 }
 
-/* Takes a job that was allocated, and err from making it. */
-static int enqueue(struct psort_job *job, int err, struct psort_job **result)
+static int enqueue(struct psort_job *job, struct psort_job **result)
 {
 	struct psort_driver *const driver = job->driver;
+	const int cancel_state = psi_driver_lock(driver);
+	int err = psi_queue_add(driver, job, result);
 
-	if (!err) {
-		const int cancel_state = psi_driver_lock(driver);
-
-		err = job->errand.run && psi_driver_is_calling(driver) ? would_deadlock() :
-									 psi_queue_add(driver, job);
-		/* Set under the lock, so that the job's callbacks find their handle. */
-		*result = err ? NULL : job;
-		if (err == -EAGAIN && !job->errand.run && !psi_driver_is_calling(driver))
-			err = run_on_submitter(job, result);
-		psi_driver_unlock(driver, cancel_state, false);
-	}
-	if (err)
-		psi_job_destroy(job);
+	if (err == -EAGAIN && !psi_site_is_calling(&driver->site))
+		err = run_on_submitter(job, result);
+	psi_driver_unlock(driver, cancel_state, false);
 	return err;
-}
-
-/* For a job whose end the caller cannot see. */
-static int copy_locale(struct psort_job *job)
-{
-	if (job->locale == LC_GLOBAL_LOCALE)
-		return 0;
-	job->locale = duplocale(job->locale);
-	job->owns_locale = job->locale;
-	return job->locale ? 0 : psi_fail_errno("cannot copy the thread's locale");
-}
-
-int psi_driver_submit_errand(struct psort_driver *driver, struct psi_errand errand, bool awaited,
-			     struct psort_job **result)
-{
-	struct psort_job *const job = psi_allocate(1, sizeof *job);
-
-	if (!job)
-		return -ENOMEM;
-	*job = job_for(driver);
-	job->errand = errand;
-	job->on_caller = awaited && !driver->config.has_transport;
-
-	const int err = psi_driver_check(driver);
-
-	return enqueue(job, err || awaited ? err : copy_locale(job), result);
 }
 
 int psort_driver_submit(struct psort_driver *driver, const struct psort_request *given,
@@ -232,12 +210,18 @@ int psort_driver_submit(struct psort_driver *driver, const struct psort_request 
 	if (err)
 		return err;
 
-	struct psort_job *const job = psi_allocate(1, sizeof *job);
+	struct psort_job *const job = psi_allocate(driver->config.allocator, 1, sizeof *job);
 
 	if (!job)
 		return -ENOMEM;
 	err = prepare(job, driver, &request);
-	return enqueue(job, err || !request.order ? err : copy_order(job), result);
+	if (!err && request.order)
+		err = copy_order(job);
+	if (!err)
+		err = enqueue(job, result);
+	if (err)
+		psi_job_destroy(job);
+	return err;
 }
 
 int psort_job_fd(struct psort_job *job)
@@ -266,7 +250,7 @@ int psort_job_wait(struct psort_job *job)
 
 	const int cancel_state = psi_driver_lock(job->driver);
 
-	if (job->state != PSI_JOB_ENDED && psi_driver_is_calling(job->driver))
+	if (job->state != PSI_JOB_ENDED && psi_site_is_calling(&job->driver->site))
 		err = would_deadlock();
 	else if (await_end(job))
 		err = psi_result_restore(&job->result);
@@ -276,7 +260,7 @@ int psort_job_wait(struct psort_job *job)
 
 void psort_job_cancel(struct psort_job *job)
 {
-	if (!job || job->driver->pid != getpid())
+	if (!job || job->driver->site.pid != getpid())
 		return;
 
 	struct psort_driver *const driver = job->driver;
@@ -288,7 +272,7 @@ void psort_job_cancel(struct psort_job *job)
 
 void psort_job_free(struct psort_job *job)
 {
-	if (!job || job->driver->pid != getpid())
+	if (!job || job->driver->site.pid != getpid())
 		return;
 
 	struct psort_driver *const driver = job->driver;
@@ -296,7 +280,7 @@ void psort_job_free(struct psort_job *job)
 
 	psi_queue_cancel(job);
 
-	const bool now = job->state == PSI_JOB_ENDED || !psi_driver_is_calling(driver);
+	const bool now = job->state == PSI_JOB_ENDED || !psi_site_is_calling(&driver->site);
 
 	if (now) {
 		await_end(job);

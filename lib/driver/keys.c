@@ -8,12 +8,13 @@ static size_t slot_length(const struct psi_keys *keys, size_t row)
 	return psi_key_slot(keys, row)[PSI_KEY_SLOT_BYTES - 1];
 }
 
-int psi_keys_read(struct psi_keys *keys, const struct psi_chunk *chunk, size_t most_bytes)
+int psi_keys_read(struct psi_keys *keys, const struct psi_allocator *allocator,
+		  const struct psi_chunk *chunk, size_t most_bytes)
 {
 	static const struct psi_reading reading = { .width = PSI_KEY_SLOT_BYTES, .counted = true };
 	const struct psi_order *const order = chunk->order;
 	size_t total = 0, used = 0;
-	int err = psi_buffer_reserve(&keys->slots, chunk->count, PSI_KEY_SLOT_BYTES);
+	int err = psi_buffer_reserve(&keys->slots, allocator, chunk->count, PSI_KEY_SLOT_BYTES);
 
 	if (err)
 		return err;
@@ -33,7 +34,7 @@ int psi_keys_read(struct psi_keys *keys, const struct psi_chunk *chunk, size_t m
 			return (int)psi_min(chunk->count / (i + 1), INT_MAX / 8);
 		if (length < PSI_KEY_SLOT_BYTES)
 			continue;
-		err = psi_buffer_extend(&keys->whole, used, used + 8 + room);
+		err = psi_buffer_extend(&keys->whole, allocator, used, used + 8 + room);
 		if (err)
 			return err;
 

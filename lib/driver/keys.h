@@ -17,7 +17,8 @@ struct psi_keys {
  * Returns 0 or -errno. If a chunk of over two rows has more than most_bytes, returns instead how
  * many times that it has, roughly.
  */
-int psi_keys_read(struct psi_keys *keys, const struct psi_chunk *chunk, size_t most_bytes);
+int psi_keys_read(struct psi_keys *keys, const struct psi_allocator *allocator,
+		  const struct psi_chunk *chunk, size_t most_bytes);
 void psi_keys_free(struct psi_keys *keys);
 
 static inline const unsigned char *psi_key_slot(const struct psi_keys *keys, size_t row)

@@ -1,5 +1,6 @@
 /* Sorts a chunk on the lane's worker, replacing the worker when it fails. */
 #include "driver/crew.h"
+#include "os/thread.h"
 #include "protocol/frame.h"
 
 #include <psort/error.h>
@@ -92,7 +93,8 @@ static int sort_chunk(void *context, struct psi_sort *sort, unsigned lane,
 					 .chunk = chunk,
 					 .rank = rank,
 					 .codec = crew->config->codec };
-	const int excess = psi_keys_read(&exchange.worker->keys, chunk, CHUNK_KEY_BYTES);
+	const int excess = psi_keys_read(&exchange.worker->keys, crew->config->allocator, chunk,
+					 CHUNK_KEY_BYTES);
 	bool elsewhere = false;
 
 	if (excess)
@@ -103,8 +105,13 @@ static int sort_chunk(void *context, struct psi_sort *sort, unsigned lane,
 					 psort_codec_string();
 	for (int tries = 1;; tries++) {
 		const uint64_t start_ns = psi_event_clock(sort);
+		struct psi_shield shield;
+
+		psi_shield_raise(&shield);
+
 		const int err = attempt(&exchange, positions, elsewhere);
 
+		psi_shield_lower(&shield);
 		if (err && psi_is_raised(crew->cancelled))
 			return psi_fail(-ECANCELED, "the job was cancelled");
 		if (!err || is_local(err) || psi_stopped(sort))

@@ -100,7 +100,8 @@ static int encode_item(struct sender *sender, const struct psort_item *item)
 		return 0;
 	}
 
-	const int err = psi_buffer_reserve(spill, codec->bound(item->key.length), 1);
+	const int err = psi_buffer_reserve(spill, sender->link->allocator,
+					   codec->bound(item->key.length), 1);
 
 	if (err)
 		return err;

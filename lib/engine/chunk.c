@@ -34,11 +34,11 @@ size_t psi_chunk_rows(const struct psi_range *range)
 int psi_chunk_memory(const struct psi_range *range, unsigned lane, size_t count,
 		     struct psi_chunk_memory *memory)
 {
-	struct psi_lane *const lanes = range->sort->setting.workspace->lanes;
 	const size_t sizes[] = { count * range->order->row_size,
 				 count * psi_chunk_words(range->order) * sizeof(uint64_t) };
 	void *parts[PSI_COUNT(sizes)];
-	const int err = psi_buffer_divide(&lanes[lane].chunk, sizes, parts, PSI_COUNT(sizes));
+	const int err = psi_buffer_divide(&psi_lane_of(range->sort, lane)->chunk,
+					  range->context.allocator, sizes, parts, PSI_COUNT(sizes));
 
 	if (!err)
 		*memory = (struct psi_chunk_memory){ parts[0], parts[1] };
@@ -54,12 +54,11 @@ size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory m
 	uint64_t start_ns = psi_event_clock(sort);
 	int outcome = 0;
 
-	psi_team_touch(&range->team, range->count * (4 * size + 2 * bytes_per_row(range->order)));
 	if (narrow && psi_count_rising(chunk.order, chunk.rows, chunk.count) == chunk.count) {
 		memcpy(range->rows, chunk.rows, chunk.count * size);
 	} else if (sorter) {
-		outcome = sorter->sort(sorter->context, sort, range->team.lane, &chunk, range->rank,
-				       memory.work);
+		outcome = sorter->sort(sorter->context, sort, range->context.lane, &chunk,
+				       range->rank, memory.work);
 		start_ns = psi_event_clock(sort);
 		if (outcome)
 			memcpy(range->rows, chunk.rows, chunk.count * size);

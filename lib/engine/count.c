@@ -28,7 +28,7 @@ static void count_task(void *context, unsigned lane, size_t task)
 	const struct tally *const tally = context;
 	const struct psi_range *const range = tally->range;
 	size_t *const counts =
-		tally->counts + (lane - range->team.lane) * tally->tables * tally->values;
+		tally->counts + (lane - range->context.lane) * tally->tables * tally->values;
 	size_t first;
 	const size_t rows = psi_scan_rows(range, task, &first);
 	const size_t count = psi_stopped(range->sort) ? 0 : rows;
@@ -46,14 +46,13 @@ static void count_task(void *context, unsigned lane, size_t task)
 			memcpy(&value, bytes + 2 * i, 2);
 			counts[value]++;
 		}
-	psi_team_touch(&range->team, count * tally->width);
 }
 
 static void add_up_task(void *context, unsigned lane, size_t task)
 {
 	const struct tally *const tally = context;
 	const size_t end = psi_min(tally->values, (task + 1) * TASK_VALUES);
-	const size_t tables = tally->tables * tally->range->team.lanes;
+	const size_t tables = tally->tables * tally->range->context.lanes;
 
 	(void)lane;
 	for (size_t i = task * TASK_VALUES; i < end; i++) {
@@ -86,7 +85,6 @@ static void write_task(void *context, unsigned lane, size_t task)
 			for (size_t i = 0; i < copies; i++)
 				memcpy(to + 2 * i, &value, 2);
 	}
-	psi_team_touch(&range->team, count * tally->width);
 	psi_report_step(range, PSORT_PHASE_PLACE, lane, count, start_ns);
 }
 
@@ -104,12 +102,13 @@ bool psi_sort_by_counting(const struct psi_range *range)
 			       .values = (size_t)1 << 8 * width,
 			       .tables = width == 1 ? BYTE_TABLES : 1,
 			       .flip = (size_t)(psi_number_of(&field).flip >> (64 - 8 * width)) };
-	const size_t sizes[] = { range->team.lanes * tally.tables * tally.values * sizeof(size_t),
+	const size_t sizes[] = { range->context.lanes * tally.tables * tally.values *
+					 sizeof(size_t),
 				 tally.values * sizeof(size_t) };
 	void *parts[PSI_COUNT(sizes)];
 
-	if (psi_buffer_divide(&range->sort->setting.workspace->shared, sizes, parts,
-			      PSI_COUNT(sizes)))
+	if (psi_buffer_divide(&range->sort->setting.workspace->shared, range->context.allocator,
+			      sizes, parts, PSI_COUNT(sizes)))
 		return false;
 	tally.counts = memset(parts[0], 0, sizes[0]);
 	tally.ends = parts[1];

@@ -21,14 +21,15 @@ static void sort_afresh(const struct psi_range *range)
 
 static void report_placed(const struct psi_range *range, size_t rows)
 {
-	psi_report_step(range, PSORT_PHASE_PLACE, 0, rows, psi_event_clock(range->sort));
+	psi_report_step(range, PSORT_PHASE_PLACE, range->context.lane, rows,
+			psi_event_clock(range->sort));
 }
 
 static size_t stretches_worth_merging(const struct psi_range *range)
 {
 	const struct psi_order *const order = range->order;
 
-	if (range->sort->setting.sorter || !range->sort->setting.workspace->lanes ||
+	if (range->sort->setting.sorter ||
 	    (psi_is_bare_number(order) && (order->row_size <= 2 || range->ranks)))
 		return 1;
 	if (psi_is_bare_number(order))

@@ -110,7 +110,6 @@ static void scan_task(void *context, unsigned lane, size_t task)
 		if (passed && place + passed <= scan->room)
 			memcpy(scan->listed + place, found, passed * sizeof *found);
 	}
-	psi_team_touch(&range->team, count * range->order->row_size);
 	psi_report_step(range, PSORT_PHASE_SPLIT, lane, count, start_ns);
 }
 
@@ -127,8 +126,8 @@ size_t psi_select_front(const struct psi_range *range)
 	const size_t sizes[] = { samples * 8, samples * psi_proxy_words(order) * 8, scan.room * 8 };
 	void *parts[PSI_COUNT(sizes)];
 
-	if (psi_buffer_divide(&range->sort->setting.workspace->shared, sizes, parts,
-			      PSI_COUNT(sizes)))
+	if (psi_buffer_divide(&range->sort->setting.workspace->shared, range->context.allocator,
+			      sizes, parts, PSI_COUNT(sizes)))
 		return 0;
 
 	uint64_t *const sample = parts[0];

@@ -10,8 +10,6 @@
 #include "engine/vet.h"
 #include "order/prepare.h"
 
-#include <stdlib.h>
-
 enum { PROBES = 8, PROBE_ROWS = 12 };
 
 /* A small array has smaller tasks, so that a little disorder does not hide its runs. */
@@ -137,7 +135,6 @@ static void scan_task(void *context, unsigned lane, size_t task)
 	}
 	if (at < end && psi_vet_rows(range, at, end - at))
 		*finding = (struct finding){ 0, { DISORDER } };
-	psi_team_touch(&range->team, (at - first) * range->order->row_size);
 	psi_report_step(range, PSORT_PHASE_LOOK, lane, end - 1 - first, start_ns);
 }
 
@@ -204,8 +201,10 @@ size_t psi_look(const struct psi_range *range, struct psi_stretch *stretches, si
 		psi_min(range->sort->tuning->task_rows, psi_round_up(pairs / TASKS_MIN + 1, 64));
 	look.tasks = psi_divide_up(pairs, look.task_pairs);
 	look.most_faults = most > 1 ? look.tasks / 2 : 0;
-	look.findings = malloc(look.tasks * sizeof *look.findings);
-	look.ties = falls ? calloc(pairs / 64 + 1, sizeof *look.ties) : NULL;
+	look.findings = psi_allocate(range->context.allocator, look.tasks, sizeof *look.findings);
+	look.ties =
+		falls ? psi_allocate(range->context.allocator, pairs / 64 + 1, sizeof *look.ties) :
+			NULL;
 	if (look.findings)
 		psi_range_run(range, look.tasks, scan_task, &look);
 	if (!look.findings || look.faults > look.most_faults || psi_stopped(range->sort) ||
@@ -214,7 +213,7 @@ size_t psi_look(const struct psi_range *range, struct psi_stretch *stretches, si
 	for (size_t i = 0; i < list.count; i++)
 		if (list.slopes[i] == FALLING)
 			psi_reverse_run(range, stretches[i].first, stretches[i].count, look.ties);
-	free(look.findings);
-	free(look.ties);
+	psi_release(look.findings);
+	psi_release(look.ties);
 	return list.count;
 }

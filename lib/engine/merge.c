@@ -17,7 +17,7 @@ static struct psi_cursor cursor_of(const struct psi_merge *merge, unsigned lane)
 {
 	const size_t count = merge->run_count;
 	void *const memory =
-		merge->cursors + (lane - merge->range->team.lane) * cursor_bytes(count);
+		merge->cursors + (lane - merge->range->context.lane) * cursor_bytes(count);
 	struct psort_run *const runs = memory;
 	size_t *const words = (void *)(runs + 2 * count);
 
@@ -38,9 +38,10 @@ int psi_merge_plan(struct psi_merge *merge)
 	const size_t count = merge->run_count,
 		     tasks = psi_divide_up(range->count, merge->task_rows);
 	const size_t sizes[] = { (tasks + 1) * count * sizeof(size_t),
-				 range->team.lanes * cursor_bytes(count) };
+				 range->context.lanes * cursor_bytes(count) };
 	void *parts[PSI_COUNT(sizes)];
-	const int err = psi_buffer_divide(&merge->memory, sizes, parts, PSI_COUNT(sizes));
+	const int err = psi_buffer_divide(&merge->memory, range->context.allocator, sizes, parts,
+					  PSI_COUNT(sizes));
 
 	if (err)
 		return err;
@@ -91,7 +92,6 @@ void psi_cursor_merge(const struct psi_cursor *cursor, size_t count, unsigned ch
 	}
 	psi_merge_chunk(range->order, cursor->pieces, pieces, cursor->memory.copy,
 			cursor->memory.work, to);
-	psi_team_touch(&range->team, 2 * count * size);
 }
 
 static void merge_task(void *context, unsigned lane, size_t task)
@@ -115,7 +115,7 @@ static void merge_task(void *context, unsigned lane, size_t task)
 
 void psi_merge_into(const struct psi_range *range, const struct psort_run *runs, size_t run_count)
 {
-	const size_t lanes = range->team.lanes;
+	const size_t lanes = range->context.lanes;
 	struct psi_merge merge = { .range = range,
 				   .runs = runs,
 				   .run_count = run_count,

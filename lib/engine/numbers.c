@@ -9,8 +9,6 @@
 #include "merge/sort.h"
 #include "sort/numbers.h"
 
-#include <stdlib.h>
-
 enum { SEGMENTS_PER_LANE = 8, PIVOT_SAMPLES = 512 };
 
 /* Four standard deviations of a rank in the sample, and of one near its ends. */
@@ -120,7 +118,6 @@ static void partition_stripe(void *context, unsigned lane, size_t index)
 	stripe->less =
 		numbers->of.kernel->partition(psi_range_row(range, stripe->first), stripe->count,
 					      pivot, map.after ^ (negative ? map.if_negative : 0));
-	psi_team_touch(&range->team, 2 * stripe->count * range->order->row_size);
 	psi_report_step(range, PSORT_PHASE_SPLIT, lane, stripe->count, start_ns);
 }
 
@@ -170,7 +167,6 @@ static void exchange_share(void *context, unsigned lane, size_t index)
 						    find_misplaced(stripes, true, rank, &right)));
 		psi_swap_bytes(psi_range_row(range, left), psi_range_row(range, right),
 			       count * size);
-		psi_team_touch(&range->team, 4 * count * size);
 	}
 }
 
@@ -192,7 +188,7 @@ static size_t plan_round(const struct numbers *numbers, size_t small, size_t roo
 		words += s->stripe_count * s->count;
 	}
 	words = psi_max(psi_max(SEGMENT_MIN_WORDS, numbers->range->sort->tuning->lane_rows),
-			psi_min(words / numbers->range->team.lanes, STRIPE_MAX_WORDS));
+			psi_min(words / numbers->range->context.lanes, STRIPE_MAX_WORDS));
 	for (struct segment *s = numbers->segments; s < end; s++) {
 		s->first_stripe = count;
 		s->stripe_count *= psi_max(1, (s->count + words / 2) / words);
@@ -247,8 +243,6 @@ static void finish_segment(void *context, unsigned lane, size_t index)
 	if (needs_sorting(numbers, segment) && !psi_stopped(range->sort)) {
 		psi_sort_numbers(&numbers->of, psi_range_row(range, segment->first), segment->count,
 				 NULL);
-		psi_team_touch(&range->team, segment->count * range->order->row_size *
-						     psi_bit_width(segment->count));
 		psi_report_step(range, PSORT_PHASE_SORT, lane, segment->count, start_ns);
 	}
 	psi_report_step(range, PSORT_PHASE_PLACE, lane, segment->count,
@@ -259,7 +253,7 @@ static void finish_segment(void *context, unsigned lane, size_t index)
 static size_t small_for(const struct psi_range *range)
 {
 	const size_t least = psi_max(SEGMENT_MIN_WORDS, range->sort->tuning->lane_rows / 2);
-	const size_t lanes = range->team.lanes;
+	const size_t lanes = range->context.lanes;
 	size_t small = lanes > 1 ? range->count / lanes / SEGMENTS_PER_LANE : SIZE_MAX;
 
 	if (range->ranks)
@@ -272,13 +266,17 @@ static size_t small_for(const struct psi_range *range)
 /* Without memory for the lists, the whole stays one segment for one lane. */
 static void cut_and_finish(struct numbers *numbers, struct segment whole)
 {
+	const struct psi_allocator *const allocator = numbers->range->context.allocator;
 	const size_t small = small_for(numbers->range), room = 8 * (whole.count / small + 8);
-	struct segment *const segments = whole.count > small ? calloc(room, sizeof whole) : NULL;
+	struct segment *const segments =
+		whole.count > small ? psi_allocate(allocator, room, sizeof whole) : NULL;
 
-	numbers->stripes = segments ? calloc(room + whole.count / STRIPE_MAX_WORDS +
-						     2 * (size_t)numbers->range->team.lanes,
-					     sizeof *numbers->stripes) :
-				      NULL;
+	numbers->stripes = segments ?
+				   psi_allocate(allocator,
+						room + whole.count / STRIPE_MAX_WORDS +
+							2 * (size_t)numbers->range->context.lanes,
+						sizeof *numbers->stripes) :
+				   NULL;
 	numbers->segments = segments ? segments : &whole;
 	numbers->segments[0] = whole;
 	numbers->segment_count = 1;
@@ -286,8 +284,8 @@ static void cut_and_finish(struct numbers *numbers, struct segment whole)
 			     (stripes = plan_round(numbers, small, room - numbers->segment_count));)
 		run_round(numbers, stripes);
 	psi_range_run(numbers->range, numbers->segment_count, finish_segment, numbers);
-	free(numbers->stripes);
-	free(segments);
+	psi_release(numbers->stripes);
+	psi_release(segments);
 }
 
 bool psi_sort_bare_numbers(const struct psi_range *range)

@@ -34,7 +34,6 @@ static void mirror_task(void *context, unsigned lane, size_t task)
 		psi_swap_mirrored(psi_range_row(range, run->first + done),
 				  psi_range_row(range, run->first + run->count - done), count,
 				  range->order->row_size);
-	psi_team_touch(&range->team, 4 * count * range->order->row_size);
 }
 
 static void mirror(const struct psi_range *range, size_t first, size_t count)

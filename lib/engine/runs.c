@@ -143,7 +143,7 @@ static void choose_sizes(struct merger *merger)
 {
 	const struct psi_range *const range = merger->merge.range;
 	const size_t size = range->order->row_size, block_bytes = range->sort->tuning->block_bytes;
-	const size_t share = range->count / range->team.lanes / TASKS_PER_LANE;
+	const size_t share = range->count / range->context.lanes / TASKS_PER_LANE;
 	const size_t most = psi_min(TASK_MAX_BYTES / size, COMPARED_TASK_MAX_ROWS);
 	const size_t rows = psi_min(share, most);
 
@@ -164,17 +164,18 @@ static int reserve(struct merger *merger)
 {
 	const struct psi_range *const range = merger->merge.range;
 	const size_t block_bytes = merger->block_rows * range->order->row_size;
-	const size_t lanes = range->team.lanes, slots = range->count / merger->block_rows;
+	const size_t lanes = range->context.lanes, slots = range->count / merger->block_rows;
 	const size_t sizes[] = { merger->merge.tasks * sizeof(struct task), slots * sizeof(size_t),
 				 lanes * sizeof(void *), 2 * lanes * block_bytes,
 				 merger->merge.tasks * merger->spare_blocks * block_bytes };
 	void *parts[PSI_COUNT(sizes)];
 	struct psi_cursor cursor;
-	int err = psi_buffer_divide(&range->sort->setting.workspace->shared, sizes, parts,
-				    PSI_COUNT(sizes));
+	int err = psi_buffer_divide(&range->sort->setting.workspace->shared,
+				    range->context.allocator, sizes, parts, PSI_COUNT(sizes));
 
 	for (unsigned lane = 0; lane < lanes && !err; lane++)
-		err = psi_cursor_start(&cursor, &merger->merge, lane, 0, merger->block_rows);
+		err = psi_cursor_start(&cursor, &merger->merge, range->context.lane + lane, 0,
+				       merger->block_rows);
 	if (err)
 		return err;
 	merger->tasks = parts[0];
@@ -196,7 +197,7 @@ static void merge_by_blocks(struct merger *merger)
 	psi_range_run(range, tasks, merge_task, merger);
 	if (psi_stopped(range->sort))
 		psi_range_run(range, tasks, restore_task, merger);
-	else if (psi_move_blocks(&range->team, &merger->blocks))
+	else if (psi_move_blocks(&range->context, &merger->blocks))
 		psi_range_run(range, tasks, place_spare, merger);
 	else
 		for (size_t i = 0; i < tasks; i++)
@@ -211,10 +212,11 @@ static int merge_as_chunk(const struct psi_range *range, struct psort_run *runs,
 	const size_t sizes[] = { range->count * size };
 	struct psi_chunk_memory memory;
 	void *copy;
-	int err = psi_chunk_memory(range, range->team.lane, range->count, &memory);
+	int err = psi_chunk_memory(range, range->context.lane, range->count, &memory);
 
 	if (!err)
-		err = psi_buffer_divide(&range->sort->setting.workspace->shared, sizes, &copy, 1);
+		err = psi_buffer_divide(&range->sort->setting.workspace->shared,
+					range->context.allocator, sizes, &copy, 1);
 	if (err)
 		return err;
 	psi_merge_chunk(range->order, runs, count, memory.copy, memory.work, copy);

@@ -16,7 +16,6 @@
 #include "split/segment.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* Chunks for each lane, so that the lanes end together. */
 enum { CHUNKS_PER_LANE = 8 };
@@ -66,22 +65,19 @@ static void sort_range(const struct psi_range *range, size_t pieces);
 
 static void merge_in_place(const struct psi_range *range)
 {
-	struct psi_lane *const lanes = range->sort->setting.workspace->lanes;
-	const struct psi_buffer spare =
-		lanes ? lanes[range->team.lane].chunk : (struct psi_buffer){ 0 };
+	const struct psi_buffer spare = psi_lane_of(range->sort, range->context.lane)->chunk;
 	const uint64_t start_ns = psi_event_clock(range->sort);
 
 	psi_merge_in_place(&range->order->comparer, range->rows, range->count,
-			   range->order->row_size, spare.data, spare.size, range->team.stop);
+			   range->order->row_size, spare.data, spare.size, range->context.stop);
 	psi_report_chunk(range, PSORT_PHASE_SORT, start_ns);
 	psi_report_chunk(range, PSORT_PHASE_PLACE, psi_event_clock(range->sort));
 }
 
-/* Bare numbers need no memory on most of their paths, so they fail on none. */
+/* The rows are still in their input order, so the result is stable. A transport is not bypassed. */
 static void do_without_memory(const struct psi_range *range, int err)
 {
-	if (range->sort->setting.cannot_fail ||
-	    (psi_is_bare_number(range->order) && !range->sort->setting.sorter))
+	if (!range->sort->setting.sorter)
 		merge_in_place(range);
 	else if (!psi_stopped(range->sort))
 		psi_stop_on(range->sort, err);
@@ -122,7 +118,7 @@ static bool sort_as_chunk(const struct split *split, struct piece *piece, unsign
 
 	struct psi_range range = psi_range_part(split->range, piece->first, piece->count);
 
-	range.team = psi_team_member(range.team, lane);
+	range.context = psi_alone(range.context, lane);
 	range.shared = piece->shared;
 	piece->pieces = psi_finish_chunk(
 		&range, memory, piece->bucket != SIZE_MAX && split->splitter.narrow[piece->bucket]);
@@ -154,7 +150,7 @@ static void take_piece(void *context, unsigned lane, size_t task)
 	if (piece->pieces && !whole->inner) {
 		struct psi_range range = range_of(split, piece);
 
-		range.team = psi_team_member(range.team, lane);
+		range.context = psi_alone(range.context, lane);
 		range.inner = true;
 		sort_range(&range, piece->pieces);
 		piece->pieces = 0;
@@ -179,8 +175,8 @@ static void add_segments(struct split *split, struct piece bucket, bool placed)
 /* No bucket larger than this is left to one lane. It is at least 1 / (2 * lanes) of the rows. */
 static size_t fair_share(const struct psi_range *range)
 {
-	return range->team.lanes > 1 ?
-		       psi_max(psi_divide_up(range->count, 2 * (size_t)range->team.lanes),
+	return range->context.lanes > 1 ?
+		       psi_max(psi_divide_up(range->count, 2 * (size_t)range->context.lanes),
 			       2 * range->sort->tuning->lane_rows) :
 		       SIZE_MAX;
 }
@@ -259,7 +255,7 @@ static size_t buckets_for(const struct psi_range *range, size_t pieces)
 	const size_t chunks = psi_max(psi_min(psi_divide_up(range->count, usual), ROOMY_BUCKETS),
 				      psi_divide_up(range->count, grown));
 	const size_t most = psi_min(range->sort->tuning->buckets, range->count);
-	const size_t lanes = range->team.lanes;
+	const size_t lanes = range->context.lanes;
 
 	return psi_min(most, psi_max(psi_max(pieces, chunks), lanes * CHUNKS_PER_LANE));
 }
@@ -273,7 +269,7 @@ static bool fits_scratch(const struct psi_range *range)
 	/* A block may waste nearly a row of its slot. */
 	return !range->inner &&
 	       bytes + bytes / BLOCK_MIN_BYTES * (BLOCK_MIN_BYTES % size ? size : 0) - bytes / 8 <=
-		       range->team.lanes * range->sort->tuning->scratch_bytes >> halved;
+		       range->context.lanes * range->sort->tuning->scratch_bytes >> halved;
 }
 
 static size_t buffer_bytes_for(const struct split *split)
@@ -282,7 +278,7 @@ static size_t buffer_bytes_for(const struct split *split)
 	const struct psi_tuning *const tuning = range->sort->tuning;
 	const size_t size = range->order->row_size;
 	const size_t share =
-		psi_min(tuning->buffers_bytes, range->count * size / range->team.lanes / 4);
+		psi_min(tuning->buffers_bytes, range->count * size / range->context.lanes / 4);
 	size_t bytes = tuning->block_bytes;
 
 	while (bytes > BLOCK_MIN_BYTES && bytes * split->splitter.bucket_count > share)
@@ -295,8 +291,9 @@ static int prepare(struct split *split)
 	const struct psi_range *const range = split->range;
 	const struct psi_ranks *const ranks = range->ranks;
 	struct psi_workspace *const workspace = range->sort->setting.workspace;
-	const size_t lanes = range->team.lanes;
+	const size_t lanes = range->context.lanes;
 	const struct psi_sampling sampling = {
+		.allocator = range->context.allocator,
 		.order = range->order,
 		.rows = range->rows,
 		.count = range->count,
@@ -313,8 +310,7 @@ static int prepare(struct split *split)
 
 	if (err)
 		return err;
-	psi_team_touch(&range->team, 2 * split->splitter.sampled_bytes);
-	split->deal = (struct psi_deal){ .team = &range->team,
+	split->deal = (struct psi_deal){ .context = &range->context,
 					 .splitter = &split->splitter,
 					 .rows = range->rows,
 					 .count = range->count,
@@ -322,15 +318,16 @@ static int prepare(struct split *split)
 					 .in_scratch = fits_scratch(range),
 					 .vet = sampling.vet,
 					 .on_stripe = report_stripe,
-					 .context = split };
-	split->pieces = psi_allocate(split->splitter.bucket_count +
+					 .argument = split };
+	split->pieces = psi_allocate(range->context.allocator,
+				     split->splitter.bucket_count +
 					     range->count / fair_share(range) * lanes,
 				     sizeof *split->pieces);
 	if (!split->pieces)
 		return -ENOMEM;
-	return psi_deal_reserve(&split->deal, range->inner ?
-						      &workspace->lanes[range->team.lane].split :
-						      &workspace->shared);
+	return psi_deal_reserve(
+		&split->deal, range->inner ? &psi_lane_of(range->sort, range->context.lane)->split :
+					     &workspace->shared);
 }
 
 /* Leaves in split only the pieces that are still to be sorted, and returns their number. */
@@ -362,7 +359,7 @@ static size_t split_once(struct split *split)
 static size_t sort_whole(const struct psi_range *range)
 {
 	struct psi_chunk_memory memory;
-	const int err = psi_chunk_memory(range, range->team.lane, range->count, &memory);
+	const int err = psi_chunk_memory(range, range->context.lane, range->count, &memory);
 
 	if (err) {
 		do_without_memory(range, err);
@@ -374,7 +371,7 @@ static size_t sort_whole(const struct psi_range *range)
 
 static bool is_one_chunk(const struct psi_range *range)
 {
-	return range->team.lanes == 1 &&
+	return range->context.lanes == 1 &&
 	       range->count <= psi_min(psi_chunk_max_rows(range),
 				       UNSPLIT_MAX_CHUNKS * psi_chunk_rows(range));
 }
@@ -398,7 +395,7 @@ static void split_range(const struct psi_range *range, size_t pieces)
 
 		sort_range(&part, split.pieces[i].pieces);
 	}
-	free(split.pieces);
+	psi_release(split.pieces);
 }
 
 static void sort_range(const struct psi_range *range, size_t pieces)
@@ -408,7 +405,7 @@ static void sort_range(const struct psi_range *range, size_t pieces)
 	if (psi_stopped(range->sort))
 		return;
 	if (psi_look(range, &run, 1) && run.sorted)
-		psi_report_step(range, PSORT_PHASE_PLACE, range->team.lane, range->count,
+		psi_report_step(range, PSORT_PHASE_PLACE, range->context.lane, range->count,
 				psi_event_clock(range->sort));
 	else
 		split_range(range, pieces);
@@ -423,8 +420,6 @@ void psi_split_and_sort(struct psi_range range)
 		return;
 	if (range.count < 2)
 		psi_report_chunk(&range, PSORT_PHASE_PLACE, psi_event_clock(range.sort));
-	else if (range.sort->setting.workspace->lanes)
-		split_range(&range, 1);
 	else
-		do_without_memory(&range, -ENOMEM);
+		split_range(&range, 1);
 }

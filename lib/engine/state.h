@@ -26,35 +26,25 @@ struct psi_chunk_sorter {
 	size_t chunk_rows; /* the size that suits it */
 };
 
-struct psi_observer {
-	void (*observe)(const struct psort_event *event, void *context);
-	void *context;
-	void *job_context;
-};
-
 /* Where and how a sort runs. Any of it may be zero. */
 struct psi_setting {
+	struct psi_context context; /* with 0 lanes: the default, in a pool of the sort's own */
 	struct psi_workspace *workspace;
-	const struct psi_chunk_sorter *sorter;
 	const struct psi_tuning *tuning;
-	unsigned lanes_max;
-	bool one_thread;   /* and no system call but malloc's, not even for the time */
-	atomic_bool *stop; /* whoever cancels raises it, and so does a failure */
-	struct psi_observer observer;
-	bool cannot_fail; /* without memory, rows are merged in place */
+	const struct psi_chunk_sorter *sorter;
+	void *job_context; /* for its events */
 };
 
 struct psi_sort {
 	struct psi_setting setting; /* with a workspace and a stop */
 	const struct psi_tuning *tuning;
-	struct psi_workspace own_workspace;
+	struct psi_pool *own_pool;
 	atomic_bool own_stop;
 	atomic_bool failed;
 	int cancel_state;
-	bool kept_to_malloc; /* before it began */
-	pthread_mutex_t observer_lock;
 	size_t rows_total;
 	size_t rows_done;
+	struct psi_workspace own_workspace;
 	struct psi_result failure; /* the first */
 };
 
@@ -69,7 +59,7 @@ struct psi_ranks {
 /* Some of the rows, and the lanes that work on them. */
 struct psi_range {
 	struct psi_sort *sort;
-	struct psi_team team;
+	struct psi_context context;
 	const struct psi_order *order;
 	unsigned char *rows;
 	size_t count;
@@ -87,8 +77,13 @@ struct psi_range {
 void psi_sort_begin(struct psi_sort *sort, const struct psi_setting *setting, size_t rows_total);
 int psi_sort_end(struct psi_sort *sort);
 
-/* As many lanes as so many rows of the cheapest kind keep busy. The first call starts threads. */
-struct psi_team psi_sort_team(struct psi_sort *sort, size_t rows);
+/* Its context, with as many lanes as so many rows of the cheapest kind keep busy. */
+struct psi_context psi_sort_context(struct psi_sort *sort, size_t rows);
+
+static inline struct psi_lane *psi_lane_of(const struct psi_sort *sort, unsigned lane)
+{
+	return psi_workspace_lane(sort->setting.workspace, lane - sort->setting.context.lane);
+}
 
 /* Stops the sort if err is an error, whose message is this thread's. Returns whether it is. */
 bool psi_stop_on(struct psi_sort *sort, int err);
@@ -96,13 +91,13 @@ bool psi_stop_on(struct psi_sort *sort, int err);
 /* Whether the sort has failed or been cancelled. */
 static inline bool psi_stopped(const struct psi_sort *sort)
 {
-	return *sort->setting.stop;
+	return *sort->setting.context.stop;
 }
 
 /* The time, or 0 if nobody observes. */
 static inline uint64_t psi_event_clock(const struct psi_sort *sort)
 {
-	return sort->setting.observer.observe ? psi_now_ns() : 0;
+	return sort->setting.context.observer ? psi_now_ns() : 0;
 }
 
 /* Has the observer, if any, see the event soon. An end_ns of 0 means now. */

@@ -30,7 +30,6 @@ static void vet_task(void *context, unsigned lane, size_t task)
 	(void)lane;
 	if (!psi_stopped(range->sort))
 		psi_vet_rows(range, first, count);
-	psi_team_touch(&range->team, count * range->order->row_size);
 }
 
 bool psi_vet_range(struct psi_range *range)
@@ -60,10 +59,7 @@ static size_t row_cost(const struct psi_range *range)
 	const struct psi_order *const order = range->order;
 	size_t cost = 1 + order->row_size / PSI_ROW_COST_BYTES, key_bytes = 0;
 
-	/* psort_qsort promises that its comparator sees one thread under twice lane_rows. */
-	if (range->sort->setting.cannot_fail && range->count < 2 * range->sort->tuning->lane_rows)
-		return 1;
-	if (range->sort->setting.lanes_max == 1 || range->count < WEIGHED_MIN_ROWS ||
+	if (range->sort->setting.context.lanes == 1 || range->count < WEIGHED_MIN_ROWS ||
 	    range->count > WEIGHED_MAX_ROWS || !psi_vet_rows(range, 0, WEIGHED_ROWS))
 		return cost;
 	if (!order->key_count)
@@ -84,6 +80,6 @@ struct psi_range psi_whole_range(struct psi_sort *sort, const struct psi_order *
 				   .unvetted =
 					   sort->setting.sorter || psi_order_needs_vetting(order) };
 
-	range.team = psi_sort_team(sort, count * row_cost(&range));
+	range.context = psi_sort_context(sort, count * row_cost(&range));
 	return range;
 }

@@ -1,9 +1,6 @@
 /* Makes and frees a workspace. */
 #include "engine/workspace.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 /* tests/bench, "break-even", measures lane_rows. */
 #define USUAL_SIZES                                                           \
 	.lane_rows = 1 << 13, .task_rows = 1 << 14, .chunk_bytes = 384 << 10, \
@@ -12,25 +9,32 @@
 const struct psi_tuning psi_usual_tuning = { USUAL_SIZES, .scratch_bytes = 15 << 20 };
 const struct psi_tuning psi_one_sort_tuning = { USUAL_SIZES };
 
-int psi_workspace_start(struct psi_workspace *workspace, unsigned lanes)
+unsigned psi_workspace_widen(struct psi_workspace *workspace, const struct psi_allocator *allocator,
+			     unsigned lanes)
 {
-	workspace->lanes = psi_allocate(lanes, sizeof *workspace->lanes);
-	if (!workspace->lanes)
-		return -ENOMEM;
+	if (lanes - 1 <= workspace->helper_count)
+		return lanes;
 
-	const int err = lanes > 1 ? psi_pool_new(&workspace->pool, lanes) : 0;
+	struct psi_lane *const helpers = psi_allocate(allocator, lanes - 1, sizeof *helpers);
 
-	workspace->lane_count = psi_pool_lanes(workspace->pool);
-	return err;
+	if (!helpers)
+		return workspace->helper_count + 1;
+	if (workspace->helpers)
+		memcpy(helpers, workspace->helpers, workspace->helper_count * sizeof *helpers);
+	psi_release(workspace->helpers);
+	workspace->helpers = helpers;
+	workspace->helper_count = lanes - 1;
+	return lanes;
 }
 
 void psi_workspace_free(struct psi_workspace *workspace)
 {
-	psi_pool_free(workspace->pool);
-	for (unsigned i = 0; i < workspace->lane_count; i++) {
-		psi_buffer_free(&workspace->lanes[i].chunk);
-		psi_buffer_free(&workspace->lanes[i].split);
+	for (unsigned i = 0; i <= workspace->helper_count; i++) {
+		psi_buffer_free(&psi_workspace_lane(workspace, i)->chunk);
+		psi_buffer_free(&psi_workspace_lane(workspace, i)->split);
 	}
-	free(workspace->lanes);
+	psi_release(workspace->helpers);
+	workspace->helpers = NULL;
+	workspace->helper_count = 0;
 	psi_buffer_free(&workspace->shared);
 }

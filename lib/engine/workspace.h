@@ -1,13 +1,8 @@
-/*
- * Threads and memory, which a driver keeps between sorts, and the sizes that the engine works in.
- */
+/* Memory that is kept from one sort to the next, and the sizes that the engine works in. */
 #ifndef PSI_ENGINE_WORKSPACE_H
 #define PSI_ENGINE_WORKSPACE_H
 
-#include "os/memory.h"
-#include "os/team.h"
-
-#include <psort/event.h>
+#include "executor/context.h"
 
 /* A stream shrinks these to its budget, and tests do to reach every path with few rows. */
 struct psi_tuning {
@@ -35,17 +30,24 @@ struct psi_lane {
 	struct psort_event events[PSI_HELD_EVENTS]; /* not yet shown to the observer */
 };
 
-/* Starts zeroed. */
+/* Starts zeroed, and has one lane. It serves one sort at a time; any other does without it. */
 struct psi_workspace {
-	struct psi_pool *pool; /* NULL: a sort starts the threads that it needs */
-	struct psi_lane *lanes;
-	unsigned lane_count;
+	atomic_bool taken;
+	unsigned helper_count;
+	struct psi_lane *helpers;
 	struct psi_buffer shared; /* for a step that the lanes take together */
-	atomic_size_t *touched;	  /* as a team's */
+	struct psi_lane first;
 };
 
-/* If a thread cannot start, the workspace has fewer lanes. */
-int psi_workspace_start(struct psi_workspace *workspace, unsigned lanes);
+static inline struct psi_lane *psi_workspace_lane(struct psi_workspace *workspace, unsigned index)
+{
+	return index ? &workspace->helpers[index - 1] : &workspace->first;
+}
+
+/* Makes room for so many lanes, and returns their number, which is less without memory. */
+unsigned psi_workspace_widen(struct psi_workspace *workspace, const struct psi_allocator *allocator,
+			     unsigned lanes);
+/* It can then be used again. */
 void psi_workspace_free(struct psi_workspace *workspace);
 
 #endif

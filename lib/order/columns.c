@@ -1,9 +1,10 @@
 /* Turns the caller's columns into fields. */
 #include "order/columns.h"
 
+#include "executor/memory.h"
 #include "order/check.h"
 #include "os/error.h"
-#include "os/memory.h"
+#include "os/sized.h"
 
 #include <errno.h>
 
@@ -42,15 +43,15 @@ static struct psi_field field_of_column(const struct psort_column *column, uintp
 	return field;
 }
 
-int psi_columns_init(struct psi_columns *columns, const struct psort_column *given, size_t count,
-		     size_t rows)
+int psi_columns_init(struct psi_columns *columns, const struct psi_allocator *allocator,
+		     const struct psort_column *given, size_t count, size_t rows)
 {
 	const unsigned char *next = (const unsigned char *)given;
 
 	*columns = (struct psi_columns){ .count = count };
 	if (!given || !count)
 		return psi_fail(-EINVAL, "there are no columns");
-	columns->fields = psi_allocate(count, sizeof *columns->fields);
+	columns->fields = psi_allocate(allocator, count, sizeof *columns->fields);
 	if (!columns->fields)
 		return -ENOMEM;
 	/* The caller's structs may be of another version, so their size is the step. */

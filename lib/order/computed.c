@@ -158,7 +158,7 @@ static void plan_key(struct plan *plan, struct psi_field field)
 }
 
 /* Also gives the source a copy of its keys. */
-static int allocate(struct psi_wide *wide)
+static int allocate(struct psi_wide *wide, const struct psi_allocator *allocator)
 {
 	struct psi_order *const source = &wide->source;
 	const size_t count = source->key_count;
@@ -172,7 +172,7 @@ static int allocate(struct psi_wide *wide)
 				 PARTS_MAX * count * sizeof *wide->keys,
 				 count * sizeof *source->keys,
 				 collated ? sizeof *wide->weights : 0 };
-	const int err = psi_buffer_divide(&wide->memory, sizes, parts, PSI_COUNT(parts));
+	const int err = psi_buffer_divide(&wide->memory, allocator, sizes, parts, PSI_COUNT(parts));
 
 	if (err)
 		return err;
@@ -185,8 +185,8 @@ static int allocate(struct psi_wide *wide)
 	return 0;
 }
 
-int psi_wide_init_array(struct psi_wide *wide, const struct psi_order *source, size_t count,
-			bool by_address)
+int psi_wide_init_array(struct psi_wide *wide, const struct psi_allocator *allocator,
+			const struct psi_order *source, size_t count, bool by_address)
 {
 	const size_t head = by_address ? sizeof(void *) : source->row_size;
 	struct plan plan = { wide, psi_round_up(head, 8), 0 };
@@ -195,7 +195,7 @@ int psi_wide_init_array(struct psi_wide *wide, const struct psi_order *source, s
 	assert(by_address || !source->columns);
 	*wide = (struct psi_wide){ .source = *source, .by_address = by_address };
 
-	const int err = allocate(wide);
+	const int err = allocate(wide, allocator);
 
 	if (err)
 		return err;
@@ -215,8 +215,7 @@ int psi_wide_init_array(struct psi_wide *wide, const struct psi_order *source, s
 				     .key_count =
 					     plan.exact_keys ? plan.exact_keys : wide->key_count,
 				     .compare = source->caller.with_context,
-				     .context = source->caller.context,
-				     .flags = source->one_thread ? PSORT_ONE_THREAD : 0 };
+				     .context = source->caller.context };
 
 	if (plan.exact_keys || (by_address && order.compare)) {
 		order.compare = compare_rest;
@@ -226,12 +225,13 @@ int psi_wide_init_array(struct psi_wide *wide, const struct psi_order *source, s
 	return 0;
 }
 
-int psi_wide_init(struct psi_wide *wide, const struct psort_order *source)
+int psi_wide_init(struct psi_wide *wide, const struct psi_allocator *allocator,
+		  const struct psort_order *source)
 {
 	struct psi_order order;
 
 	psi_order_init(&order, source, NULL);
-	return psi_wide_init_array(wide, &order, SIZE_MAX, false);
+	return psi_wide_init_array(wide, allocator, &order, SIZE_MAX, false);
 }
 
 void psi_wide_free(struct psi_wide *wide)

@@ -14,8 +14,8 @@
 #ifndef PSI_ORDER_COMPUTED_H
 #define PSI_ORDER_COMPUTED_H
 
+#include "executor/memory.h"
 #include "order/prepare.h"
-#include "os/memory.h"
 
 struct psi_wide_step;
 struct psi_weights;
@@ -38,13 +38,14 @@ struct psi_wide {
  * Takes a checked order, and copies its keys. A wide row's size is a multiple of 8, or of 16 if
  * the caller's is. After a failure there is nothing to free, but freeing does no harm.
  */
-int psi_wide_init(struct psi_wide *wide, const struct psort_order *source);
+int psi_wide_init(struct psi_wide *wide, const struct psi_allocator *allocator,
+		  const struct psort_order *source);
 /*
  * The same for an array or columns of so many rows, which stay in place. With by_address a wide
  * row starts with its row's address, not a copy; columns need that.
  */
-int psi_wide_init_array(struct psi_wide *wide, const struct psi_order *source, size_t count,
-			bool by_address);
+int psi_wide_init_array(struct psi_wide *wide, const struct psi_allocator *allocator,
+			const struct psi_order *source, size_t count, bool by_address);
 /* Also takes one that is zeroed. */
 void psi_wide_free(struct psi_wide *wide);
 

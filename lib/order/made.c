@@ -1,6 +1,7 @@
 /* Makes a value in up to two steps: its text, and then the natural or collated form of that. */
 #include "order/made.h"
 
+#include "executor/context.h"
 #include "order/collate.h"
 #include "order/natural.h"
 #include "os/error.h"
@@ -45,7 +46,7 @@ static int reserve(struct psi_scratch *scratch, size_t bytes)
 	if (bytes <= scratch->room)
 		return 0;
 
-	const int err = psi_buffer_reserve(&scratch->far, bytes, 1);
+	const int err = psi_buffer_reserve(&scratch->far, psi_used_allocator(), bytes, 1);
 
 	scratch->bytes = scratch->far.data;
 	scratch->room = err ? 0 : bytes;

@@ -2,8 +2,8 @@
 #ifndef PSI_ORDER_MADE_H
 #define PSI_ORDER_MADE_H
 
+#include "executor/memory.h"
 #include "order/field.h"
-#include "os/memory.h"
 
 /* Memory for one text: on the stack, unless the text is long. */
 struct psi_scratch {

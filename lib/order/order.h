@@ -28,7 +28,6 @@ struct psi_order {
 	const struct psort_key *keys;
 	const struct psi_field *columns; /* if set, in place of the keys */
 	size_t key_count;
-	bool one_thread;
 	bool needs_widening; /* it can be vetted, but neither read nor compared: see computed.h */
 	bool pointers;	     /* the caller's rows point to what holds their keys */
 	size_t index_mask;   /* 0 unless the order is indexed */

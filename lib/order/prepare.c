@@ -77,7 +77,6 @@ void psi_order_init(struct psi_order *order, const struct psort_order *source,
 	order->keys = source->keys;
 	order->columns = NULL;
 	order->key_count = source->key_count;
-	order->one_thread = source->flags & PSORT_ONE_THREAD;
 	order->needs_widening = psi_needs_widening(source);
 	order->pointers = source->flags & PSORT_ROWS_ARE_POINTERS;
 	order->index_mask = 0;

@@ -4,7 +4,6 @@
 #include "os/error.h"
 #include "os/fd.h"
 #include "os/machine.h"
-#include "os/memory.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -77,19 +76,14 @@ const char *psi_temporary_directory(const char *usual)
 	return chosen ? chosen : usual;
 }
 
-char *psi_absolute_path(const char *path)
+int psi_absolute_path(char *whole, const char *path)
 {
 	char here[PATH_MAX] = "";
 
-	if (*path != '/' && !getcwd(here, sizeof here)) {
-		errno = -psi_fail_errno("cannot tell where %s is", path);
-		return NULL;
+	if (*path == '/' || getcwd(here, sizeof here)) {
+		if (snprintf(whole, PATH_MAX, "%s%s%s", here, *here ? "/" : "", path) < PATH_MAX)
+			return 0;
+		errno = ENAMETOOLONG;
 	}
-
-	const size_t size = strlen(here) + strlen(path) + 2;
-	char *const whole = psi_allocate(size, 1);
-
-	if (whole)
-		snprintf(whole, size, "%s%s%s", here, *here ? "/" : "", path);
-	return whole;
+	return psi_fail_errno("cannot tell where %s is", path);
 }

@@ -24,7 +24,7 @@ int psi_read_at(int fd, void *data, size_t bytes, uint64_t offset);
 
 /* The directory that TMPDIR names, or else usual. */
 const char *psi_temporary_directory(const char *usual);
-/* Returns, for free, a path that means the same after a chdir. NULL has a message and errno. */
-char *psi_absolute_path(const char *path);
+/* Writes a path that means the same after a chdir, in PATH_MAX bytes. Returns 0 or -errno. */
+int psi_absolute_path(char *whole, const char *path);
 
 #endif

@@ -68,8 +68,8 @@ int psi_handshake_lead(struct psi_link *link, bool gives_fd)
 		return psi_fail(-EINVAL, "the %s transport's ticket is not one line",
 				link->transport->name);
 	snprintf(line, sizeof line, DRIVER_WORD VERSION " %s %zu %ld %d %d %s\n",
-		 link->transport->name, link->io_bytes, (long)getpid(), base->is_remote, gives_fd,
-		 base->ticket);
+		 link->transport->name, link->io_bytes, link->outlives_thread ? 0 : (long)getpid(),
+		 base->is_remote, gives_fd, base->ticket);
 	psi_link_restart_timeout(link);
 
 	int err = psort_link_write(base, base->output_fd, line, strlen(line));

@@ -3,6 +3,7 @@
 
 #include "os/error.h"
 #include "os/fd.h"
+#include "os/sized.h"
 
 #include <errno.h>
 
@@ -27,7 +28,8 @@ int psi_link_connect(struct psi_link *link)
 	int err = link->transport->connect ? link->transport->connect(&link->base) : 0;
 
 	if (!err && !link->base.buffer) {
-		err = psi_buffer_reserve(&link->own_buffer, link->base.capacity, 1);
+		err = psi_buffer_reserve(&link->own_buffer, link->allocator, link->base.capacity,
+					 1);
 		link->base.buffer = link->own_buffer.data;
 	}
 	return err;

@@ -2,8 +2,8 @@
 #ifndef PSI_PROTOCOL_LINK_H
 #define PSI_PROTOCOL_LINK_H
 
+#include "executor/memory.h"
 #include "os/base.h"
-#include "os/memory.h"
 
 #include <psort/transport.h>
 
@@ -24,7 +24,9 @@ struct psi_link {
 	struct psort_link base;			 /* first, so that a transport's pointer is ours */
 	const struct psort_transport *transport; /* set once its close is owed */
 	size_t io_bytes;
+	const struct psi_allocator *allocator;
 	struct psi_buffer own_buffer;
+	bool outlives_thread; /* the thread that starts the worker may end before it */
 	uint64_t timeout_ms;
 	uint64_t progress_ns;	      /* when the timeout began to run */
 	bool overdue;		      /* it has run out once */

@@ -17,7 +17,7 @@ enum { TASK_BYTES = 256 << 10 };
 enum { PREFETCH_MAX_BYTES = 2048 };
 
 struct mover {
-	const struct psi_team *team;
+	const struct psi_context *context;
 	const struct psi_blocks *blocks;
 	size_t task_slots;
 };
@@ -59,22 +59,21 @@ static size_t pick_up(const struct psi_blocks *blocks, size_t slot, unsigned cha
 	return goal;
 }
 
-static void move_from_slots(void *context, unsigned lane, size_t task)
+static void move_from_slots(void *argument, unsigned lane, size_t task)
 {
-	const struct mover *const mover = context;
+	const struct mover *const mover = argument;
 	const struct psi_blocks *const blocks = mover->blocks;
-	const size_t bytes = blocks->block_bytes, member = lane - mover->team->lane;
+	const size_t bytes = blocks->block_bytes, member = lane - mover->context->lane;
 	const size_t end = psi_min(blocks->slots, (task + 1) * mover->task_slots);
 	unsigned char *const hands = blocks->hands + 2 * member * bytes;
-	size_t moved = 0;
 
-	for (size_t slot = task * mover->task_slots; slot < end && !psi_team_stopped(mover->team);
+	for (size_t slot = task * mover->task_slots; slot < end && !psi_must_stop(mover->context);
 	     slot++) {
 		if (blocks->goals[slot] == slot)
 			continue;
 		for (size_t goal = pick_up(blocks, slot, hands), hand = 0, next; goal < FILLED;
-		     goal = next, hand = bytes - hand, moved++) {
-			if (psi_team_stopped(mover->team)) {
+		     goal = next, hand = bytes - hand) {
+			if (psi_must_stop(mover->context)) {
 				blocks->held[member] = hands + hand;
 				return;
 			}
@@ -84,7 +83,6 @@ static void move_from_slots(void *context, unsigned lane, size_t task)
 			set_goal(blocks, goal, FILLED);
 		}
 	}
-	psi_team_touch(mover->team, 2 * moved * bytes);
 }
 
 void psi_pour_into_holes(struct psi_blocks *blocks, const unsigned char *bytes, size_t count)
@@ -106,14 +104,14 @@ void psi_pour_into_holes(struct psi_blocks *blocks, const unsigned char *bytes, 
 	}
 }
 
-bool psi_move_blocks(const struct psi_team *team, struct psi_blocks *blocks)
+bool psi_move_blocks(const struct psi_context *context, struct psi_blocks *blocks)
 {
-	struct mover mover = { team, blocks, psi_divide_up(TASK_BYTES, blocks->block_bytes) };
+	struct mover mover = { context, blocks, psi_divide_up(TASK_BYTES, blocks->block_bytes) };
 
-	psi_team_run(team, psi_divide_up(blocks->slots, mover.task_slots), move_from_slots, &mover);
-	if (!psi_team_stopped(team))
+	psi_run(context, psi_divide_up(blocks->slots, mover.task_slots), move_from_slots, &mover);
+	if (!psi_must_stop(context))
 		return true;
-	for (unsigned i = 0; i < team->lanes; i++)
+	for (unsigned i = 0; i < context->lanes; i++)
 		if (blocks->held[i])
 			psi_pour_into_holes(blocks, blocks->held[i], blocks->block_bytes);
 	for (size_t slot = blocks->slots; slot < blocks->slots + blocks->side_slots; slot++)

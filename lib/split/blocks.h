@@ -2,7 +2,7 @@
 #ifndef PSI_SPLIT_BLOCKS_H
 #define PSI_SPLIT_BLOCKS_H
 
-#include "os/team.h"
+#include "executor/context.h"
 
 /* The goal of a slot that holds no block. */
 #define PSI_HOLE SIZE_MAX
@@ -22,10 +22,10 @@ struct psi_blocks {
 };
 
 /*
- * Returns false if the team has stopped. All its blocks are then in the array, in any order, and
+ * Returns false if it was stopped. All its blocks are then in the array, in any order, and
  * the caller must pour its own loose rows into the holes that are left.
  */
-bool psi_move_blocks(const struct psi_team *team, struct psi_blocks *blocks);
+bool psi_move_blocks(const struct psi_context *context, struct psi_blocks *blocks);
 void psi_pour_into_holes(struct psi_blocks *blocks, const unsigned char *bytes, size_t count);
 
 #endif

@@ -35,7 +35,7 @@ static void set_goal(const struct psi_deal *deal, size_t slot, size_t goal)
 
 int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 {
-	const size_t lanes = deal->team->lanes, buckets = deal->splitter->bucket_count;
+	const size_t lanes = deal->context->lanes, buckets = deal->splitter->bucket_count;
 	const size_t block_rows = deal->buffer_bytes / row_size(deal);
 	const size_t block_bytes = block_rows * row_size(deal), slots = deal->count / block_rows;
 	const size_t side_slots = deal->in_scratch ? 0 : psi_min(lanes * buckets, slots);
@@ -50,7 +50,8 @@ int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 				 scratch_slots * sizeof(size_t),
 				 scratch_slots * deal->buffer_bytes };
 	void *parts[PSI_COUNT(sizes)];
-	const int err = psi_buffer_divide(memory, sizes, parts, PSI_COUNT(sizes));
+	const int err =
+		psi_buffer_divide(memory, deal->context->allocator, sizes, parts, PSI_COUNT(sizes));
 
 	if (err)
 		return err;
@@ -120,9 +121,9 @@ PSI_INLINE void append_rows(struct stripe *stripe, const unsigned char *rows, si
 	}
 }
 
-static void read_stripe(void *context, unsigned lane, size_t index)
+static void read_stripe(void *argument, unsigned lane, size_t index)
 {
-	const struct psi_deal *const deal = context;
+	const struct psi_deal *const deal = argument;
 	const size_t size = row_size(deal), bucket_count = deal->splitter->bucket_count;
 	const size_t batch = psi_min(PSI_BATCH_MAX_ROWS, psi_max(8, BATCH_BYTES / size));
 	const size_t first = first_slot(deal, index) * deal->block_rows;
@@ -140,10 +141,10 @@ static void read_stripe(void *context, unsigned lane, size_t index)
 		stripe.segments[b].count = 0;
 		stripe.ends[b] = (uint32_t)(b * deal->buffer_bytes + unused);
 	}
-	for (size_t at = first; at < end && !psi_team_stopped(deal->team); at += batch) {
+	for (size_t at = first; at < end && !psi_must_stop(deal->context); at += batch) {
 		const size_t count = psi_min(batch, end - at);
 
-		if (deal->vet && !deal->vet(deal->context, at, count))
+		if (deal->vet && !deal->vet(deal->argument, at, count))
 			break;
 		psi_classify(deal->splitter, deal->rows + at * size, count, buckets);
 		PSI_FOR_ROW_SIZE(size, append_rows, &stripe, deal->rows + at * size, count,
@@ -154,15 +155,14 @@ static void read_stripe(void *context, unsigned lane, size_t index)
 					   (stripe.ends[b] % deal->buffer_bytes - unused) / size;
 	for (size_t slot = stripe.next_slot; slot < end_slot; slot++)
 		set_goal(deal, slot, PSI_HOLE);
-	psi_team_touch(deal->team, 2 * (end - first) * size);
 	psi_end_copies_past_cache();
-	deal->on_stripe(deal->context, lane, end - first);
+	deal->on_stripe(deal->argument, lane, end - first);
 }
 
 /* The rows in a stripe's buffers fill the gap between what it wrote and what it read. */
-static void restore_stripe(void *context, unsigned lane, size_t stripe)
+static void restore_stripe(void *argument, unsigned lane, size_t stripe)
 {
-	const struct psi_deal *const deal = context;
+	const struct psi_deal *const deal = argument;
 	const size_t first = psi_deal_index(deal, stripe, 0),
 		     end = psi_deal_index(deal, stripe + 1, 0);
 	unsigned char *to = deal->rows + first_slot(deal, stripe) * deal->blocks.block_bytes;
@@ -175,9 +175,9 @@ static void restore_stripe(void *context, unsigned lane, size_t stripe)
 }
 
 /* Places some buckets' segments within those, and leaves their sizes in starts. */
-static void add_up_buckets(void *context, unsigned lane, size_t task)
+static void add_up_buckets(void *argument, unsigned lane, size_t task)
 {
-	const struct psi_deal *const deal = context;
+	const struct psi_deal *const deal = argument;
 	const size_t first = task * TASK_BUCKETS;
 	const size_t end = psi_min(first + TASK_BUCKETS, deal->splitter->bucket_count);
 
@@ -192,12 +192,11 @@ static void add_up_buckets(void *context, unsigned lane, size_t task)
 			deal->starts[b + 1] += segment->count;
 		}
 	}
-	psi_team_touch(deal->team, deal->stripes * (end - first) * sizeof(struct psi_segment));
 }
 
-static void aim_stripe(void *context, unsigned lane, size_t stripe)
+static void aim_stripe(void *argument, unsigned lane, size_t stripe)
 {
-	struct psi_deal *const deal = context;
+	struct psi_deal *const deal = argument;
 	struct psi_segment *const segments = deal->segments + psi_deal_index(deal, stripe, 0);
 	const size_t block_rows = deal->block_rows, end = first_slot(deal, stripe + 1);
 
@@ -230,9 +229,9 @@ static void aim_stripe(void *context, unsigned lane, size_t stripe)
 	}
 }
 
-static void list_stripe(void *context, unsigned lane, size_t stripe)
+static void list_stripe(void *argument, unsigned lane, size_t stripe)
 {
-	const struct psi_deal *const deal = context;
+	const struct psi_deal *const deal = argument;
 	struct psi_segment *const segments = deal->segments + psi_deal_index(deal, stripe, 0);
 	size_t end = first_slot(deal, stripe);
 
@@ -252,21 +251,21 @@ static void list_stripe(void *context, unsigned lane, size_t stripe)
 
 bool psi_deal(struct psi_deal *deal)
 {
-	const struct psi_team *const team = deal->team;
+	const struct psi_context *const context = deal->context;
 	const size_t buckets = deal->splitter->bucket_count;
 
-	psi_team_run(team, deal->stripes, read_stripe, deal);
-	if (psi_team_stopped(team)) {
-		psi_team_run(team, deal->in_scratch ? 0 : deal->stripes, restore_stripe, deal);
+	psi_run(context, deal->stripes, read_stripe, deal);
+	if (psi_must_stop(context)) {
+		psi_run(context, deal->in_scratch ? 0 : deal->stripes, restore_stripe, deal);
 		return false;
 	}
-	psi_team_run(team, psi_divide_up(buckets, TASK_BUCKETS), add_up_buckets, deal);
+	psi_run(context, psi_divide_up(buckets, TASK_BUCKETS), add_up_buckets, deal);
 	deal->starts[0] = 0;
 	for (size_t b = 0; b < buckets; b++)
 		deal->starts[b + 1] += deal->starts[b];
-	psi_team_run(team, deal->stripes, deal->in_scratch ? list_stripe : aim_stripe, deal);
+	psi_run(context, deal->stripes, deal->in_scratch ? list_stripe : aim_stripe, deal);
 	deal->blocks.side_slots = deal->side_used;
-	if (deal->in_scratch || psi_move_blocks(team, &deal->blocks))
+	if (deal->in_scratch || psi_move_blocks(context, &deal->blocks))
 		return true;
 	for (size_t i = 0; i < deal->stripes * buckets; i++)
 		psi_pour_into_holes(&deal->blocks, psi_buffered(deal, i).data,

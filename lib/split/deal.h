@@ -8,7 +8,7 @@
 #ifndef PSI_SPLIT_DEAL_H
 #define PSI_SPLIT_DEAL_H
 
-#include "os/memory.h"
+#include "executor/memory.h"
 #include "split/blocks.h"
 #include "split/splitter.h"
 
@@ -20,17 +20,17 @@ struct psi_segment {
 };
 
 struct psi_deal {
-	const struct psi_team *team;
+	const struct psi_context *context;
 	const struct psi_splitter *splitter;
 	unsigned char *rows;
 	size_t count;
 	size_t buffer_bytes; /* a power of two that holds a row */
 	bool in_scratch;     /* the array is then only read */
 	/* May be NULL. Sees rows before their keys are read, and returns whether to go on. */
-	bool (*vet)(const void *context, size_t first, size_t count);
+	bool (*vet)(const void *argument, size_t first, size_t count);
 	/* Called after each stripe is read, with the rows that it has. */
-	void (*on_stripe)(const void *context, unsigned lane, size_t rows);
-	const void *context;
+	void (*on_stripe)(const void *argument, unsigned lane, size_t rows);
+	const void *argument;
 
 	/* The rest is set by the calls. */
 	size_t stripes;
@@ -46,7 +46,7 @@ struct psi_deal {
 
 /* Lays the deal out in memory: two buffers for each lane and bucket, and 8 bytes a block. */
 int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory);
-/* Returns false if the team has stopped; the rows are then all in the array. */
+/* Returns false if it was stopped; the rows are then all in the array. */
 bool psi_deal(struct psi_deal *deal);
 
 static inline size_t psi_deal_index(const struct psi_deal *deal, size_t stripe, size_t bucket)

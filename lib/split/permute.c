@@ -7,9 +7,9 @@
  */
 #include "split/permute.h"
 
+#include "executor/memory.h"
 #include "kernel/move.h"
 #include "os/error.h"
-#include "os/memory.h"
 
 #include <errno.h>
 
@@ -19,7 +19,7 @@ enum { TASK_ROWS = 1 << 14, TASK_LEADERS = 256, CHAINS = 16, PREFETCH_ROWS = 16 
 enum { GROUP_MIN_BITS = 4, LEADER_BYTES = 8 << 20 };
 
 struct permutation {
-	const struct psi_team *team;
+	const struct psi_context *context;
 	unsigned char *rows;
 	size_t count;
 	size_t size;
@@ -59,9 +59,9 @@ static size_t mark_indices(const struct permutation *p, size_t at, size_t end)
 	return at;
 }
 
-static void check_task(void *context, unsigned lane, size_t task)
+static void check_task(void *argument, unsigned lane, size_t task)
 {
-	struct permutation *const p = context;
+	struct permutation *const p = argument;
 	const size_t end = psi_min(p->count, (task + 1) * TASK_ROWS);
 
 	(void)lane;
@@ -90,9 +90,9 @@ static inline bool is_leader(const struct permutation *p, size_t row)
 	return row >> p->group_bits < p->leader_count && leader_of(p, row >> p->group_bits) == row;
 }
 
-static void save_leaders(void *context, unsigned lane, size_t task)
+static void save_leaders(void *argument, unsigned lane, size_t task)
 {
-	const struct permutation *const p = context;
+	const struct permutation *const p = argument;
 	const size_t end = psi_min(p->leader_count, (task + 1) * TASK_LEADERS);
 
 	(void)lane;
@@ -134,7 +134,7 @@ PSI_INLINE void follow_chains(const struct permutation *p, size_t next, size_t e
 					     p->leaders + (chain.from >> p->group_bits) * size,
 					     size);
 				chains[i] = chains[--active];
-			} else if (psi_team_stopped(p->team)) {
+			} else if (psi_must_stop(p->context)) {
 				chains[i].from = p->indices[chain.from];
 			} else {
 				psi_copy_row(hole, p->rows + chain.from * size, size);
@@ -144,18 +144,18 @@ PSI_INLINE void follow_chains(const struct permutation *p, size_t next, size_t e
 	}
 }
 
-static void chains_task(void *context, unsigned lane, size_t task)
+static void chains_task(void *argument, unsigned lane, size_t task)
 {
-	const struct permutation *const p = context;
+	const struct permutation *const p = argument;
 	const size_t end = psi_min(p->leader_count, (task + 1) * TASK_LEADERS);
 
 	(void)lane;
 	PSI_FOR_ROW_SIZE(p->size, follow_chains, p, task * TASK_LEADERS, end);
 }
 
-static void cycles_task(void *context, unsigned lane, size_t task)
+static void cycles_task(void *argument, unsigned lane, size_t task)
 {
-	const struct permutation *const p = context;
+	const struct permutation *const p = argument;
 	const size_t end = psi_min(p->count, (task + 1) * TASK_ROWS);
 
 	(void)lane;
@@ -164,14 +164,14 @@ static void cycles_task(void *context, unsigned lane, size_t task)
 
 		if (!is_waiting(p, first))
 			continue;
-		if (psi_team_stopped(p->team))
+		if (psi_must_stop(p->context))
 			return;
 		do
 			at = p->indices[at];
 		while (at > first && is_waiting(p, at));
 		if (at != first)
 			continue;
-		for (; p->indices[at] != first && !psi_team_stopped(p->team); at = p->indices[at]) {
+		for (; p->indices[at] != first && !psi_must_stop(p->context); at = p->indices[at]) {
 			psi_swap_bytes(p->rows + at * p->size, p->rows + p->indices[at] * p->size,
 				       p->size);
 			flip_bit(p, p->indices[at], false);
@@ -179,20 +179,20 @@ static void cycles_task(void *context, unsigned lane, size_t task)
 	}
 }
 
-int psi_permute(const struct psi_team *team, void *rows, size_t count, size_t row_size,
+int psi_permute(const struct psi_context *context, void *rows, size_t count, size_t row_size,
 		const size_t *indices)
 {
-	const size_t groups_wanted = count * row_size / LEADER_BYTES / team->lanes;
+	const size_t groups_wanted = count * row_size / LEADER_BYTES / context->lanes;
 	const unsigned group_bits = (unsigned)psi_max(GROUP_MIN_BITS, psi_bit_width(groups_wanted));
 	const size_t sizes[] = { (count / 64 + 1) * 8, (count >> group_bits) * row_size };
 	struct psi_buffer memory = { 0 };
 	void *parts[PSI_COUNT(sizes)];
-	int err = psi_buffer_divide(&memory, sizes, parts, PSI_COUNT(sizes));
+	int err = psi_buffer_divide(&memory, context->allocator, sizes, parts, PSI_COUNT(sizes));
 
 	if (err)
 		return err;
 
-	struct permutation p = { .team = team,
+	struct permutation p = { .context = context,
 				 .rows = rows,
 				 .count = count,
 				 .size = row_size,
@@ -202,13 +202,13 @@ int psi_permute(const struct psi_team *team, void *rows, size_t count, size_t ro
 				 .leader_count = count >> group_bits,
 				 .leaders = parts[1] };
 
-	psi_team_run(team, psi_divide_up(count, TASK_ROWS), check_task, &p);
+	psi_run(context, psi_divide_up(count, TASK_ROWS), check_task, &p);
 	if (p.refused) {
 		err = refuse(&p);
 	} else {
-		psi_team_run(team, psi_divide_up(p.leader_count, TASK_LEADERS), save_leaders, &p);
-		psi_team_run(team, psi_divide_up(p.leader_count, TASK_LEADERS), chains_task, &p);
-		psi_team_run(team, psi_divide_up(count, TASK_ROWS), cycles_task, &p);
+		psi_run(context, psi_divide_up(p.leader_count, TASK_LEADERS), save_leaders, &p);
+		psi_run(context, psi_divide_up(p.leader_count, TASK_LEADERS), chains_task, &p);
+		psi_run(context, psi_divide_up(count, TASK_ROWS), cycles_task, &p);
 	}
 	psi_buffer_free(&memory);
 	return err;

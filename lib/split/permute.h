@@ -2,13 +2,13 @@
 #ifndef PSI_SPLIT_PERMUTE_H
 #define PSI_SPLIT_PERMUTE_H
 
-#include "os/team.h"
+#include "executor/context.h"
 
 /*
  * Row i becomes what row indices[i] was. Refuses indices that are no permutation before any row
- * moves. If the team stops, the rows are left in some order.
+ * moves. After a stop, the rows are left in some order.
  */
-int psi_permute(const struct psi_team *team, void *rows, size_t count, size_t row_size,
+int psi_permute(const struct psi_context *context, void *rows, size_t count, size_t row_size,
 		const size_t *indices);
 
 #endif

@@ -75,7 +75,7 @@ static void settle_in_place(const struct psi_deal *deal, struct parts parts, uns
 	struct psort_slice *const loose = parts.on_side.length ? &parts.on_side : &parts.buffered;
 	size_t done = 0;
 
-	for (size_t part; gap && done < length && !psi_team_stopped(deal->team); done += part) {
+	for (size_t part; gap && done < length && !psi_must_stop(deal->context); done += part) {
 		part = psi_min(step, length - done);
 		memmove(place + done, from + done, part);
 	}
@@ -94,5 +94,4 @@ void psi_settle_segment(const struct psi_deal *deal, size_t number)
 		gather_from_scratch(deal, index, place);
 	else
 		settle_in_place(deal, parts_of(deal, index), place);
-	psi_team_touch(deal->team, 2 * deal->segments[index].count * size);
 }

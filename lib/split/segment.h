@@ -6,7 +6,7 @@
 
 /* Copies a segment's rows elsewhere, which leaves its place free. Returns their end. */
 unsigned char *psi_gather_segment(const struct psi_deal *deal, size_t number, unsigned char *to);
-/* Puts a segment's rows in its place: in their order, unless the team stops. */
+/* Puts a segment's rows in its place: in their order, unless it is stopped. */
 void psi_settle_segment(const struct psi_deal *deal, size_t number);
 
 #endif

@@ -5,7 +5,6 @@
 #include "merge/sort.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* Samples for each bucket, at most: the largest bucket is then about twice the mean. */
 enum { OVERSAMPLING = 16 };
@@ -96,7 +95,7 @@ static int skip_prefix(struct psi_splitter *splitter, const struct sample *sampl
 
 	if (psi_same_place(at, splitter->shared))
 		return 0;
-	if (psi_buffer_reserve(&splitter->copies, 1, order->row_size))
+	if (psi_buffer_reserve(&splitter->copies, sample->of->allocator, 1, order->row_size))
 		return -ENOMEM;
 	memcpy(splitter->copies.data, sampled_row(sample, 0), order->row_size);
 	sort_windows(splitter, sample, at);
@@ -161,8 +160,9 @@ static int split_by_windows(struct psi_splitter *splitter, const struct sample *
 	const size_t cells = (size_t)CELLS_PER_BOUND << psi_bit_width(bounds);
 	int err = 0;
 
-	splitter->bounds = psi_allocate(3 * bounds + 1, sizeof *splitter->bounds);
-	splitter->cells = psi_allocate(cells + 1, sizeof *splitter->cells);
+	splitter->bounds =
+		psi_allocate(sample->of->allocator, 3 * bounds + 1, sizeof *splitter->bounds);
+	splitter->cells = psi_allocate(sample->of->allocator, cells + 1, sizeof *splitter->cells);
 	if (!splitter->bounds || !splitter->cells)
 		return -ENOMEM;
 	sort_windows(splitter, sample, splitter->shared);
@@ -179,8 +179,9 @@ static int split_by_pivots(struct psi_splitter *splitter, const struct sample *s
 	const size_t pivots = (sample->last - sample->first) / step + 1;
 	size_t bucket = 0;
 
-	splitter->cells = psi_allocate(pivots + 1, sizeof *splitter->cells);
-	if (!splitter->cells || psi_buffer_reserve(&splitter->copies, pivots, size))
+	splitter->cells = psi_allocate(sample->of->allocator, pivots + 1, sizeof *splitter->cells);
+	if (!splitter->cells ||
+	    psi_buffer_reserve(&splitter->copies, sample->of->allocator, pivots, size))
 		return -ENOMEM;
 	for (size_t i = 0; i < sample->count; i++)
 		sample->sorted[i] = (uintptr_t)sampled_row(sample, i);
@@ -215,9 +216,11 @@ int psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *
 	*splitter =
 		(struct psi_splitter){ .order = order,
 				       .shared = sampling->shared,
-				       .narrow = psi_allocate(sampling->buckets + 2, sizeof(bool)),
-				       .sampled_bytes = sample.count * order->row_size };
-	sample.positions = psi_allocate(2 * sample.count, sizeof *sample.positions);
+				       .narrow = psi_allocate(sampling->allocator,
+							      sampling->buckets + 2, sizeof(bool)),
+				       .samples = sample.count };
+	sample.positions =
+		psi_allocate(sampling->allocator, 2 * sample.count, sizeof *sample.positions);
 	if (sample.positions && splitter->narrow) {
 		sample.sorted = sample.positions + sample.count;
 		err = draw(&sample) ? 0 : -ECANCELED;
@@ -226,15 +229,15 @@ int psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *
 		err = sampling->by_comparing || sampling->shared.key == order->key_count ?
 			      split_by_pivots(splitter, &sample) :
 			      split_by_windows(splitter, &sample);
-	free(sample.positions);
+	psi_release(sample.positions);
 	return err;
 }
 
 void psi_splitter_free(struct psi_splitter *splitter)
 {
-	free(splitter->narrow);
-	free(splitter->bounds);
-	free(splitter->cells);
+	psi_release(splitter->narrow);
+	psi_release(splitter->bounds);
+	psi_release(splitter->cells);
 	psi_buffer_free(&splitter->copies);
 }
 

@@ -7,13 +7,14 @@
 #ifndef PSI_SPLIT_SPLITTER_H
 #define PSI_SPLIT_SPLITTER_H
 
+#include "executor/memory.h"
 #include "order/stream.h"
-#include "os/memory.h"
 
 /* The buckets that may be asked for. There may be up to two more. */
 enum { PSI_BUCKETS_WANTED_MAX = 4096 };
 
 struct psi_sampling {
+	const struct psi_allocator *allocator;
 	const struct psi_order *order;
 	const unsigned char *rows;
 	size_t count;
@@ -37,7 +38,7 @@ struct psi_splitter {
 	struct psi_place shared;
 	size_t bucket_count;
 	bool *narrow; /* for each bucket: it holds one window, or the ties of one pivot */
-	size_t sampled_bytes;
+	size_t samples;
 
 	/*
 	 * With windows. Buckets 0 and the last hold the rows that part from the model before them.

@@ -1,15 +1,14 @@
 /* Copies a stream's order, and finds the members that point. */
 #include "stream/layout.h"
 
+#include "executor/memory.h"
 #include "order/check.h"
 #include "order/prepare.h"
 #include "os/error.h"
-#include "os/memory.h"
 
 #include <psort/error.h>
 
 #include <errno.h>
-#include <stdlib.h>
 
 static bool points(const struct psort_key *key)
 {
@@ -66,8 +65,8 @@ int psi_layout_init(struct psi_layout *layout, const struct psort_stream_options
 		return err;
 	if (order.flags & PSORT_ROWS_ARE_POINTERS)
 		return psi_fail(-EINVAL, "a stream copies its rows, so they cannot be pointers");
-	layout->keys = psi_allocate(count, sizeof *layout->keys);
-	layout->members = psi_allocate(count, sizeof *layout->members);
+	layout->keys = psi_allocate(layout->allocator, count, sizeof *layout->keys);
+	layout->members = psi_allocate(layout->allocator, count, sizeof *layout->members);
 	if (!layout->keys || !layout->members)
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++)
@@ -85,6 +84,6 @@ int psi_layout_init(struct psi_layout *layout, const struct psort_stream_options
 
 void psi_layout_free(struct psi_layout *layout)
 {
-	free(layout->keys);
-	free(layout->members);
+	psi_release(layout->keys);
+	psi_release(layout->members);
 }

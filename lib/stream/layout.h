@@ -2,6 +2,7 @@
 #ifndef PSI_STREAM_LAYOUT_H
 #define PSI_STREAM_LAYOUT_H
 
+#include "executor/memory.h"
 #include "order/order.h"
 
 #include <psort/stream.h>
@@ -13,6 +14,7 @@ struct psi_member {
 
 /* Points into itself, so it is not copied. */
 struct psi_layout {
+	const struct psi_allocator *allocator; /* the stream's; set before the init */
 	struct psi_order order;
 	size_t row_size;
 	struct psort_key *keys; /* the order's, and then the carried */

@@ -11,7 +11,6 @@
 #include "merge/runs.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* Windows that stay in the cache are merged fastest, and larger ones are read with fewer seeks. */
 enum { WINDOWS_BYTES = 8 << 20, WINDOW_BYTES = 256 << 10 };
@@ -25,9 +24,9 @@ enum { ROW_COST_BYTES = 64 };
 static int start(struct psi_merger *merger, size_t count)
 {
 	psi_merger_free(merger);
-	merger->windows = psi_allocate(count, sizeof *merger->windows);
-	merger->pieces = psi_allocate(count, sizeof *merger->pieces);
-	merger->taken = psi_allocate(2 * count, sizeof *merger->taken);
+	merger->windows = psi_allocate(merger->layout->allocator, count, sizeof *merger->windows);
+	merger->pieces = psi_allocate(merger->layout->allocator, count, sizeof *merger->pieces);
+	merger->taken = psi_allocate(merger->layout->allocator, 2 * count, sizeof *merger->taken);
 	merger->count = count;
 	merger->rows_left = 0;
 	return merger->windows && merger->pieces && merger->taken ? 0 : -ENOMEM;
@@ -76,9 +75,9 @@ int psi_merge_loaded(struct psi_merger *merger, const struct psort_run *runs, si
 
 void psi_merger_free(struct psi_merger *merger)
 {
-	free(merger->windows);
-	free(merger->pieces);
-	free(merger->taken);
+	psi_release(merger->windows);
+	psi_release(merger->pieces);
+	psi_release(merger->taken);
 }
 
 struct step {
@@ -114,15 +113,12 @@ static void refill(struct step *step)
 		}
 	}
 
-	/* The first team starts the threads, so it is sized for the merge too. */
-	const struct psi_team team = psi_sort_team(
+	const struct psi_context context = psi_sort_context(
 		&step->sort,
 		psi_max(bytes / ROW_COST_BYTES, merger->count > 1 ? (size_t)merger->rows_left : 0));
 
-	if (!step->sort.setting.workspace->lanes)
-		psi_stop_on(&step->sort, -ENOMEM);
 	if (count)
-		psi_team_run(&team, count, refill_task, step);
+		psi_run(&context, count, refill_task, step);
 }
 
 static const unsigned char *row_of(const struct psi_merger *merger, struct psort_run run, size_t i)
@@ -209,7 +205,7 @@ static void merge_pieces(struct step *step, size_t count, size_t total)
 	struct psi_merger *const merger = step->merger;
 	const struct psi_order *const order = &merger->layout->order;
 	const struct psi_range range = { .sort = &step->sort,
-					 .team = psi_sort_team(&step->sort, total),
+					 .context = psi_sort_context(&step->sort, total),
 					 .order = order,
 					 .rows = merger->out,
 					 .count = total,

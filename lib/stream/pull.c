@@ -3,18 +3,17 @@
 
 #include <errno.h>
 
-/* An errand. */
+/* A stage. */
 static int merge_step(void *context, struct psi_setting setting)
 {
 	struct psort_stream *const stream = context;
 	struct psi_merger *const merger = &stream->merger;
 	const uint64_t start_ns = psi_work_clock(&stream->work);
-	const int err =
-		psi_merge_step(merger, &(struct psi_setting){ .workspace = setting.workspace,
-							      .tuning = setting.tuning,
-							      .lanes_max = setting.lanes_max,
-							      .one_thread = setting.one_thread,
-							      .stop = setting.stop });
+	struct psi_setting unobserved = setting;
+
+	unobserved.context.observer = NULL;
+
+	const int err = psi_merge_step(merger, &unobserved);
 	const bool ends = stream->rows_pulled + merger->merged.count >= stream->limit;
 	/* Rows that were dropped before the last pass count as done. */
 	const uint64_t done = stream->rows_pushed - (ends ? 0 : merger->rows_left);
@@ -38,7 +37,7 @@ int psi_stream_next(struct psort_stream *stream, struct psort_run *rows)
 	if (!wanted || !stream->merger.rows_left)
 		return 0;
 
-	const int err = psi_work_run(&stream->work, (struct psi_errand){ merge_step, stream });
+	const int err = psi_work_run(&stream->work, (struct psi_stage){ merge_step, stream });
 
 	if (err)
 		return err;
@@ -118,7 +117,7 @@ static int start_from_file(struct psort_stream *stream)
 		/* Reading is ahead of writing by at most the windows. */
 		const size_t most = room / file->extent_bytes + (size_t)2 * PSI_MERGED_MAX_RUNS;
 
-		file->spent = psi_allocate(most, sizeof *file->spent);
+		file->spent = psi_allocate(stream->layout.allocator, most, sizeof *file->spent);
 		file->spent_room = file->spent ? most : 0;
 		err = file->spent ? 0 : -ENOMEM;
 	}

@@ -14,7 +14,7 @@
 /* Rows between two looks at the cancel flag, where they are only read. */
 enum { SCAN_ROWS = 1 << 14 };
 
-/* An errand. */
+/* A stage. */
 static int report_spill(void *context, struct psi_setting setting)
 {
 	struct psort_stream *const stream = context;
@@ -24,7 +24,7 @@ static int report_spill(void *context, struct psi_setting setting)
 	return 0;
 }
 
-/* No errand is running, so the next may report the last spill. */
+/* No stage is running, so the next may report the last spill. */
 static void pass_on_spill(struct psort_stream *stream)
 {
 	stream->spill = stream->last_spill;
@@ -36,18 +36,18 @@ static int drop_ties(const struct psi_order *order, struct psi_load *load,
 {
 	struct psi_sort sort; /* not cleared, as it is mostly room for a message */
 
-	setting.observer.observe = NULL;
+	setting.context.observer = NULL;
 	psi_sort_begin(&sort, &setting, load->count);
-	load->count =
-		psi_keep_unique(&(struct psi_range){ .sort = &sort,
-						     .team = psi_sort_team(&sort, load->count),
-						     .order = order,
-						     .rows = load->rows,
-						     .count = load->count });
+	load->count = psi_keep_unique(
+		&(struct psi_range){ .sort = &sort,
+				     .context = psi_sort_context(&sort, load->count),
+				     .order = order,
+				     .rows = load->rows,
+				     .count = load->count });
 	return psi_sort_end(&sort);
 }
 
-/* An errand. It leaves only the rows that may come out. */
+/* A stage. It leaves only the rows that may come out. */
 static int sort_held(void *context, struct psi_setting setting)
 {
 	struct psort_stream *const stream = context;
@@ -57,7 +57,8 @@ static int sort_held(void *context, struct psi_setting setting)
 
 	report_spill(stream, setting);
 
-	int err = psi_call(
+	int err = psi_lease_call(
+		&stream->work.lease,
 		&(struct psi_call){ .order = &stream->layout.order,
 				    .rows = load->rows,
 				    .count = load->count,
@@ -86,7 +87,8 @@ static int begin_run(struct psort_stream *stream)
 	int err = end_run(stream);
 
 	if (!err)
-		err = psi_buffer_extend(&stream->runs, used, used + sizeof(struct psi_stored_run));
+		err = psi_buffer_extend(&stream->runs, stream->layout.allocator, used,
+					used + sizeof(struct psi_stored_run));
 	if (err)
 		return err;
 	((struct psi_stored_run *)stream->runs.data)[stream->run_count++] =
@@ -187,7 +189,7 @@ static int turn(struct psort_stream *stream, bool last)
 	stream->rows_held_from = stream->rows_pushed - stream->filling.count;
 	stream->held = stream->filling;
 	stream->filling = earlier;
-	err = psi_work_start(&stream->work, (struct psi_errand){ sort_held, stream },
+	err = psi_work_start(&stream->work, (struct psi_stage){ sort_held, stream },
 			     may_keep || (last && !writes));
 	if (!err && writes)
 		err = spill(stream, earlier, earlier_follows);
@@ -237,7 +239,7 @@ int psi_stream_add(struct psort_stream *stream, const unsigned char *rows, size_
 static int report_last_spill(struct psort_stream *stream)
 {
 	pass_on_spill(stream);
-	return psi_work_run(&stream->work, (struct psi_errand){ report_spill, stream });
+	return psi_work_run(&stream->work, (struct psi_stage){ report_spill, stream });
 }
 
 int psi_stream_end_input(struct psort_stream *stream)

@@ -18,9 +18,9 @@ struct psort_stream {
 	struct psi_load held; /* earlier rows, which are sorted or being sorted */
 	uint64_t rows_pushed;
 	uint64_t rows_held_from; /* of those, how many came before the held */
-	/* Events that wait for an errand to report them, if they have a phase. */
+	/* Events that wait for a stage to report them, if they have a phase. */
 	struct psort_event last_spill;
-	struct psort_event spill; /* the running errand's */
+	struct psort_event spill; /* the running stage's */
 
 	struct psi_file file;
 	struct psi_writer writer;

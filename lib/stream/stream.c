@@ -3,11 +3,12 @@
 #include "order/prepare.h"
 #include "os/fd.h"
 #include "os/file.h"
+#include "os/sized.h"
 #include "stream/pull.h"
 #include "stream/push.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <limits.h>
 
 static int check(const struct psort_stream_options *options)
 {
@@ -15,10 +16,6 @@ static int check(const struct psort_stream_options *options)
 
 	if (!err && psi_needs_widening(options->order))
 		err = psi_fail(-ENOTSUP, "a stream takes no computed, natural or collated key");
-	if (!err && options->driver)
-		err = psi_driver_check(options->driver);
-	if (!err && options->driver)
-		err = psi_driver_check_order(options->driver, options->order);
 	if (!err && options->flags & ~(unsigned)PSORT_STREAM_UNIQUE)
 		err = psi_fail(-EINVAL, "the stream has an unknown flag in %#x", options->flags);
 	if (!err && options->directory && !*options->directory)
@@ -34,12 +31,11 @@ static int start(struct psort_stream *stream, const struct psort_stream_options 
 	stream->limit = options->limit ? options->limit : UINT64_MAX;
 	stream->unique = options->flags & PSORT_STREAM_UNIQUE;
 	stream->work.budget = budget;
-	stream->work.one_thread = options->order->flags & PSORT_ONE_THREAD;
-	stream->work.driver = options->driver;
 	stream->merger = (struct psi_merger){ &stream->layout, &stream->file, stream->unique };
 	if (!err)
 		err = psi_budget_init(&stream->budget, options->memory_bytes,
-				      options->order->row_size, !stream->work.one_thread);
+				      options->order->row_size,
+				      !(options->order->flags & PSORT_ONE_THREAD));
 	if (err)
 		return err;
 	stream->file.extent_bytes = budget->extent_bytes;
@@ -47,14 +43,16 @@ static int start(struct psort_stream *stream, const struct psort_stream_options 
 	const char *const chosen =
 		options->directory ? options->directory : psi_temporary_directory(NULL);
 
-	if (chosen && !(stream->file.chosen = psi_absolute_path(chosen)))
-		return -errno;
+	char path[PATH_MAX];
 
-	const bool kept_to_malloc = psi_keep_to_malloc(stream->work.one_thread);
+	if (chosen && (err = psi_absolute_path(path, chosen)))
+		return err;
+	if (chosen && !(stream->file.chosen = psi_copy_text(stream->layout.allocator, path)))
+		return -ENOMEM;
 
 	/* Its pages cost nothing until they are touched. */
-	err = psi_buffer_reserve(&stream->arena, budget->merge_bytes + budget->extent_bytes, 1);
-	psi_keep_to_malloc(kept_to_malloc);
+	err = psi_buffer_reserve(&stream->arena, stream->layout.allocator,
+				 budget->merge_bytes + budget->extent_bytes, 1);
 	if (err)
 		return err;
 	stream->filling.rows = stream->arena.data;
@@ -75,15 +73,22 @@ int psort_stream_new(struct psort_stream **result, const struct psort_stream_opt
 	int cancel_state;
 	int err = psi_copy_sized(&options, sizeof options, given, "psort_stream_options");
 
-	if (err || (err = check(&options)))
+	struct psi_lease lease;
+
+	if (err || (err = check(&options)) ||
+	    (err = psi_lease_begin(&lease, options.driver, options.order)))
 		return err;
 
-	struct psort_stream *const stream = psi_allocate(1, sizeof *stream);
+	struct psort_stream *const stream =
+		psi_allocate(lease.context.allocator, 1, sizeof *stream);
 
-	if (!stream)
+	if (!stream) {
+		psi_lease_end(&lease);
 		return -ENOMEM;
+	}
 	stream->file.fd = -1;
-	pthread_mutex_init(&stream->work.lock, NULL);
+	stream->work.lease = lease;
+	stream->layout.allocator = lease.context.allocator;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	err = start(stream, &options);
 	pthread_setcancelstate(cancel_state, NULL);
@@ -161,14 +166,13 @@ void psort_stream_free(struct psort_stream *stream)
 		return;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	psi_work_free(&stream->work);
-	pthread_mutex_destroy(&stream->work.lock);
 	psi_merger_free(&stream->merger);
 	psi_fd_close(&stream->file.fd);
-	free(stream->file.chosen);
-	free(stream->file.spent);
+	psi_release(stream->file.chosen);
+	psi_release(stream->file.spent);
 	psi_buffer_free(&stream->runs);
 	psi_buffer_free(&stream->arena);
 	psi_layout_free(&stream->layout);
-	free(stream);
+	psi_release(stream);
 	pthread_setcancelstate(cancel_state, NULL);
 }

@@ -1,107 +1,82 @@
-/* A stream that fits one load needs no driver, so its own is made only when a load is full. */
+/* A stage that is not awaited goes to a helper, unless the stream needs its result first. */
 #include "stream/work.h"
 
-#include "os/machine.h"
-
-#include <errno.h>
-
-static int run_within_budget(void *context, struct psi_setting setting)
+static int run_within_budget(struct psi_work *work)
 {
-	struct psi_work *const work = context;
+	struct psi_setting setting = { work->lease.context, &work->workspace };
+	const struct psi_tuning tuning = psi_budget_tuning(work->budget, &setting.context.lanes);
 
-	setting.one_thread = work->one_thread;
-	setting.lanes_max = work->one_thread  ? 1 :
-			    setting.workspace ? setting.workspace->lane_count :
-						psi_default_lanes();
-
-	const struct psi_tuning tuning = psi_budget_tuning(work->budget, &setting.lanes_max);
-
+	/* A failure raises the flag too, and is what the stream then repeats. */
+	setting.context.stop = &work->cancelled;
 	setting.tuning = &tuning;
-	return work->errand.run(work->errand.context, setting);
+	return work->stage.run(work->stage.context, setting);
 }
 
-static int submit(struct psi_work *work, bool awaited)
+static void claim(void *argument)
 {
-	struct psort_job *job;
-	const int err = psi_driver_submit_errand(
-		work->driver, (struct psi_errand){ run_within_budget, work }, awaited, &job);
+	struct psi_work *const work = argument;
 
-	if (err)
-		return err;
-	pthread_mutex_lock(&work->lock);
-	work->job = job;
-	if (work->cancelled)
-		psort_job_cancel(job);
-	pthread_mutex_unlock(&work->lock);
+	if (atomic_exchange(&work->unclaimed, false))
+		psi_result_save(&work->result, run_within_budget(work));
+}
+
+/* A locale of the thread's own may be freed once the push returns, so it is copied. */
+int psi_work_start(struct psi_work *work, struct psi_stage stage, bool awaited)
+{
+	const int err = psi_lease_check(&work->lease);
+
+	work->stage = stage;
+	if (err || awaited || !work->lease.context.pool)
+		return err ? err : run_within_budget(work);
+	psi_lease_help(&work->lease, &work->help, 1, claim, work);
+	if (work->help.locale != LC_GLOBAL_LOCALE &&
+	    !(work->help.locale = duplocale(work->help.locale)))
+		return psi_fail_errno("cannot copy the thread's locale");
+	work->offered = work->unclaimed = true;
+	psi_help_offer(&work->help, 1);
 	return 0;
 }
 
-static int start_own_driver(struct psi_work *work)
+static void end_help(struct psi_work *work)
 {
-	struct psort_options options = { .size = sizeof options, .workers = psi_default_lanes() };
-
-	psi_budget_tuning(work->budget, &options.workers);
-
-	const int err = psort_driver_new(&work->own_driver, &options);
-
-	work->driver = work->own_driver;
-	return err;
-}
-
-int psi_work_start(struct psi_work *work, struct psi_errand errand, bool awaited)
-{
-	int err;
-
-	work->errand = errand;
-	if (!awaited && !work->one_thread) {
-		err = work->driver ? 0 : start_own_driver(work);
-		if (!err)
-			err = submit(work, false);
-		if (err != -EAGAIN) /* else no thread can start, and this one does the work */
-			return err;
-	}
-	/* A failure raises the flag too, and is what the stream then repeats. */
-	if (!work->driver)
-		return run_within_budget(work, (struct psi_setting){ .stop = &work->cancelled });
-	err = submit(work, true);
-	/* It runs only once it is waited for, and would hold up the driver's other jobs. */
-	return err || (awaited && !work->one_thread) ? err : psi_work_finish(work);
+	work->offered = false;
+	psi_help_end(&work->help);
+	if (work->help.locale != LC_GLOBAL_LOCALE)
+		freelocale(work->help.locale);
 }
 
 int psi_work_finish(struct psi_work *work)
 {
-	struct psort_job *const job = work->job;
+	const int err = work->offered ? psi_lease_check(&work->lease) : 0;
 
-	if (!job)
-		return 0;
+	if (err || !work->offered)
+		return err;
 
-	const int err = psort_job_wait(job);
+	const locale_t own = uselocale(work->help.locale);
 
-	pthread_mutex_lock(&work->lock);
-	work->job = NULL;
-	pthread_mutex_unlock(&work->lock);
-	psort_job_free(job);
-	return err;
+	claim(work);
+	uselocale(own);
+	end_help(work);
+	return psi_result_restore(&work->result);
 }
 
 void psi_work_cancel(struct psi_work *work)
 {
-	pthread_mutex_lock(&work->lock);
 	work->cancelled = true;
-	psort_job_cancel(work->job);
-	pthread_mutex_unlock(&work->lock);
+	psi_lease_wake(&work->lease);
 }
 
 void psi_work_free(struct psi_work *work)
 {
-	psort_job_free(work->job);
-	psort_driver_free(work->own_driver);
+	psi_work_cancel(work);
+	if (work->offered && !psi_lease_check(&work->lease))
+		end_help(work);
+	psi_workspace_free(&work->workspace);
+	psi_lease_end(&work->lease);
 }
 
 void psi_work_report(const struct psi_setting *setting, struct psort_event event)
 {
-	event.size = sizeof event;
 	event.chunk = PSORT_NO_CHUNK;
-	if (setting->observer.observe)
-		setting->observer.observe(&event, setting->observer.context);
+	psi_observe(setting->context.observer, &event, 1, NULL);
 }

@@ -12,12 +12,12 @@
 
 /*
  * The end of stdin is not enough, since a child of the host may hold the pipe open. The signal
- * comes when the spawning thread ends, which a lane does only after its worker. A launcher's
- * threads make no such promise.
+ * comes when the spawning thread ends, which the library's do only after their workers. A
+ * launcher's threads make no such promise, and nor do a host's: that driver gives 0 as its pid.
  */
 static int die_with_driver(pid_t driver_pid)
 {
-	if (getppid() != driver_pid)
+	if (!driver_pid || getppid() != driver_pid)
 		return 0;
 	psi_die_with_parent();
 	return getppid() == driver_pid ? 0 : psi_fail(-EPIPE, "the driver is gone");

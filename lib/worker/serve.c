@@ -70,8 +70,8 @@ static int take_part(struct worker *worker, const struct psi_frame *frame)
 	if (frame->bytes > CHUNK_BYTES_MAX - worker->input_bytes)
 		return psi_fail(-EPROTO, "the chunk is larger than any driver sends");
 
-	const int err =
-		psi_buffer_extend(input, worker->input_bytes, worker->input_bytes + frame->bytes);
+	const int err = psi_buffer_extend(input, NULL, worker->input_bytes,
+					  worker->input_bytes + frame->bytes);
 
 	if (err)
 		return err;

@@ -21,7 +21,8 @@ static int sort_by(struct psort_key key, const void *rows, size_t count, size_t 
 	int err = psi_order_vet(&order, rows, 0, count);
 
 	if (!err)
-		err = psi_buffer_reserve(words, count * psi_chunk_words(&order), sizeof(uint64_t));
+		err = psi_buffer_reserve(words, NULL, count * psi_chunk_words(&order),
+					 sizeof(uint64_t));
 	if (!err)
 		psi_order_chunk(
 			&(struct psi_chunk){ .order = &order, .rows = rows, .count = count },
@@ -65,7 +66,7 @@ static int keep_key(struct psi_worker_memory *memory, struct psort_slice chunk, 
 	if ((uintptr_t)key->data - (uintptr_t)chunk.data <= chunk.length)
 		return 0;
 
-	const int err = psi_buffer_reserve(&memory->keys, chunk.length, 1);
+	const int err = psi_buffer_reserve(&memory->keys, NULL, chunk.length, 1);
 
 	if (err)
 		return err;
@@ -81,7 +82,7 @@ static int decode_items(struct psi_worker_memory *memory, const struct psort_cod
 	struct psort_decoder *decoder = NULL;
 	struct psort_slice input = chunk;
 	size_t count = 0, kept_bytes = 0;
-	int err = psi_buffer_reserve(&memory->items, rows + 1, sizeof(struct psort_item));
+	int err = psi_buffer_reserve(&memory->items, NULL, rows + 1, sizeof(struct psort_item));
 	struct psort_item *const items = memory->items.data;
 
 	if (!err)

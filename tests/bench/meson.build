@@ -9,12 +9,11 @@ bench_env = {'PSORT_WORKER': worker.full_path()}
 
 benches = {}
 foreach name : [
-  'transports', 'break-even', 'scaling', 'memory', 'command', 'span', 'sweep', 'stream',
+  'transports', 'break-even', 'scaling', 'memory', 'command', 'sweep', 'stream',
   'compare',
 ]
   benches += {name: executable('bench-' + name, name.underscorify() + '.c',
     dependencies: [bench_dep, cc.find_library('m')],
-    link_args: name == 'span' ? '-Wl,--wrap=psi_team_run' : [],
     build_by_default: false)}
   benchmark(name, benches[name], args: name == 'command' ? psort_command : [],
     env: bench_env, depends: worker, timeout: 600)

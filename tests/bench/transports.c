@@ -61,8 +61,8 @@ static double time_transfer(struct psort_options options, const struct psort_rec
 	struct psi_crew crew = { 0 };
 
 	options.workers = 1;
-	check(psi_config_init(&config, &options));
-	check(psi_crew_start(&crew, &config, NULL));
+	check(psi_config_init(&config, &options, &(struct psort_host){ 0 }));
+	check(psi_crew_start(&crew, &config, &(struct psi_context){ .lanes = 1 }));
 
 	struct transfer transfer = { psi_crew_sorter(&crew), equal, 0 };
 	const struct psi_chunk_sorter sorter = { vet, carry, &transfer, CHUNK_ROWS };
@@ -71,7 +71,7 @@ static double time_transfer(struct psort_options options, const struct psort_rec
 	psi_order_init(&order, &record_order, NULL);
 	check(psi_call(&(struct psi_call){ .order = &order, .rows = three, .count = COUNT(three) },
 		       &(struct psi_setting){ .sorter = &sorter }));
-	psi_crew_stop(&crew, NULL);
+	psi_crew_stop(&crew, &(struct psi_context){ .lanes = 1 });
 	psi_config_free(&config);
 	return transfer.ms;
 }

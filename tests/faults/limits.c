@@ -79,7 +79,7 @@ static void every_low_limit_on_descriptors(void)
 	psort_driver_free(driver);
 }
 
-/* Three threads are the lanes', and the fourth would run the submitted job. */
+/* The first thread runs the submitted job, or the workers. The others only help. */
 static void every_low_limit_on_threads(void)
 {
 	for (unsigned threads = 0; threads < 4; threads++) {
@@ -87,12 +87,11 @@ static void every_low_limit_on_threads(void)
 
 		inject((struct plan){
 			.at = threads + 1, .lasting = true, .only = "pthread_create" });
-		if (medium == THREADS) {
+		if (medium == THREADS || threads) {
 			struct psort_driver *const driver = start_driver(options_for(4));
 			struct psort_job *const job = submit_sample(driver, &sample);
 
-			assert_in_range(psort_driver_workers(driver), 1, threads + 1);
-			assert_true(is_readable(psort_job_fd(job), 0));
+			assert_true(is_readable(psort_job_fd(job), threads ? -1 : 0));
 			assert_ok(psort_job_wait(job));
 			assert_sorted(&sample);
 			assert_sorts(driver, MANY_ROWS);

@@ -249,7 +249,7 @@ static void threads_that_cannot_start(void)
 		inject(plan);
 		options.driver = start_driver(options_for(4));
 		assert_stream_sorts(SPILLING_ROWS);
-		assert_non_null(injected());
+		assert_true(at > 1 || injected());
 		psort_driver_free(options.driver);
 		options.driver = NULL;
 	}

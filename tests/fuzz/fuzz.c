@@ -17,16 +17,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 __typeof__(psi_buffer_reserve) __real_psi_buffer_reserve, __wrap_psi_buffer_reserve;
 __typeof__(psi_buffer_extend) __real_psi_buffer_extend, __wrap_psi_buffer_extend;
 
-int __wrap_psi_buffer_reserve(struct psi_buffer *buffer, size_t count, size_t item_size)
+int __wrap_psi_buffer_reserve(struct psi_buffer *buffer, const struct psi_allocator *allocator,
+			      size_t count, size_t item_size)
 {
 	require(count <= allowance / item_size);
-	return __real_psi_buffer_reserve(buffer, count, item_size);
+	return __real_psi_buffer_reserve(buffer, allocator, count, item_size);
 }
 
-int __wrap_psi_buffer_extend(struct psi_buffer *buffer, size_t used, size_t size)
+int __wrap_psi_buffer_extend(struct psi_buffer *buffer, const struct psi_allocator *allocator,
+			     size_t used, size_t size)
 {
 	require(size <= allowance);
-	return __real_psi_buffer_extend(buffer, used, size);
+	return __real_psi_buffer_extend(buffer, allocator, used, size);
 }
 
 struct psort_slice take_bytes(struct psort_slice *input, size_t bytes)

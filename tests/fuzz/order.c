@@ -76,13 +76,14 @@ static void check(const struct psort_order *source, const unsigned char *input, 
 					   .scratch_bytes = sizes & 8 ? 1 << 20 : 0 };
 	const size_t size = source->row_size;
 	struct psi_workspace workspace = { 0 };
-	const struct psi_setting setting = { .workspace = &workspace, .tuning = &tuning };
+	const struct psi_setting setting = { .context.lanes = 1,
+					     .workspace = &workspace,
+					     .tuning = &tuning };
 	size_t *const expected = reference_argsort(input, count, source), indices[ROWS_MAX];
 	unsigned char *const rows = copy_rows(input, count, size);
 	struct psi_order order;
 
 	psi_order_init(&order, source, NULL);
-	require(!psi_workspace_start(&workspace, 1));
 	require(!psi_call(&(struct psi_call){ &order, rows, count, NULL, indices }, &setting));
 	require(!psi_call(&(struct psi_call){ &order, rows, count, NULL, NULL }, &setting));
 	for (size_t i = 0; i < count; i++) {

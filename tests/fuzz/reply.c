@@ -80,7 +80,7 @@ static int receive(const struct psort_key *key, const unsigned char *rows, size_
 
 	psi_order_init(&order, &(struct psort_order){ .row_size = 2, .keys = key, .key_count = 1 },
 		       NULL);
-	require(!psi_keys_read(&worker.keys, &chunk, SIZE_MAX));
+	require(!psi_keys_read(&worker.keys, NULL, &chunk, SIZE_MAX));
 	open_link(&worker.link, IO_BYTES, &transport);
 
 	const int err = psi_receive_order(

@@ -10,8 +10,8 @@ void __wrap_psi_sort_begin(struct psi_sort *sort, const struct psi_setting *sett
 atomic_bool stop_engine;
 
 static struct psi_workspace workspace;
-static struct psi_tuning tuning; /* in use if it has lane_rows */
-static atomic_size_t touched;
+static struct psi_tuning tuning;   /* in use if it has lane_rows */
+static struct psi_context context; /* in use if it has lanes */
 
 void __wrap_psi_sort_begin(struct psi_sort *sort, const struct psi_setting *setting, size_t rows)
 {
@@ -19,32 +19,31 @@ void __wrap_psi_sort_begin(struct psi_sort *sort, const struct psi_setting *sett
 
 	if (tuning.lane_rows)
 		changed.tuning = &tuning;
-	if (!setting->workspace && workspace.lanes) {
+	if (!setting->workspace && context.lanes) {
+		if (!setting->context.lanes) {
+			changed.context.pool = context.pool;
+			changed.context.lanes = context.lanes;
+		}
 		changed.workspace = &workspace;
-		changed.stop = setting->stop ? setting->stop : &stop_engine;
+		changed.context.stop = setting->context.stop ? setting->context.stop : &stop_engine;
 	}
 	__real_psi_sort_begin(sort, &changed, rows);
 }
 
-void count_work(unsigned lanes)
+void lend_lanes(unsigned lanes)
 {
-	if (lanes != workspace.lane_count) {
+	if (lanes != context.lanes) {
 		restore_engine();
-		assert_ok(psi_workspace_start(&workspace, lanes));
+		context.pool = psi_pool_new(NULL, (struct psi_lender){ 0 }, lanes - 1);
+		context.lanes = lanes;
+		assert_non_null(context.pool);
 	}
 	tuning.lane_rows = 0;
-	workspace.touched = &touched;
-	touched = 0;
-}
-
-size_t work_counted(void)
-{
-	return touched;
 }
 
 void shrink_engine(uint64_t seed, unsigned lanes)
 {
-	count_work(lanes);
+	lend_lanes(lanes);
 	tuning.lane_rows = 8;
 	tuning.task_rows = 64;
 	tuning.chunk_bytes = (size_t)256 << random_below(&seed, 5);
@@ -58,6 +57,7 @@ void shrink_engine(uint64_t seed, unsigned lanes)
 void restore_engine(void)
 {
 	psi_workspace_free(&workspace);
-	workspace = (struct psi_workspace){ 0 };
+	psi_pool_free(context.pool);
+	context = (struct psi_context){ 0 };
 	tuning.lane_rows = 0;
 }

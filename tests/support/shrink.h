@@ -11,9 +11,8 @@
  * without a driver gets so many lanes.
  */
 void shrink_engine(uint64_t seed, unsigned lanes);
-/* Leaves its sizes as they are, and counts the bytes that it touches from now on. */
-void count_work(unsigned lanes);
-size_t work_counted(void);
+/* The same, but leaves its sizes as they are. */
+void lend_lanes(unsigned lanes);
 /* Whoever raises this stops the calls that have no driver. */
 extern atomic_bool stop_engine;
 void restore_engine(void);

@@ -81,14 +81,15 @@ static void the_splitter_has_no_bad_case(void **state)
 int __real_psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling);
 int __wrap_psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling);
 
-static atomic_size_t sample_size;
+static atomic_size_t sample_size, rows_split;
 
 int __wrap_psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling)
 {
 	const int err = __real_psi_splitter_init(splitter, sampling);
 
+	rows_split += sampling->count;
 	if (!sampling->seed)
-		sample_size = splitter->sampled_bytes / sampling->order->row_size;
+		sample_size = splitter->samples;
 	return err;
 }
 
@@ -100,16 +101,17 @@ struct row {
 static const struct psort_key row_key = PSORT_KEY(struct row, key, 0);
 static const struct psort_order row_order = { sizeof(struct row), &row_key, 1 };
 
-/* Returns the bytes that sorting touches. */
+/* Returns the rows of all its splits. */
 static size_t work_to_sort(struct row *rows, size_t count)
 {
 	void *const expected = reference_sort(rows, count, &row_order);
 
-	count_work(2);
+	lend_lanes(2);
+	rows_split = 0;
 	assert_ok(psort_sort(rows, count, &row_order));
 	assert_true(memcmp(rows, expected, count * sizeof *rows) == 0);
 	free(expected);
-	return work_counted();
+	return rows_split;
 }
 
 /*
@@ -142,7 +144,7 @@ static void a_known_sample_slows_nothing(void **state)
 		count = kept;
 	}
 	/* The first split is wasted, which shows that the input is as bad as it was meant to be. */
-	assert_in_range(work_to_sort(rows, MANY), usual + usual / 20, 2 * usual);
+	assert_in_range(work_to_sort(rows, MANY), usual + usual / 2, 3 * usual);
 	restore_engine();
 	free(random);
 	free(left);

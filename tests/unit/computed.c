@@ -514,7 +514,7 @@ static void check_widening(struct trial *trial, unsigned char *rows, const unsig
 	struct psi_wide wide;
 	size_t used = 0;
 
-	assert_ok(psi_wide_init(&wide, &trial->order));
+	assert_ok(psi_wide_init(&wide, NULL, &trial->order));
 
 	const size_t wide_size = wide.order.row_size;
 	unsigned char *const out = allocate(count, wide_size);

@@ -5,7 +5,7 @@ wrapped = {
     'psi_sort_bare_numbers', 'psi_sort_by_digits', 'psi_split_and_sort', 'psi_reverse_run',
     'psi_finish_chunk'],
   'serial': ['malloc'],
-  'stopping': ['psi_team_run', 'memcpy', 'memmove'],
+  'stopping': ['psi_run', 'memcpy', 'memmove'],
   'streams': ['psi_budget_init'],
 }
 programs = {}

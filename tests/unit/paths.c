@@ -243,7 +243,7 @@ static void chunks_are_balanced(void **state)
 {
 	(void)state;
 	for (const struct psort_order *order = orders; order < orders + COUNT(orders); order++) {
-		count_work(4);
+		lend_lanes(4);
 		assert_int_equal(sort(draw("?"), order, ROWS), SPLIT);
 		/* Each lane gets eight, and none is three times the mean. */
 		assert_in_range(largest_chunk, ROWS / 64, 3 * ROWS / 32);

@@ -1,6 +1,6 @@
 /* Stops sorts on a shrunk engine between two tasks or two copies, anywhere, and counts the rows. */
 #include "engine/state.h"
-#include "os/team.h"
+#include "executor/context.h"
 #include "support/reference.h"
 #include "support/shrink.h"
 #include "support/table.h"
@@ -10,10 +10,10 @@
 
 enum { TABLES = 70, STOPS = 24 };
 
-void __real_psi_team_run(const struct psi_team *team, size_t tasks, psi_task_fn *run,
-			 void *context);
-void __wrap_psi_team_run(const struct psi_team *team, size_t tasks, psi_task_fn *run,
-			 void *context);
+void __real_psi_run(const struct psi_context *context, size_t tasks, psi_task_fn *run,
+		    void *argument);
+void __wrap_psi_run(const struct psi_context *context, size_t tasks, psi_task_fn *run,
+		    void *argument);
 void *__real_memcpy(void *to, const void *from, size_t bytes);
 void *__wrap_memcpy(void *to, const void *from, size_t bytes);
 void *__real_memmove(void *to, const void *from, size_t bytes);
@@ -52,9 +52,10 @@ static void run_task(void *context, unsigned lane, size_t number)
 	task->run(task->context, lane, number);
 }
 
-void __wrap_psi_team_run(const struct psi_team *team, size_t tasks, psi_task_fn *run, void *context)
+void __wrap_psi_run(const struct psi_context *context, size_t tasks, psi_task_fn *run,
+		    void *argument)
 {
-	__real_psi_team_run(team, tasks, run_task, &(struct task){ run, context });
+	__real_psi_run(context, tasks, run_task, &(struct task){ run, argument });
 }
 
 static int sort_until(const struct table *table, size_t limit, size_t stop_at)
@@ -107,19 +108,20 @@ static void a_stopped_sort_leaves_no_event_behind(void **state)
 	enum { LANES = 3 };
 	size_t counts[LANES] = { 0 };
 	struct psi_workspace workspace = { 0 };
-	const struct psi_setting setting = { .workspace = &workspace,
-					     .observer = { count_event, counts } };
+	struct psi_observer observer = { count_event, counts, PTHREAD_MUTEX_INITIALIZER };
+	const struct psi_setting setting = { { .observer = &observer, .lanes = LANES },
+					     &workspace };
 	struct psi_sort sort;
 
 	(void)state;
-	assert_ok(psi_workspace_start(&workspace, LANES));
+	assert_int_equal(psi_workspace_widen(&workspace, NULL, LANES), LANES);
 	psi_sort_begin(&sort, &setting, 1);
 	for (unsigned lane = 0; lane < LANES; lane++)
 		psi_report(&sort, (struct psort_event){ .phase = PSORT_PHASE_SPLIT,
 							.worker = lane,
 							.start_ns = 1,
 							.end_ns = 2 });
-	*sort.setting.stop = true;
+	*sort.setting.context.stop = true;
 	assert_int_equal(psi_sort_end(&sort), -ECANCELED);
 	for (unsigned lane = 0; lane < LANES; lane++)
 		assert_int_equal(counts[lane], 1);

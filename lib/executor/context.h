@@ -1,0 +1,65 @@
+/* The context that goes down the calls: who may help, where memory comes from, and who watches. */
+#ifndef PSI_EXECUTOR_CONTEXT_H
+#define PSI_EXECUTOR_CONTEXT_H
+
+#include "executor/pool.h"
+#include "os/base.h"
+
+#include <psort/event.h>
+
+#include <pthread.h>
+
+/* Everything that runs on one driver shares its observer. */
+struct psi_observer {
+	void (*observe)(const struct psort_event *event, void *context);
+	void *context;
+	pthread_mutex_t lock;
+};
+
+/* It is passed by value, and narrowed on the way. Any pointer may be NULL. */
+struct psi_context {
+	struct psi_pool *pool;
+	const struct psi_allocator *allocator;
+	struct psi_observer *observer;
+	atomic_bool *stop; /* whoever cancels raises it, and so does a failure */
+	unsigned lane;	   /* the calling thread's; its helpers have those that follow */
+	unsigned lanes;	   /* the most threads that work at once, with the calling one */
+};
+
+typedef void psi_task_fn(void *argument, unsigned lane, size_t task);
+
+/*
+ * Runs every task, even after a stop, and waits for them. The calling thread claims one after
+ * another, in order, and so does each helper that turns up. No two threads have the same lane.
+ */
+void psi_run(const struct psi_context *context, size_t tasks, psi_task_fn *run, void *argument);
+
+/* One lane, on its own. */
+static inline struct psi_context psi_alone(struct psi_context context, unsigned lane)
+{
+	context.lane = lane;
+	context.lanes = 1;
+	return context;
+}
+
+static inline bool psi_must_stop(const struct psi_context *context)
+{
+	return psi_is_raised(context->stop);
+}
+
+/*
+ * Shows events to the observer, if any, from any thread, and sets their size. With rows_done, it
+ * adds up the rows that were placed there, and tells each event the sum.
+ */
+void psi_observe(struct psi_observer *observer, struct psort_event *events, size_t count,
+		 size_t *rows_done);
+
+/* The allocator of the driver that this thread uses, or NULL. */
+static inline const struct psi_allocator *psi_used_allocator(void)
+{
+	const struct psi_context *const used = psi_ambient()->used;
+
+	return used ? used->allocator : NULL;
+}
+
+#endif
