@@ -8,7 +8,7 @@ library_sources = system_sources + transport_sources + files(
   'order/check.c', 'order/collate.c', 'order/columns.c', 'order/compare.c', 'order/computed.c',
   'order/key_bytes.c', 'order/made.c', 'order/natural.c', 'order/place.c', 'order/prepare.c',
   'order/read.c', 'order/record.c', 'order/shape_number.c', 'order/shape_record.c',
-  'order/shape_string.c',
+  'order/shape_slice.c', 'order/shape_string.c',
   'merge/cut.c', 'merge/in_place.c', 'merge/pair.c', 'merge/sort.c',
   'sort/chunk.c', 'sort/digits.c', 'sort/proxy.c', 'sort/slots.c', 'sort/strays.c',
   'split/blocks.c', 'split/classify.c', 'split/deal.c', 'split/permute.c', 'split/segment.c',

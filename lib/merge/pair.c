@@ -12,12 +12,15 @@
 /* From this ratio of lengths on, searching wins. */
 enum { SEARCH_MIN_RATIO = 16 };
 
+enum { PREFETCH_TEXT_ROWS = 8 };
+
 /* Constant in each copy of the merge. A number of no width means that comparer decides. */
 struct kind {
 	struct psi_number number;
 	size_t offset;
 	struct psi_comparer comparer;
 	size_t size;
+	bool far_text; /* a pointer at the offset leads to the first key's text */
 };
 
 struct span {
@@ -31,6 +34,14 @@ PSI_INLINE int after(struct kind kind, const unsigned char *a, const unsigned ch
 		return psi_after(&kind.comparer, a, b);
 	return psi_number_read(kind.number, a + kind.offset) >
 	       psi_number_read(kind.number, b + kind.offset);
+}
+
+/* Takes the first and the last of a run's rows, which are over PREFETCH_TEXT_ROWS apart. */
+PSI_INLINE void prefetch_texts(struct kind kind, const unsigned char *first,
+			       const unsigned char *last)
+{
+	__builtin_prefetch(psi_load_pointer(first + PREFETCH_TEXT_ROWS * kind.size + kind.offset));
+	__builtin_prefetch(psi_load_pointer(last - PREFETCH_TEXT_ROWS * kind.size + kind.offset));
 }
 
 PSI_INLINE void merge_by_search(struct kind kind, struct span few, struct span many, bool few_first,
@@ -81,6 +92,10 @@ PSI_INLINE void merge(struct kind kind, struct span a, struct span b, unsigned c
 			psi_prefetch_beyond(next[0], (size_t)(to - start));
 			psi_prefetch_beyond(next[1], (size_t)(to - start));
 			psi_prefetch_beyond(next[2], 2 * (size_t)(to - start));
+			if (!kind.number.width && kind.far_text && steps >= PREFETCH_TEXT_ROWS) {
+				prefetch_texts(kind, a.first, a_last);
+				prefetch_texts(kind, b.first, b_last);
+			}
 			psi_copy_row(to,
 				     psi_take(after(kind, a.first, b.first), &b.first, &a.first,
 					      (ptrdiff_t)size),
@@ -134,6 +149,9 @@ void psi_merge_two(const struct psi_order *order, struct psort_run first, struct
 
 		number = psi_number_of(&field);
 		kind.offset = field.base;
+	} else if (psi_order_has_far_text(order)) {
+		kind.far_text = true;
+		kind.offset = order->keys->offset;
 	}
 	if (!number.width)
 		merge_as(psi_number_as(number, 0, false), kind, a, b, to);

@@ -9,10 +9,10 @@
  */
 #include "order/collate.h"
 
-enum { ASCII = 128, UNKNOWN = 0xff, LEVEL_END = 1 };
+enum { LAST_ASCII = 127, UNKNOWN = 0xff, LEVEL_END = 1 };
 
 /* Room for all the weights of a probe. One that needs more is not trusted. */
-enum { PROBE_MAX_CHARACTERS = 2 * ASCII, PROBE_ROOM_BYTES = 32 * PROBE_MAX_CHARACTERS };
+enum { PROBE_MAX_CHARACTERS = 2 * (LAST_ASCII + 1), PROBE_ROOM_BYTES = 32 * PROBE_MAX_CHARACTERS };
 
 bool psi_collates_as_bytes(void)
 {
@@ -89,7 +89,7 @@ static void check_neighbours(struct psi_weights *weights, unsigned char own)
 	size_t count = 0;
 
 	probe[count++] = own;
-	for (unsigned char other = own; other < ASCII; other++)
+	for (unsigned char other = own; other <= (unsigned char)LAST_ASCII; other++)
 		if (weights->lengths[other] != UNKNOWN) {
 			probe[count++] = other;
 			probe[count++] = own;
@@ -97,7 +97,7 @@ static void check_neighbours(struct psi_weights *weights, unsigned char own)
 	probe[count] = 0;
 	if (agrees(weights, probe, count))
 		return;
-	for (unsigned char other = own; other < ASCII; other++) {
+	for (unsigned char other = own; other <= (unsigned char)LAST_ASCII; other++) {
 		check_pair(weights, own, other);
 		check_pair(weights, other, own);
 	}
@@ -107,7 +107,7 @@ void psi_weights_learn(struct psi_weights *weights)
 {
 	*weights = (struct psi_weights){ 0 };
 	memset(weights->lengths, UNKNOWN, sizeof weights->lengths);
-	for (unsigned char byte = 1; byte < ASCII; byte++) {
+	for (unsigned char byte = 1; byte <= (unsigned char)LAST_ASCII; byte++) {
 		unsigned char own[64];
 		const size_t length =
 			weigh_by_strxfrm(own, sizeof own, (const char[]){ (char)byte, 0 });
@@ -118,7 +118,7 @@ void psi_weights_learn(struct psi_weights *weights)
 		weights->lengths[byte] = (unsigned char)length;
 		weights->widest = psi_max(weights->widest, length);
 	}
-	for (unsigned char byte = 1; byte < ASCII; byte++)
+	for (unsigned char byte = 1; byte <= (unsigned char)LAST_ASCII; byte++)
 		if (weights->lengths[byte] != UNKNOWN)
 			check_neighbours(weights, byte);
 }

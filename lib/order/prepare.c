@@ -1,4 +1,4 @@
-/* An order of one plain key has a shape, whose own code reads and compares it. */
+/* A simple order has a shape, whose own code reads and compares it. */
 #include "order/prepare.h"
 
 #include "order/compare.h"
@@ -44,12 +44,23 @@ int psi_compare_keys(const struct psi_order *order, const void *a, const void *b
 					   compare_keys(a, b, order);
 }
 
+static bool has_only_slices(const struct psi_order *order)
+{
+	for (size_t k = 0; k < order->key_count; k++)
+		if (order->keys[k].type != PSORT_SLICE || order->keys[k].flags > PSORT_DESCENDING)
+			return false;
+	return true;
+}
+
 static const struct psi_shape *shape_of(const struct psi_order *order)
 {
 	const struct psort_key *const key = order->keys;
 
-	if (order->needs_widening || order->key_count != 1 || order->pointers ||
-	    psi_comparer_is_set(&order->caller))
+	if (order->needs_widening || !order->key_count || order->pointers)
+		return NULL;
+	if (has_only_slices(order))
+		return &psi_slice_shape;
+	if (order->key_count > 1 || psi_comparer_is_set(&order->caller))
 		return NULL;
 	if (psi_type_is_number(key->type))
 		return &psi_number_shape;
@@ -130,6 +141,12 @@ void psi_order_index(struct psi_order *order, const struct psi_order *source, co
 bool psi_order_is_number(const struct psi_order *order)
 {
 	return order->shape == &psi_number_shape;
+}
+
+bool psi_order_has_far_text(const struct psi_order *order)
+{
+	return order->key_count && order->keys && !order->pointers && !order->index_mask &&
+	       (order->keys->type == PSORT_SLICE || order->keys->type == PSORT_CHAR_POINTER);
 }
 
 static int compare_plainly(const void *a, const void *b, void *context)

@@ -20,6 +20,8 @@ void psi_order_index(struct psi_order *order, const struct psi_order *source, co
 
 /* Whether the order is one number in the row, and nothing else. */
 bool psi_order_is_number(const struct psi_order *order);
+/* Whether the first key lies in the row, and starts with a pointer to its text. */
+bool psi_order_has_far_text(const struct psi_order *order);
 
 /* Less than zero, zero or more, by the keys alone. */
 int psi_compare_keys(const struct psi_order *order, const void *a, const void *b);

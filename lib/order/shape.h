@@ -4,7 +4,7 @@
 
 #include "order/stream.h"
 
-/* Each slot does what the general function of that name does, for one key and no comparator. */
+/* Each slot does what the general function of that name does. */
 struct psi_shape {
 	int (*compare)(const void *a, const void *b, void *order);
 	size_t (*count_rising)(const struct psi_order *order, const unsigned char *rows,
@@ -21,8 +21,10 @@ struct psi_shape {
 			     const unsigned char *model, size_t offset);
 };
 
-/* All three lie in the row itself. The texts ascend, and are not folded. */
+/* One key in the row itself, and no comparator. The texts ascend, and are not folded. */
 extern const struct psi_shape psi_number_shape, psi_record_shape, psi_string_shape;
+/* Any number of slices in the row itself, none folded, with a comparator or without. */
+extern const struct psi_shape psi_slice_shape;
 
 /* The loop of count_rising, around a compare that is inlined. */
 PSI_INLINE size_t psi_rising_by(int (*compare)(const void *, const void *, void *), void *context,
