@@ -1,5 +1,5 @@
 project('psort', 'c',
-  version: '0.2.0',
+  version: '0.3.0',
   meson_version: '>=1.0.0',
   default_options: [
     'c_std=c11', 'buildtype=release', 'warning_level=2', 'default_library=both',

@@ -3,7 +3,7 @@ names_dep = declare_dependency(sources: files('names.c'), include_directories: '
 
 examples = {'demo': executable('demo', 'demo.c', dependencies: [psort_dep, names_dep])}
 # The server waits for signals with signalfd.
-foreach name : ['first', 'structs', 'columns', 'collate', 'bigsort'] + (
+foreach name : ['first', 'structs', 'columns', 'collate', 'computed', 'bigsort'] + (
   host_machine.system() == 'linux' ? ['server'] : [])
   examples += {name: executable(name, name + '.c', dependencies: psort_dep)}
 endforeach

@@ -10,7 +10,7 @@ bench_env = {'PSORT_WORKER': worker.full_path()}
 benches = {}
 foreach name : [
   'transports', 'break-even', 'scaling', 'memory', 'command', 'sweep', 'stream',
-  'compare',
+  'compare', 'computed',
 ]
   benches += {name: executable('bench-' + name, name.underscorify() + '.c',
     dependencies: [bench_dep, cc.find_library('m')],

@@ -20,6 +20,8 @@ check structs prints \
 	"$built/structs"
 check columns prints 'Mars;Earth;Venus;Mercury;Kepler-22b;' "$built/columns"
 check mqueue prints 'apple;fig;pear;' "$built/mqueue/mqueue" pear apple fig
+check computed prints 'README;scan9.pdf;scan10.PDF;notes.txt;' \
+	"$built/computed" scan10.PDF notes.txt scan9.pdf README
 check "collate in C" prints 'Birne;Zebra;apfel;' env LC_ALL=C "$built/collate" Zebra apfel Birne
 
 in_german() {

@@ -1,6 +1,8 @@
 /* The fault sweep of the calls that need no driver. */
 #include "faults/failing.h"
 
+#include <errno.h>
+
 /* From this many rows on, scratch is mapped and not allocated. */
 enum { MAPPED_ROWS = 66000 };
 
@@ -118,6 +120,46 @@ static int merge_runs(void)
 	return err;
 }
 
+/* The record's key after so many zeros, through psort_key_bytes. */
+static ptrdiff_t write_record_key(void *key, size_t room, const void *row, void *context)
+{
+	const size_t zeros = *(const size_t *)context;
+	const size_t length = zeros + ((const struct psort_record *)row)->length;
+
+	if (room < length)
+		return (ptrdiff_t)length;
+	memset(key, 0, zeros);
+	return (ptrdiff_t)zeros +
+	       psort_key_bytes((char *)key + zeros, room - zeros, row, &record_order);
+}
+
+static int sort_by_made_keys(void)
+{
+	size_t zeros = 40;
+	const struct psort_computed how = { write_record_key, &zeros };
+	const struct psort_key keys[] = { psort_computed_key(&how, PSORT_COLLATE),
+					  { PSORT_RECORD, PSORT_NATURAL, 0, sizeof *sample.rows } };
+	const int err = psort_sort(sample.rows, sample.count,
+				   &(struct psort_order){ sizeof *sample.rows, keys, COUNT(keys) });
+
+	check(err);
+	return err;
+}
+
+/* So long a key does not fit the stack. */
+static int write_a_long_key(void)
+{
+	enum { ZEROS = 5000 };
+	size_t zeros = ZEROS;
+	const struct psort_computed how = { write_record_key, &zeros };
+	const struct psort_key key = psort_computed_key(&how, PSORT_FOLD_CASE);
+	const ptrdiff_t length = psort_key_bytes(
+		NULL, 0, sample.rows, &(struct psort_order){ sizeof *sample.rows, &key, 1 });
+
+	assert_true(length == -ENOMEM || length == ZEROS + sample.rows->length);
+	return length < 0 ? (int)length : 0;
+}
+
 static int sort_in_a_stream(void)
 {
 	const struct psort_stream_options wanted = { .size = sizeof wanted,
@@ -218,6 +260,12 @@ static void merging(void)
 	torture(merge_runs, MAPPED_ROWS, 1);
 }
 
+static void computed_keys(void)
+{
+	torture(sort_by_made_keys, MANY_ROWS, 1);
+	torture(write_a_long_key, FEW_ROWS, 1);
+}
+
 static void streams(void)
 {
 	torture(sort_in_a_stream, FEW_ROWS, 1);
@@ -241,13 +289,10 @@ static void qsort_cannot_fail(void)
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
-		TEST(plain_sort, THREADS),
-		TEST(argsort, THREADS),
-		TEST(partial_sort, THREADS),
-		TEST(selection, THREADS),
-		TEST(merging, THREADS),
-		TEST(streams, THREADS),
-		TEST(numbers_cannot_fail, THREADS),
+		TEST(plain_sort, THREADS),	  TEST(argsort, THREADS),
+		TEST(partial_sort, THREADS),	  TEST(selection, THREADS),
+		TEST(merging, THREADS),		  TEST(computed_keys, THREADS),
+		TEST(streams, THREADS),		  TEST(numbers_cannot_fail, THREADS),
 		TEST(qsort_cannot_fail, THREADS),
 	};
 

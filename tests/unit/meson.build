@@ -23,6 +23,12 @@ foreach name : [
     protocol: 'tap', env: test_env, suite: 'unit', timeout: 300)
 endforeach
 
+if (not meson.is_cross_build() and cc.has_header_symbol('features.h', '__GLIBC__')
+  and find_program('localedef', required: false).found())
+  test('computed-locales', find_program('in-locales.sh'), args: programs['computed'],
+    protocol: 'tap', env: test_env, suite: 'unit', timeout: 300)
+endif
+
 # Above, the best kernel that this CPU has. One that it lacks stands for the best too.
 # No kernel knows of threads, so the thread sanitizer would learn nothing from the others.
 kernels = host_machine.cpu_family() == 'x86_64' ? ['avx2', 'portable'] : ['portable']
