@@ -8,6 +8,8 @@ foreach name : ['first', 'structs', 'columns', 'collate', 'computed', 'bigsort']
   examples += {name: executable(name, name + '.c', dependencies: psort_dep)}
 endforeach
 
+examples += {'host': executable('host', 'host.c', dependencies: [psort_dep, threads])}
+
 preload = shared_library('preload', 'preload.c', name_prefix: '', dependencies: psort_dep)
 
 subdir('arrow')

@@ -3,21 +3,26 @@
  * hold. It is not mapped, so a full disk is an error and not a signal.
  */
 #include "os/file.h"
+#include "executor/context.h"
 #include "note.h"
 
 #include <psort/transport.h>
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 
 /* The path is resolved now, so that a replaced worker gets the same directory after a chdir. */
 static int open_directory(void **shared, const char *address)
 {
 	const char *const directory = address ? address : psi_temporary_directory("/tmp");
+	char path[PATH_MAX];
 
-	*shared = realpath(directory, NULL);
-	return *shared ? 0 : psort_link_fail(-errno, "cannot use the directory \"%s\"", directory);
+	if (!realpath(directory, path))
+		return psort_link_fail(-errno, "cannot use the directory \"%s\"", directory);
+	*shared = psi_copy_text(psi_used_allocator(), path);
+	return *shared ? 0 : -ENOMEM;
 }
 
 static int prepare_link(struct psort_link *link)
@@ -55,7 +60,7 @@ const struct psort_transport *psort_transport_file(void)
 	static const struct psort_transport transport = { .size = sizeof transport,
 							  .name = "file",
 							  .open = open_directory,
-							  .release = free,
+							  .release = psi_release,
 							  .prepare = prepare_link,
 							  .send = send_message,
 							  .receive = receive_message };

@@ -5,6 +5,7 @@
  */
 #include "tcp.h"
 
+#include "executor/context.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -42,7 +43,7 @@ struct listener {
 
 int psi_tcp_listen(void **shared, const char *address)
 {
-	struct listener *const listener = calloc(1, sizeof *listener);
+	struct listener *const listener = psi_allocate(psi_used_allocator(), 1, sizeof *listener);
 
 	if (!listener)
 		return psort_link_fail(-ENOMEM, "cannot listen on %s", address);
@@ -50,7 +51,7 @@ int psi_tcp_listen(void **shared, const char *address)
 	const int err = psi_tcp_bind(&listener->endpoint, address);
 
 	if (err) {
-		free(listener);
+		psi_release(listener);
 		return err;
 	}
 	pthread_mutex_init(&listener->lock, NULL);
@@ -66,7 +67,7 @@ void psi_tcp_release(void *shared)
 		return;
 	close(listener->endpoint.fd);
 	pthread_mutex_destroy(&listener->lock);
-	free(listener);
+	psi_release(listener);
 }
 
 int psi_tcp_prepare(struct psort_link *link)
@@ -82,7 +83,8 @@ int psi_tcp_prepare(struct psort_link *link)
 	if (getentropy(secret, sizeof secret) < 0 || gethostname(own_name, sizeof own_name - 1) < 0)
 		return psort_link_fail(-errno, "cannot make a ticket");
 
-	struct invitation *const invitation = calloc(1, sizeof *invitation);
+	struct invitation *const invitation =
+		psi_allocate(psi_used_allocator(), 1, sizeof *invitation);
 
 	if (!invitation)
 		return psort_link_fail(-ENOMEM, "cannot make a ticket");
@@ -208,6 +210,6 @@ void psi_tcp_forget(struct psort_link *link)
 	pthread_mutex_unlock(&listener->lock);
 	if (invitation->fd >= 0 && invitation->fd != link->fd)
 		close(invitation->fd);
-	free(invitation);
+	psi_release(invitation);
 	link->state = NULL;
 }

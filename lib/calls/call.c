@@ -45,9 +45,9 @@ int psi_call(const struct psi_call *call, const struct psi_setting *setting)
 		return psi_sort_end(&sort);
 	}
 
-	struct psi_range range = psi_whole_range(&sort, call->order, call->rows, call->count);
+	struct psi_range range =
+		psi_whole_range(&sort, call->order, call->rows, call->count, call->ranks);
 
-	range.ranks = call->ranks;
 	if (call->indices)
 		psi_sort_indices(&range, call->indices,
 				 call->ranks ? call->ranks->end : call->count);

@@ -157,7 +157,7 @@ void psi_sort_indices(struct psi_range *table, size_t *indices, size_t wanted)
 
 	const bool whole = choose_tags(&indexer);
 
-	psi_range_run(table, psi_scan_tasks(table), write_words, &indexer);
+	psi_range_scan(table, psi_scan_tasks(table), write_words, &indexer);
 	psi_codes_free(&codes);
 	/* A split of bare numbers would leave the ties within a part in any order. */
 	if (whole && !codes.missed && !(table->ranks && table->ranks->next_cut))
@@ -172,7 +172,7 @@ void psi_sort_indices(struct psi_range *table, size_t *indices, size_t wanted)
 	words.shared = psi_stream_start(&order);
 	if (!psi_stopped(table->sort))
 		psi_sort_range(words);
-	psi_range_run(table, psi_divide_up(wanted, table->sort->tuning->task_rows), write_indices,
-		      &indexer);
+	psi_range_scan(table, psi_divide_up(wanted, table->sort->tuning->task_rows), write_indices,
+		       &indexer);
 	psi_buffer_free(&own);
 }

@@ -105,8 +105,8 @@ int psort_gather(void *out, const void *rows, size_t count, size_t row_size, con
 	const struct psi_context context = psi_sort_context(
 		&sort, index_count / 8 + index_count * row_size / PSI_ROW_COST_BYTES);
 
-	psi_run(&context, tasks, check_task, &job);
+	psi_run_short(&context, tasks, check_task, &job);
 	if (!psi_stopped(&sort))
-		psi_run(&context, tasks, gather_task, &job);
+		psi_run_short(&context, tasks, gather_task, &job);
 	return psi_sort_end(&sort);
 }

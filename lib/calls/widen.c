@@ -148,13 +148,13 @@ static void narrow(struct widening *job)
 	struct psi_buffer own = { 0 };
 
 	if (!job->wide.by_address) {
-		psi_range_run(table, tasks, copy_back_task, job);
+		psi_range_scan(table, tasks, copy_back_task, job);
 	} else if (job->indices) {
-		psi_range_run(table, tasks, index_task, job);
+		psi_range_scan(table, tasks, index_task, job);
 	} else if (!psi_stop_on(table->sort, psi_buffer_reserve(&own, table->context.allocator,
 								table->count, sizeof(size_t)))) {
 		job->indices = own.data;
-		psi_range_run(table, tasks, index_task, job);
+		psi_range_scan(table, tasks, index_task, job);
 		psi_stop_on(table->sort, psi_permute(&table->context, table->rows, table->count,
 						     table->order->row_size, job->indices));
 	}
@@ -195,11 +195,11 @@ void psi_rearrange_widened(struct psi_range table, size_t *indices, psi_rearrang
 	if (!psi_stop_on(sort, prepare(&job, &rows, &lanes)))
 		psi_range_run(&job.table, psi_divide_up(count, TASK_ROWS), widen_task, &job);
 	if (!psi_stopped(sort)) {
-		struct psi_range range = psi_whole_range(sort, &job.wide.order, rows.data, count);
+		struct psi_range range =
+			psi_whole_range(sort, &job.wide.order, rows.data, count, table.ranks);
 
 		/* Only a transport can still refuse a row. */
 		range.unvetted = sort->setting.sorter;
-		range.ranks = table.ranks;
 		rearrange(&range, context);
 	}
 	for (unsigned i = 0; job.lanes && i < job.table.context.lanes; i++)

@@ -121,7 +121,7 @@ static unsigned default_workers(const struct psi_config *config)
 	if (config->host_count)
 		return (unsigned)config->host_count;
 
-	const unsigned lanes = psi_default_lanes();
+	const unsigned lanes = config->lender.submit ? psi_lent_lanes() : psi_default_lanes();
 
 	if (!config->has_transport)
 		return lanes;

@@ -112,12 +112,12 @@ bool psi_sort_by_counting(const struct psi_range *range)
 		return false;
 	tally.counts = memset(parts[0], 0, sizes[0]);
 	tally.ends = parts[1];
-	psi_range_run(range, psi_scan_tasks(range), count_task, &tally);
+	psi_range_scan(range, psi_scan_tasks(range), count_task, &tally);
 	if (psi_stopped(range->sort))
 		return true;
-	psi_range_run(range, psi_divide_up(tally.values, TASK_VALUES), add_up_task, &tally);
+	psi_range_scan(range, psi_divide_up(tally.values, TASK_VALUES), add_up_task, &tally);
 	for (size_t i = 1; i < tally.values; i++)
 		tally.ends[i] += tally.ends[i - 1];
-	psi_range_run(range, psi_scan_tasks(range), write_task, &tally);
+	psi_range_scan(range, psi_scan_tasks(range), write_task, &tally);
 	return true;
 }

@@ -146,7 +146,7 @@ size_t psi_select_front(const struct psi_range *range)
 						      .count = 1 },
 				 &scan.reading, &scan.window);
 	}
-	psi_range_run(range, psi_scan_tasks(range), scan_task, &scan);
+	psi_range_scan(range, psi_scan_tasks(range), scan_task, &scan);
 
 	const size_t count = scan.count;
 

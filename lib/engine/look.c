@@ -206,7 +206,7 @@ size_t psi_look(const struct psi_range *range, struct psi_stretch *stretches, si
 		falls ? psi_allocate(range->context.allocator, pairs / 64 + 1, sizeof *look.ties) :
 			NULL;
 	if (look.findings)
-		psi_range_run(range, look.tasks, scan_task, &look);
+		psi_range_scan(range, look.tasks, scan_task, &look);
 	if (!look.findings || look.faults > look.most_faults || psi_stopped(range->sort) ||
 	    !list_stretches(&look, &list))
 		list.count = 0;

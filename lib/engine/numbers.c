@@ -9,7 +9,7 @@
 #include "merge/sort.h"
 #include "sort/numbers.h"
 
-enum { SEGMENTS_PER_LANE = 8, PIVOT_SAMPLES = 512 };
+enum { SEGMENTS_PER_LANE = 8, STRIPES_PER_LANE = 8, PIVOT_SAMPLES = 512 };
 
 /* Four standard deviations of a rank in the sample, and of one near its ends. */
 enum { PIVOT_MARGIN = 45, EDGE_MARGIN = 12 };
@@ -176,6 +176,17 @@ static bool needs_sorting(const struct numbers *numbers, const struct segment *s
 	       psi_order_matters(numbers->range, segment->first, segment->count);
 }
 
+static size_t stripe_words(const struct psi_range *range, size_t words)
+{
+	const size_t lanes = range->context.lanes, least = range->sort->tuning->lane_rows;
+	const size_t stripes =
+		lanes > 1 ? psi_min(STRIPES_PER_LANE, words / lanes / (STRIPES_PER_LANE * least)) :
+			    1;
+
+	return psi_max(psi_max(SEGMENT_MIN_WORDS, least),
+		       psi_min(words / lanes / psi_max(1, stripes), STRIPE_MAX_WORDS));
+}
+
 /* Lays stripes over up to room segments that are larger than small. Returns their number. */
 static size_t plan_round(const struct numbers *numbers, size_t small, size_t room)
 {
@@ -187,8 +198,7 @@ static size_t plan_round(const struct numbers *numbers, size_t small, size_t roo
 		room -= s->stripe_count;
 		words += s->stripe_count * s->count;
 	}
-	words = psi_max(psi_max(SEGMENT_MIN_WORDS, numbers->range->sort->tuning->lane_rows),
-			psi_min(words / numbers->range->context.lanes, STRIPE_MAX_WORDS));
+	words = stripe_words(numbers->range, words);
 	for (struct segment *s = numbers->segments; s < end; s++) {
 		s->first_stripe = count;
 		s->stripe_count *= psi_max(1, (s->count + words / 2) / words);
@@ -204,15 +214,17 @@ static void run_round(struct numbers *numbers, size_t stripe_count)
 {
 	const struct psi_range *const range = numbers->range;
 	struct segment *const end = numbers->segments + numbers->segment_count;
+	bool shared = false;
 
 	psi_range_run(range, numbers->segment_count, choose_pivot, numbers);
 	psi_range_run(range, stripe_count, partition_stripe, numbers);
 	for (struct segment *s = numbers->segments; s < end; s++) {
 		s->less = 0;
+		shared |= s->stripe_count > 1;
 		for (size_t i = 0; i < s->stripe_count; i++)
 			s->less += numbers->stripes[s->first_stripe + i].less;
 	}
-	psi_range_run(range, stripe_count, exchange_share, numbers);
+	psi_range_run(range, shared ? stripe_count : 0, exchange_share, numbers);
 	for (struct segment *s = numbers->segments; s < end; s++) {
 		if (!s->stripe_count)
 			continue;
@@ -271,12 +283,12 @@ static void cut_and_finish(struct numbers *numbers, struct segment whole)
 	struct segment *const segments =
 		whole.count > small ? psi_allocate(allocator, room, sizeof whole) : NULL;
 
-	numbers->stripes = segments ?
-				   psi_allocate(allocator,
-						room + whole.count / STRIPE_MAX_WORDS +
-							2 * (size_t)numbers->range->context.lanes,
-						sizeof *numbers->stripes) :
-				   NULL;
+	numbers->stripes = segments ? psi_allocate(allocator,
+						   room + whole.count / STRIPE_MAX_WORDS +
+							   (size_t)2 * STRIPES_PER_LANE *
+								   numbers->range->context.lanes,
+						   sizeof *numbers->stripes) :
+				      NULL;
 	numbers->segments = segments ? segments : &whole;
 	numbers->segments[0] = whole;
 	numbers->segment_count = 1;
@@ -301,7 +313,7 @@ bool psi_sort_bare_numbers(const struct psi_range *range)
 	if (!numbers.of.kernel->beats_radix && !range->ranks)
 		return false;
 	if (numbers.of.is_float)
-		psi_range_run(range, psi_scan_tasks(range), seek_nan, &numbers);
+		psi_range_scan(range, psi_scan_tasks(range), seek_nan, &numbers);
 	if (!numbers.has_nan)
 		cut_and_finish(&numbers, (struct segment){ .count = range->count,
 							   .high = psi_word_max(size) });

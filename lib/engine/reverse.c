@@ -38,8 +38,8 @@ static void mirror_task(void *context, unsigned lane, size_t task)
 
 static void mirror(const struct psi_range *range, size_t first, size_t count)
 {
-	psi_range_run(range, psi_divide_up(count / 2, range->sort->tuning->task_rows), mirror_task,
-		      &(struct reversal){ range, first, count, NULL });
+	psi_range_scan(range, psi_divide_up(count / 2, range->sort->tuning->task_rows), mirror_task,
+		       &(struct reversal){ range, first, count, NULL });
 }
 
 /*
@@ -95,7 +95,8 @@ void psi_reverse_run(const struct psi_range *range, size_t first, size_t count,
 {
 	struct reversal run = { range, first, count, ties };
 
-	psi_range_run(range, psi_divide_up(count, range->sort->tuning->task_rows), ties_task, &run);
+	psi_range_scan(range, psi_divide_up(count, range->sort->tuning->task_rows), ties_task,
+		       &run);
 	mirror_long_groups(&run);
 	mirror(range, first, count);
 }

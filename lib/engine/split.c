@@ -319,10 +319,11 @@ static int prepare(struct split *split)
 					 .vet = sampling.vet,
 					 .on_stripe = report_stripe,
 					 .argument = split };
-	split->pieces = psi_allocate(range->context.allocator,
-				     split->splitter.bucket_count +
-					     range->count / fair_share(range) * lanes,
-				     sizeof *split->pieces);
+	split->pieces =
+		psi_allocate(range->context.allocator,
+			     split->splitter.bucket_count + range->count / fair_share(range) *
+								    lanes * PSI_STRIPES_PER_LANE,
+			     sizeof *split->pieces);
 	if (!split->pieces)
 		return -ENOMEM;
 	return psi_deal_reserve(

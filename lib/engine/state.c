@@ -8,6 +8,9 @@
 /* Lanes hold their events back for at most this long, so that they rarely meet at the lock. */
 enum { HOLD_NS = 10 * 1000 * 1000 };
 
+/* Starting and ending a thread costs more than waking one (tests/bench, "lanes"). */
+enum { START_MIN_LANES = 6 };
+
 void psi_sort_begin(struct psi_sort *sort, const struct psi_setting *setting, size_t rows_total)
 {
 	const bool kept = setting->workspace && !atomic_exchange(&setting->workspace->taken, true);
@@ -78,7 +81,7 @@ struct psi_context psi_sort_context(struct psi_sort *sort, size_t rows)
 {
 	const size_t wanted = rows / sort->tuning->lane_rows;
 
-	if (wanted > 1 && !sort->setting.context.lanes)
+	if (wanted >= START_MIN_LANES && !sort->setting.context.lanes)
 		take_default_lanes(sort);
 
 	struct psi_context context = sort->setting.context;
@@ -146,6 +149,13 @@ void psi_report_chunk(const struct psi_range *range, enum psort_phase phase, uin
 void psi_range_run(const struct psi_range *range, size_t tasks, psi_task_fn *run, void *context)
 {
 	psi_run(&range->context, tasks, run, context);
+	if (!range->inner)
+		show_held_events(range->sort);
+}
+
+void psi_range_scan(const struct psi_range *range, size_t tasks, psi_task_fn *run, void *context)
+{
+	psi_run_short(&range->context, tasks, run, context);
 	if (!range->inner)
 		show_held_events(range->sort);
 }

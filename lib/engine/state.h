@@ -110,6 +110,8 @@ void psi_report_chunk(const struct psi_range *range, enum psort_phase phase, uin
 
 /* Runs tasks on the range's lanes, and then shows the events that those hold. */
 void psi_range_run(const struct psi_range *range, size_t tasks, psi_task_fn *run, void *context);
+/* The same by psi_run_short, for tasks of up to task_rows rows. */
+void psi_range_scan(const struct psi_range *range, size_t tasks, psi_task_fn *run, void *context);
 /* Some of its rows, with as many of its lanes as they keep busy. */
 struct psi_range psi_range_part(const struct psi_range *range, size_t first, size_t count);
 /* Whether anyone would notice if some of its rows kept their order. */

@@ -44,7 +44,7 @@ size_t psi_keep_unique(const struct psi_range *range)
 	     slab.first += SLAB_ROWS) {
 		slab.count = psi_min(SLAB_ROWS, range->count - slab.first);
 		slab.before = psi_range_row(range, kept - 1);
-		psi_range_run(range, psi_divide_up(slab.count, TASK_ROWS), mark_task, &slab);
+		psi_range_scan(range, psi_divide_up(slab.count, TASK_ROWS), mark_task, &slab);
 		for (size_t i = 0; i < slab.count; i += 64) {
 			for (uint64_t bits = slab.kept[i / 64]; bits; bits &= bits - 1, kept++) {
 				const size_t at = slab.first + i + (size_t)__builtin_ctzll(bits);

@@ -2,12 +2,18 @@
 #include "engine/vet.h"
 
 #include "order/check.h"
+#include "sort/numbers.h"
 
 /* Fewer rows than this are not worth weighing; more keep every lane busy anyway. */
 enum { WEIGHED_MIN_ROWS = 1 << 10, WEIGHED_MAX_ROWS = 1 << 23, WEIGHED_ROWS = 8 };
 
 /* Each of these costs about as much as sorting one row of the cheapest kind. */
 enum { KEY_COST_BYTES = 32, COMPARISON_COST_NS = 4 };
+
+/* Even the cheapest comparator adds this much to a row. */
+enum { COMPARED_ROW_COST = 2 };
+
+enum { PARTITIONS_PER_SORT = 8 };
 
 bool psi_vet_rows(const struct psi_range *range, size_t first, size_t count)
 {
@@ -35,7 +41,7 @@ static void vet_task(void *context, unsigned lane, size_t task)
 bool psi_vet_range(struct psi_range *range)
 {
 	if (range->unvetted)
-		psi_range_run(range, psi_scan_tasks(range), vet_task, range);
+		psi_range_scan(range, psi_scan_tasks(range), vet_task, range);
 	range->unvetted = false;
 	return !psi_stopped(range->sort);
 }
@@ -54,32 +60,49 @@ static size_t comparison_ns(const struct psi_range *range)
 	return (size_t)(psi_now_ns() - start_ns) / WEIGHED_ROWS;
 }
 
-static size_t row_cost(const struct psi_range *range)
+/* The kernels sort a number faster than any other row, and merely partition most that have ranks.
+ */
+static size_t numbers_work(const struct psi_range *range)
+{
+	if (range->sort->setting.context.lanes)
+		return range->count;
+	return range->count / (range->order->row_size < 8 ? 2 : 1) /
+	       (range->ranks ? PARTITIONS_PER_SORT : 1);
+}
+
+/* As a number of rows of the cheapest kind. */
+static size_t work_of(const struct psi_range *range)
 {
 	const struct psi_order *const order = range->order;
-	size_t cost = 1 + order->row_size / PSI_ROW_COST_BYTES, key_bytes = 0;
+	const size_t count = range->count,
+		     moving = count + count * order->row_size / PSI_ROW_COST_BYTES;
+	size_t key_bytes = 0;
 
-	if (range->sort->setting.context.lanes == 1 || range->count < WEIGHED_MIN_ROWS ||
-	    range->count > WEIGHED_MAX_ROWS || !psi_vet_rows(range, 0, WEIGHED_ROWS))
-		return cost;
+	if (psi_is_bare_number(order))
+		return numbers_work(range);
+	if (range->sort->setting.context.lanes == 1 || count < WEIGHED_MIN_ROWS ||
+	    count > WEIGHED_MAX_ROWS || !psi_vet_rows(range, 0, WEIGHED_ROWS))
+		return moving;
 	if (!order->key_count)
-		return cost + comparison_ns(range) / COMPARISON_COST_NS;
+		return moving +
+		       count * (COMPARED_ROW_COST + comparison_ns(range) / COMPARISON_COST_NS);
 	for (size_t i = 0; i < WEIGHED_ROWS; i++)
 		key_bytes += psi_min(psi_stream_length(order, psi_range_row(range, i), true), 1024);
-	return cost + key_bytes / WEIGHED_ROWS / KEY_COST_BYTES;
+	return moving + count / KEY_COST_BYTES * (key_bytes / WEIGHED_ROWS);
 }
 
 struct psi_range psi_whole_range(struct psi_sort *sort, const struct psi_order *order, void *rows,
-				 size_t count)
+				 size_t count, const struct psi_ranks *ranks)
 {
 	struct psi_range range = { .sort = sort,
 				   .order = order,
 				   .rows = rows,
 				   .count = count,
+				   .ranks = ranks,
 				   .shared = psi_stream_start(order),
 				   .unvetted =
 					   sort->setting.sorter || psi_order_needs_vetting(order) };
 
-	range.context = psi_sort_context(sort, count * row_cost(&range));
+	range.context = psi_sort_context(sort, work_of(&range));
 	return range;
 }

@@ -10,6 +10,6 @@ bool psi_vet_range(struct psi_range *range);
 
 /* All of an array, unvetted if need be, with as many lanes as the cost of its keys calls for. */
 struct psi_range psi_whole_range(struct psi_sort *sort, const struct psi_order *order, void *rows,
-				 size_t count);
+				 size_t count, const struct psi_ranks *ranks);
 
 #endif

@@ -1,46 +1,82 @@
 /* Hands out the tasks of a step, and shows events. */
 #include "executor/context.h"
 
+#include "os/system.h"
+
+/* Work that takes one thread this long repays the start and the end of another (tests/bench,
+ * "lanes"). */
+enum { START_NS = 250 * 1000 };
+
 struct step {
-	atomic_size_t next_task;
-	atomic_uint last_lane;
+	const struct psi_pool *pool;
 	size_t tasks;
 	psi_task_fn *run;
 	void *argument;
+	atomic_size_t next_task;
+	atomic_uint last_lane;
+	atomic_int callers_cpu;
 };
-
-static void claim_tasks(struct step *step, unsigned lane)
-{
-	for (size_t task; (task = step->next_task++) < step->tasks;)
-		step->run(step->argument, lane, task);
-}
 
 /* There is one offer for each further lane, so the lanes never run out. */
 static void help_with(void *argument)
 {
 	struct step *const step = argument;
+	const unsigned lane = ++step->last_lane;
 
-	claim_tasks(step, ++step->last_lane);
+	while (step->next_task < step->tasks) {
+		psi_pool_make_way(step->pool, step->callers_cpu);
+
+		const size_t task = step->next_task++;
+
+		if (task < step->tasks)
+			step->run(step->argument, lane, task);
+	}
 }
 
-void psi_run(const struct psi_context *context, size_t tasks, psi_task_fn *run, void *argument)
+static void run_from(const struct psi_context *context, size_t first, size_t tasks,
+		     psi_task_fn *run, void *argument)
 {
-	const unsigned lanes = (unsigned)psi_min(context->lanes, tasks);
+	const unsigned lanes = (unsigned)psi_min(context->lanes, tasks - first);
 
 	if (lanes < 2) {
-		for (size_t task = 0; task < tasks; task++)
+		for (size_t task = first; task < tasks; task++)
 			run(argument, context->lane, task);
 		return;
 	}
 
-	struct step step = { 0, context->lane, tasks, run, argument };
+	struct step step = { context->pool,    tasks, run, argument, first, context->lane,
+			     psi_current_cpu() };
 	struct psi_help help;
 
 	psi_help_init(&help, context->pool, lanes - 1, help_with, &step);
 	help.ambient = *psi_ambient();
 	psi_help_offer(&help, lanes - 1);
-	claim_tasks(&step, context->lane);
+	for (size_t task; (task = step.next_task++) < tasks;) {
+		atomic_store_explicit(&step.callers_cpu, psi_current_cpu(), memory_order_relaxed);
+		run(argument, context->lane, task);
+	}
 	psi_help_end(&help);
+}
+
+void psi_run(const struct psi_context *context, size_t tasks, psi_task_fn *run, void *argument)
+{
+	run_from(context, 0, tasks, run, argument);
+}
+
+void psi_run_short(const struct psi_context *context, size_t tasks, psi_task_fn *run,
+		   void *argument)
+{
+	size_t done = 0;
+
+	if (context->lanes > 1 && tasks > 1 && context->pool && psi_pool_is_empty(context->pool)) {
+		const uint64_t start_ns = psi_now_ns();
+
+		do
+			run(argument, context->lane, done++);
+		while (done < tasks &&
+		       (psi_now_ns() - start_ns) / done < START_NS / (tasks - done));
+	}
+	run_from(context, done, tasks, run, argument);
 }
 
 void psi_observe(struct psi_observer *observer, struct psort_event *events, size_t count,

@@ -33,6 +33,12 @@ typedef void psi_task_fn(void *argument, unsigned lane, size_t task);
  * another, in order, and so does each helper that turns up. No two threads have the same lane.
  */
 void psi_run(const struct psi_context *context, size_t tasks, psi_task_fn *run, void *argument);
+/*
+ * The same, for tasks that are short and alike. If the pool has no helper yet, the calling thread
+ * times the first ones, and asks for help only if the rest would repay it.
+ */
+void psi_run_short(const struct psi_context *context, size_t tasks, psi_task_fn *run,
+		   void *argument);
 
 /* One lane, on its own. */
 static inline struct psi_context psi_alone(struct psi_context context, unsigned lane)

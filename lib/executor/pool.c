@@ -10,12 +10,16 @@
 #include "executor/pool.h"
 
 #include "os/base.h"
+#include "os/system.h"
 #include "os/thread.h"
 
 #include <assert.h>
 
 /* The gap between two steps of a sort is often shorter than a sleep and a wake-up. */
 enum { SPIN_NS = 50 * 1000 };
+
+/* A move to another CPU takes a hundredth of this. */
+enum { MOVE_GAP_NS = 2 * 1000 * 1000 };
 
 /* The lock is held for less time than a sleep takes. */
 enum { LOCK_TRIES = 200 };
@@ -286,6 +290,30 @@ void psi_pool_free(struct psi_pool *pool)
 	assert(!pool->open);
 	pool->orphaned = true;
 	unlock_or_free(pool);
+}
+
+bool psi_pool_is_empty(struct psi_pool *pool)
+{
+	lock(pool);
+
+	const bool empty = !pool->helpers;
+
+	unlock(pool);
+	return empty;
+}
+
+/*
+ * When another process keeps one of two CPUs busy, Linux is content to leave both our threads on
+ * the other. They then get one CPU between them, where they could have one and a half.
+ */
+void psi_pool_make_way(const struct psi_pool *pool, int cpu)
+{
+	static _Thread_local uint64_t next_ns;
+
+	if (pool->lender.submit || cpu < 0 || psi_current_cpu() != cpu || psi_now_ns() < next_ns)
+		return;
+	psi_leave_cpu(cpu, pool->most + 1);
+	next_ns = psi_now_ns() + MOVE_GAP_NS;
 }
 
 void psi_help_init(struct psi_help *help, struct psi_pool *pool, unsigned most,

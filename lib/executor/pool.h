@@ -30,6 +30,14 @@ void psi_pool_close(struct psi_pool *pool);
 /* Closes it too. Every help has ended. The host's last task frees it, if some have yet to run. */
 void psi_pool_free(struct psi_pool *pool);
 
+/* Whether it has no helper, so that an offer would cost the start of one. */
+bool psi_pool_is_empty(struct psi_pool *pool);
+/*
+ * For a helper between two tasks: leaves the CPU of the thread that it helps, if it finds itself
+ * there. A host's thread stays where it is. cpu may be -1.
+ */
+void psi_pool_make_way(const struct psi_pool *pool, int cpu);
+
 /* Work for other threads. It stays where it is from an offer to the end. */
 struct psi_help {
 	struct psi_pool *pool;

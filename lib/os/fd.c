@@ -28,12 +28,30 @@ void psi_fd_close(int *fd)
 	errno = saved;
 }
 
-FILE *psi_open_text(const char *path)
+int psi_open_text(const char *path)
 {
-	int fd = psi_fd_adopt(open(path, O_RDONLY | O_CLOEXEC));
-	FILE *const file = fd < 0 ? NULL : fdopen(fd, "r");
+	return psi_fd_adopt(open(path, O_RDONLY | O_CLOEXEC));
+}
 
-	if (!file)
-		psi_fd_close(&fd);
-	return file;
+static bool refill(struct psi_lines *lines)
+{
+	ssize_t got;
+
+	do
+		got = read(lines->fd, lines->buffer, sizeof lines->buffer);
+	while (got < 0 && errno == EINTR);
+	lines->at = 0;
+	lines->end = got > 0 ? (size_t)got : 0;
+	return got > 0;
+}
+
+bool psi_read_line(struct psi_lines *lines, char *line, size_t size)
+{
+	size_t length = 0;
+
+	while (lines->fd >= 0 && length + 1 < size && (!length || line[length - 1] != '\n') &&
+	       (lines->at < lines->end || refill(lines)))
+		line[length++] = lines->buffer[lines->at++];
+	line[length] = '\0';
+	return length;
 }

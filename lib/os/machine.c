@@ -2,6 +2,7 @@
 #include "os/machine.h"
 
 #include "os/base.h"
+#include "os/memo.h"
 #include "os/quota.h"
 #include "os/system.h"
 
@@ -44,6 +45,13 @@ unsigned psi_default_lanes(void)
 	const size_t most = psi_min(wanted_lanes(), space_limit() / LANE_SPACE_BYTES);
 
 	return most > 1 ? (unsigned)psi_min(most, psi_cpu_quota()) : 1;
+}
+
+unsigned psi_lent_lanes(void)
+{
+	static _Thread_local struct psi_memo cpus; /* each thread has its own affinity */
+
+	return (unsigned)psi_min(wanted_lanes(), psi_recall(&cpus, psi_cpu_quota));
 }
 
 size_t psi_memory_limit(void)

@@ -1,4 +1,4 @@
-/* The limits that a system sets beyond those of POSIX. */
+/* The limits that a system sets beyond those of POSIX. A change may take some seconds to show. */
 #ifndef PSI_OS_QUOTA_H
 #define PSI_OS_QUOTA_H
 

@@ -16,6 +16,14 @@ const char *psi_trusted_variable(const char *name);
 /* The real path of the file that holds this code, in PATH_MAX bytes. Not if setuid or the like. */
 bool psi_find_own_file(char *path);
 
+/* The CPU that this thread is on, without a system call on most machines; or -1. */
+int psi_current_cpu(void);
+/*
+ * Moves this thread to another of its CPUs, if it has at least so many and the system lets it. Its
+ * affinity is the same afterwards.
+ */
+void psi_leave_cpu(int cpu, unsigned cpus_needed);
+
 /* Opens a new file that never has a name. EOPNOTSUPP: not here. */
 int psi_open_nameless(const char *directory);
 /* Advises that these bytes will be read soon. */

@@ -1,5 +1,5 @@
 /*
- * Each lane reads a stripe, and appends each row to a buffer for its bucket. A full buffer is a
+ * A lane claims a stripe, and appends each row to a buffer for its bucket. A full buffer is a
  * block, and is written to the scratch, or else over rows that were already read. In place, sums of
  * the segments' sizes then give each block its slot, and the blocks move there.
  */
@@ -11,6 +11,9 @@
 enum { BATCH_BYTES = 8 << 10 };
 
 enum { TASK_BUCKETS = 64 };
+
+/* More stripes than lanes let a slow lane take fewer, but each has buffers of its own. */
+enum { BYTES_PER_BUFFERED_BYTE = 32 };
 
 /* Scratch this large would not have stayed in the cache. */
 enum { UNCACHED_MIN_BYTES = 16 << 20 };
@@ -33,18 +36,29 @@ static void set_goal(const struct psi_deal *deal, size_t slot, size_t goal)
 	atomic_store_explicit(&deal->blocks.goals[slot], goal, memory_order_relaxed);
 }
 
+static size_t stripes_for(const struct psi_deal *deal)
+{
+	const size_t lanes = deal->context->lanes;
+	const size_t affordable = deal->count * row_size(deal) / lanes / BYTES_PER_BUFFERED_BYTE /
+				  (deal->splitter->bucket_count * deal->buffer_bytes);
+
+	return lanes > 1 && !deal->in_scratch ?
+		       lanes * psi_max(1, psi_min(affordable, PSI_STRIPES_PER_LANE)) :
+		       lanes;
+}
+
 int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 {
 	const size_t lanes = deal->context->lanes, buckets = deal->splitter->bucket_count;
-	const size_t block_rows = deal->buffer_bytes / row_size(deal);
+	const size_t stripes = stripes_for(deal), block_rows = deal->buffer_bytes / row_size(deal);
 	const size_t block_bytes = block_rows * row_size(deal), slots = deal->count / block_rows;
-	const size_t side_slots = deal->in_scratch ? 0 : psi_min(lanes * buckets, slots);
+	const size_t side_slots = deal->in_scratch ? 0 : psi_min(stripes * buckets, slots);
 	const size_t scratch_slots = deal->in_scratch ? slots : 0;
-	const size_t sizes[] = { lanes * buckets * deal->buffer_bytes,
+	const size_t sizes[] = { stripes * buckets * deal->buffer_bytes,
 				 2 * lanes * block_bytes,
 				 lanes * sizeof(void *),
 				 (buckets + 1) * sizeof(size_t),
-				 lanes * buckets * sizeof(struct psi_segment),
+				 stripes * buckets * sizeof(struct psi_segment),
 				 (slots + side_slots) * sizeof(size_t),
 				 side_slots * block_bytes,
 				 scratch_slots * sizeof(size_t),
@@ -55,7 +69,7 @@ int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 
 	if (err)
 		return err;
-	deal->stripes = lanes;
+	deal->stripes = stripes;
 	deal->block_rows = block_rows;
 	deal->buffers = parts[0];
 	deal->starts = parts[3];

@@ -12,6 +12,9 @@
 #include "split/blocks.h"
 #include "split/splitter.h"
 
+/* At most. */
+enum { PSI_STRIPES_PER_LANE = 4 };
+
 struct psi_segment {
 	size_t first;
 	size_t count;
@@ -44,7 +47,7 @@ struct psi_deal {
 	atomic_size_t side_used;
 };
 
-/* Lays the deal out in memory: two buffers for each lane and bucket, and 8 bytes a block. */
+/* Lays the deal out in memory: two buffers for each stripe and bucket, and 8 bytes a block. */
 int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory);
 /* Returns false if it was stopped; the rows are then all in the array. */
 bool psi_deal(struct psi_deal *deal);

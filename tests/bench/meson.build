@@ -11,7 +11,7 @@ benches = {}
 foreach name : [
   'transports', 'break-even', 'scaling', 'memory', 'command', 'sweep', 'stream',
   'compare', 'computed',
-]
+] + (host_machine.system() == 'linux' ? ['lanes', 'many-cores'] : [])
   benches += {name: executable('bench-' + name, name.underscorify() + '.c',
     dependencies: [bench_dep, cc.find_library('m')],
     build_by_default: false)}

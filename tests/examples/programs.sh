@@ -19,6 +19,9 @@ check structs prints \
 	'dairy 4.50 Brie;dairy 0.95 milk;fruit 3.00 figs;fruit 1.20 apples;fruit 1.20 Pears;' \
 	"$built/structs"
 check columns prints 'Mars;Earth;Venus;Mercury;Kepler-22b;' "$built/columns"
+check host prints \
+	'64 MiB: the median is 499999, 0 bytes still held;1 MiB: out of memory, 0 bytes still held;' \
+	"$built/host"
 check mqueue prints 'apple;fig;pear;' "$built/mqueue/mqueue" pear apple fig
 check computed prints 'README;scan9.pdf;scan10.PDF;notes.txt;' \
 	"$built/computed" scan10.PDF notes.txt scan9.pdf README

@@ -26,7 +26,7 @@
 
 static struct plan plan;
 static atomic_bool active;
-static atomic_long calls, io_calls, draws, blocks, mapped_bytes;
+static atomic_long calls, io_calls, draws, blocks, mapped_bytes, taken;
 static const char *_Atomic first_failed;
 
 static long add(atomic_long *counter, long amount)
@@ -55,6 +55,11 @@ const char *injected(void)
 struct holdings holdings(void)
 {
 	return (struct holdings){ blocks, mapped_bytes };
+}
+
+long resources_taken(void)
+{
+	return taken;
 }
 
 static bool fails(const char *name, int error)
@@ -110,6 +115,7 @@ static size_t shortened(size_t bytes)
 static void *counted(void *block)
 {
 	add(&blocks, block != NULL);
+	add(&taken, 1);
 	return block;
 }
 
@@ -149,7 +155,9 @@ WRAP(char *, strdup, const char *text)
 
 WRAP(char *, realpath, const char *path, char *to)
 {
-	return fails("realpath", ENOMEM) ? NULL : counted(REAL(realpath)(path, to));
+	char *const real = fails("realpath", ENOMEM) ? NULL : REAL(realpath)(path, to);
+
+	return to ? real : counted(real);
 }
 
 WRAP(void, free, void *block)
@@ -164,6 +172,7 @@ WRAP(void *, LARGE(mmap), void *at, size_t bytes, int access, int flags, int fd,
 				     MAP_FAILED :
 				     REAL(LARGE(mmap))(at, bytes, access, flags, fd, offset);
 
+	add(&taken, fd < 0);
 	add(&mapped_bytes, memory == MAP_FAILED ? 0 : (long)bytes);
 	return memory;
 }
@@ -182,6 +191,7 @@ WRAP(int, madvise, void *at, size_t bytes, int advice)
 WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
      void *context)
 {
+	add(&taken, 1);
 	return fails("pthread_create", EAGAIN) ?
 		       errno :
 		       REAL(pthread_create)(thread, attributes, run, context);
@@ -271,11 +281,6 @@ WRAP(int, LARGE(fcntl), int fd, int command, ...)
 WRAP(int, access, const char *path, int mode)
 {
 	return fails("access", EIO) ? -1 : REAL(access)(path, mode);
-}
-
-WRAP(FILE *, fdopen, int fd, const char *mode)
-{
-	return fails("fdopen", ENOMEM) ? NULL : REAL(fdopen)(fd, mode);
 }
 
 WRAP(int, pipe2, int *ends, int flags)

@@ -32,5 +32,7 @@ struct holdings {
 
 /* Only differences mean anything. */
 struct holdings holdings(void);
+/* How many blocks, private mappings and threads have been asked for so far. */
+long resources_taken(void);
 
 #endif

@@ -2,7 +2,7 @@ wrapped = [
   'malloc', 'calloc', 'strdup', 'realpath', 'free', 'munmap', 'madvise',
   'pthread_create', 'sched_getaffinity', 'posix_spawn', 'posix_spawnp',
   'posix_spawn_file_actions_adddup2', 'posix_spawn_file_actions_addclose', 'syscall', 'waitid',
-  'access', 'fdopen', 'pipe2', 'eventfd', 'memfd_create', 'poll', 'read', 'write', 'socketpair',
+  'access', 'pipe2', 'eventfd', 'memfd_create', 'poll', 'read', 'write', 'socketpair',
   'socket', 'setsockopt', 'bind', 'listen', 'getsockname', 'accept4', 'connect', 'getaddrinfo',
   'getentropy', 'gethostname', 'getsockopt', 'pipe', 'accept', 'shm_open',
 ]
@@ -34,13 +34,13 @@ bad_worker = executable('bad-worker', 'bad_worker.c',
 
 programs = system != 'linux' ? {} : {
   'quota': declare_dependency(
-    link_args: '-Wl,--wrap=psi_open_text,--wrap=sched_getaffinity',
+    link_args: '-Wl,--wrap=psi_open_text,--wrap=sched_getaffinity,--wrap=clock_gettime',
     dependencies: test_dep,
   ),
 }
 foreach name : [
-  'torture', 'sweep', 'soak', 'workers', 'alone', 'endings', 'host', 'events', 'jobs', 'limits',
-  'refusals', 'start', 'streams', 'tcp', 'wire',
+  'torture', 'sweep', 'soak', 'workers', 'alone', 'endings', 'host', 'events', 'jobs', 'lending',
+  'limits', 'refusals', 'start', 'streams', 'tcp', 'wire',
 ]
   programs += {name: harness}
 endforeach

@@ -5,6 +5,8 @@
 
 #include <sched.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #define GROUPS "/proc/self/cgroup"
 #define MOUNTS "/proc/self/mountinfo"
@@ -13,16 +15,34 @@
 
 /* A path, its text, the next path, and so on. */
 static const char *const *files;
+static size_t opened;
+static time_t seconds;
 
 __typeof__(psi_open_text) __wrap_psi_open_text;
+__typeof__(clock_gettime) __wrap_clock_gettime;
 __typeof__(sched_getaffinity) __wrap_sched_getaffinity;
 
-FILE *__wrap_psi_open_text(const char *path)
+int __wrap_psi_open_text(const char *path)
 {
-	for (const char *const *file = files; *file; file += 2)
-		if (strcmp(path, file[0]) == 0)
-			return fmemopen((void *)(uintptr_t)file[1], strlen(file[1]), "r");
-	return NULL;
+	int ends[2];
+
+	opened++;
+	for (const char *const *file = files; *file; file += 2) {
+		if (strcmp(path, file[0]) != 0)
+			continue;
+		assert_int_equal(pipe(ends), 0);
+		assert_int_equal(write(ends[1], file[1], strlen(file[1])), strlen(file[1]));
+		close(ends[1]);
+		return ends[0];
+	}
+	return -1;
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
+{
+	(void)clock;
+	*now = (struct timespec){ .tv_sec = seconds };
+	return 0;
 }
 
 int __wrap_sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
@@ -41,7 +61,7 @@ int __wrap_sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 		"22 21 0:22 / /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n"   \
 		"23 21 0:23 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpuacct,cpu\n" \
 		"24 21 0:24 / /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n"
-#define WITH(...) (files = (const char *const[]){ __VA_ARGS__, USUAL_MOUNTS, NULL })
+#define WITH(...) (seconds += 10, files = (const char *const[]){ __VA_ARGS__, USUAL_MOUNTS, NULL })
 #define CPUS_WITH(...) (WITH(__VA_ARGS__), psi_cpu_quota())
 #define BYTES_WITH(...) (WITH(__VA_ARGS__), psi_memory_quota())
 
@@ -125,6 +145,20 @@ static void memory_limits(void **state)
 	assert_int_equal(BYTES_WITH(GROUPS, "0::/\n", V2("/memory.max"), "max\n"), SIZE_MAX);
 }
 
+static void the_files_are_read_once_in_ten_seconds(void **state)
+{
+	(void)state;
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", V2("/cpu.max"), "200 100\n"), 2);
+	assert_int_equal(psi_memory_quota(), SIZE_MAX);
+	opened = 0;
+	seconds += 9;
+	assert_int_equal(psi_cpu_quota(), 2);
+	assert_int_equal(psi_memory_quota(), SIZE_MAX);
+	assert_int_equal(opened, 0);
+	seconds -= 9;
+	assert_int_equal(CPUS_WITH(GROUPS, "0::/\n", V2("/cpu.max"), "300 100\n"), 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -133,6 +167,7 @@ int main(void)
 		cmocka_unit_test(a_container_sees_its_group_as_the_root),
 		cmocka_unit_test(the_mounts_say_where_a_group_is),
 		cmocka_unit_test(memory_limits),
+		cmocka_unit_test(the_files_are_read_once_in_ten_seconds),
 		cmocka_unit_test(missing_or_odd_files_set_no_limit),
 	};
 

@@ -185,13 +185,14 @@ static int sort_in_a_stream(void)
 
 static int sort_numbers(void)
 {
-	static uint32_t numbers[MANY_ROWS];
+	enum { NUMBERS = 100000 }; /* enough to start a thread */
+	static uint32_t numbers[NUMBERS];
 
 	/* The step and the count share no factor. */
-	for (uint32_t i = 0; i < MANY_ROWS; i++)
-		numbers[i] = i * 7919 % MANY_ROWS;
-	assert_ok(psort_sort_u32(numbers, MANY_ROWS));
-	for (uint32_t i = 0; i < MANY_ROWS; i++)
+	for (uint32_t i = 0; i < NUMBERS; i++)
+		numbers[i] = i * 7919 % NUMBERS;
+	assert_ok(psort_sort_u32(numbers, NUMBERS));
+	for (uint32_t i = 0; i < NUMBERS; i++)
 		assert_int_equal(numbers[i], i);
 	return 0;
 }
@@ -232,9 +233,25 @@ static int qsort_stably(void)
 	return 0;
 }
 
+static int sort_on_a_used_driver(void)
+{
+	const struct psort_options options = options_for(3);
+	struct psort_driver *driver;
+	int err = psort_driver_new(&driver, &options);
+
+	assert_null(psort_driver_use(driver));
+	if (err)
+		check(err);
+	else
+		err = sort_plainly();
+	psort_driver_free(driver);
+	return err;
+}
+
 static void plain_sort(void)
 {
 	torture(sort_plainly, MAPPED_ROWS, 1);
+	torture(sort_on_a_used_driver, MAPPED_ROWS, 1);
 }
 
 static void argsort(void)

@@ -3,6 +3,7 @@
 
 #include "os/base.h"
 #include "os/fd.h"
+#include "os/memo.h"
 
 #include <limits.h>
 #include <sched.h>
@@ -13,20 +14,18 @@
 static void read_numbers(const char *directory, const char *name, size_t numbers[2])
 {
 	char path[PATH_MAX], text[64];
-	FILE *file = NULL;
+	struct psi_lines file = { -1 };
 
 	numbers[0] = numbers[1] = 0;
 	if (snprintf(path, sizeof path, "%s/%s", directory, name) < (int)sizeof path)
-		file = psi_open_text(path);
-	if (!file)
-		return;
-	if (fgets(text, sizeof text, file) && text[0] != '-') {
+		file.fd = psi_open_text(path);
+	if (psi_read_line(&file, text, sizeof text) && text[0] != '-') {
 		char *rest;
 
 		numbers[0] = strtoul(text, &rest, 10);
 		numbers[1] = strtoul(rest, NULL, 10);
 	}
-	fclose(file);
+	psi_fd_close(&file.fd);
 }
 
 struct controller {
@@ -78,14 +77,12 @@ struct group {
  */
 static void find_group(const char *controller, struct group *group)
 {
-	FILE *const groups = psi_open_text("/proc/self/cgroup");
+	struct psi_lines groups = { psi_open_text("/proc/self/cgroup") };
 	char line[PATH_MAX];
 
 	group->version2 = true;
 	*group->path = '\0';
-	if (!groups)
-		return;
-	while (group->version2 && fgets(line, sizeof line, groups)) {
+	while (group->version2 && psi_read_line(&groups, line, sizeof line)) {
 		char *rest = line;
 
 		strsep(&rest, ":");
@@ -98,7 +95,7 @@ static void find_group(const char *controller, struct group *group)
 			snprintf(group->path, sizeof group->path, "%s", path);
 		}
 	}
-	fclose(groups);
+	psi_fd_close(&groups.fd);
 }
 
 /* In the list of mounts, a blank, a newline or a backslash is a backslash and 3 octal digits. */
@@ -175,13 +172,11 @@ static size_t group_limit(struct controller controller)
 
 	find_group(controller.name, &group);
 
-	FILE *const mounts = *group.path ? psi_open_text("/proc/self/mountinfo") : NULL;
+	struct psi_lines mounts = { *group.path ? psi_open_text("/proc/self/mountinfo") : -1 };
 
-	if (!mounts)
-		return least;
-	while (!point_length && fgets(line, sizeof line, mounts))
+	while (!point_length && psi_read_line(&mounts, line, sizeof line))
 		point_length = find_directory(line, controller.name, &group, directory);
-	fclose(mounts);
+	psi_fd_close(&mounts.fd);
 	while (point_length) {
 		char *const slash = strrchr(directory + point_length, '/');
 
@@ -193,8 +188,19 @@ static size_t group_limit(struct controller controller)
 	return least;
 }
 
+static size_t group_cpus(void)
+{
+	return group_limit((struct controller){ "cpu", cpu_limit });
+}
+
+static size_t group_bytes(void)
+{
+	return group_limit((struct controller){ "memory", memory_limit });
+}
+
 size_t psi_cpu_quota(void)
 {
+	static struct psi_memo memo;
 	cpu_set_t sets[8]; /* Linux has at most 8192 CPUs */
 
 	if (sched_getaffinity(0, sizeof sets, sets) < 0)
@@ -202,10 +208,12 @@ size_t psi_cpu_quota(void)
 
 	const size_t count = (size_t)CPU_COUNT_S(sizeof sets, sets);
 
-	return count > 1 ? psi_min(count, group_limit((struct controller){ "cpu", cpu_limit })) : 1;
+	return count > 1 ? psi_min(count, psi_recall(&memo, group_cpus)) : 1;
 }
 
 size_t psi_memory_quota(void)
 {
-	return group_limit((struct controller){ "memory", memory_limit });
+	static struct psi_memo memo;
+
+	return psi_recall(&memo, group_bytes);
 }

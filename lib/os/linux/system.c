@@ -8,6 +8,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -48,18 +50,47 @@ static char *mapped_path(char *line, uintptr_t address)
 /* Unlike dladdr, the kernel gives a path that is absolute and has its links resolved. */
 bool psi_find_own_file(char *path)
 {
-	FILE *const maps = getauxval(AT_SECURE) ? NULL : psi_open_text("/proc/self/maps");
+	struct psi_lines maps = { getauxval(AT_SECURE) ? -1 : psi_open_text("/proc/self/maps") };
 	char line[PATH_MAX];
 	const char *found = NULL;
 
-	if (!maps)
-		return false;
-	while (!found && fgets(line, sizeof line, maps))
+	while (!found && psi_read_line(&maps, line, sizeof line))
 		found = mapped_path(line, (uintptr_t)psi_find_own_file);
-	fclose(maps);
+	psi_fd_close(&maps.fd);
 	if (found)
 		snprintf(path, PATH_MAX, "%.*s", (int)strcspn(found, "\n"), found);
 	return found;
+}
+
+int psi_current_cpu(void)
+{
+	return sched_getcpu();
+}
+
+/* Common filters, such as systemd's for @resources, kill a process that sets an affinity. */
+static bool is_unfiltered(void)
+{
+	struct psi_lines status = { psi_open_text("/proc/thread-self/status") };
+	char line[64];
+	bool found = false;
+
+	while (!found && psi_read_line(&status, line, sizeof line))
+		found = strcmp(line, "Seccomp:\t0\n") == 0;
+	psi_fd_close(&status.fd);
+	return found;
+}
+
+void psi_leave_cpu(int cpu, unsigned cpus_needed)
+{
+	cpu_set_t all, others;
+
+	if (sched_getaffinity(0, sizeof all, &all) < 0 || CPU_COUNT(&all) < (int)cpus_needed ||
+	    !is_unfiltered())
+		return;
+	others = all;
+	CPU_CLR((size_t)cpu, &others);
+	if (sched_setaffinity(0, sizeof others, &others) == 0)
+		sched_setaffinity(0, sizeof all, &all);
 }
 
 /* NFS and some overlays have no O_TMPFILE. */

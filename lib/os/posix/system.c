@@ -200,3 +200,14 @@ void psi_close_from(int lowest)
 				close(fds[i].fd);
 	}
 }
+
+int psi_current_cpu(void)
+{
+	return -1;
+}
+
+void psi_leave_cpu(int cpu, unsigned cpus_needed)
+{
+	(void)cpu;
+	(void)cpus_needed;
+}
