@@ -25,8 +25,11 @@ library_sources = system_sources + transport_sources + files(
   'driver/config.c', 'driver/crew.c', 'driver/driver.c', 'driver/job.c', 'driver/keys.c',
   'driver/lease.c', 'driver/locate.c', 'driver/queue.c', 'driver/receive.c', 'driver/remote.c',
   'driver/send.c',
-  'stream/budget.c', 'stream/file.c', 'stream/layout.c', 'stream/load.c', 'stream/merge.c',
-  'stream/pull.c', 'stream/push.c', 'stream/run.c', 'stream/stream.c', 'stream/work.c',
+  'stream/bench.c', 'stream/budget.c', 'stream/checksum.c', 'stream/coding.c', 'stream/cursor.c',
+  'stream/disk.c', 'stream/fetch.c', 'stream/input.c', 'stream/intake.c', 'stream/layout.c',
+  'stream/load.c', 'stream/merge.c', 'stream/output.c', 'stream/plan.c', 'stream/pool.c',
+  'stream/range.c', 'stream/ranges.c', 'stream/repeats.c', 'stream/run.c', 'stream/state.c',
+  'stream/store.c', 'stream/stream.c', 'stream/work.c', 'stream/writer.c',
 )
 internal_include = include_directories('.')
 library_args = [
@@ -34,6 +37,9 @@ library_args = [
   '-DPSI_WORKER_PATH="@0@"'.format(get_option('prefix') / worker_dir / 'psort-worker'),
   '-DPSI_WORKER_FROM_LIBDIR="@0@"'.format(relative['lib_to_worker'] / 'psort-worker'),
 ] + cc.get_supported_arguments('-fno-semantic-interposition')
+if get_option('tests').enabled() or get_option('fuzz').enabled()
+  library_args += '-DPSI_CHECKED'
+endif
 
 # Before 2.34, glibc keeps dladdr and shm_open apart.
 system_libs = system == 'posix' and host_machine.system() == 'linux' ? ['dl', 'rt'] : []

@@ -1,7 +1,9 @@
 /* The psort command: sort, on libpsort's public headers alone. See psort(1). */
 #include "cli/options.h"
 #include "cli/report.h"
+#include "formats/header.h"
 #include "keys/alphabet.h"
+#include "keys/encode.h"
 #include "modes/modes.h"
 
 #include <errno.h>
@@ -63,7 +65,7 @@ int main(int argc, char **argv)
 							[TABLE] = &table_format };
 	const char *const slash = argc ? strrchr(*argv, '/') : NULL;
 	const bool as_sort = argc && strcmp(slash ? slash + 1 : *argv, "sort") == 0;
-	struct job job = { .layout.order.keys = job.layout.keys };
+	struct job job = { 0 };
 
 	/* A limit on file size then fails the write, which is reported and undone. */
 	signal(SIGXFSZ, SIG_IGN);
@@ -72,22 +74,22 @@ int main(int argc, char **argv)
 	options_parse(argc, argv, as_sort);
 	take_locale(as_sort);
 	seed_shuffle();
-	formats[options.format]->describe(&job.layout);
 	inputs_list(&job.inputs, formats[options.format]);
 	if (options.check) {
 		run_check(&job);
 	} else {
-		output_open(&job.output,
-			    &(struct output_options){ options.output, options.directory, is_input,
-						      &job.inputs });
-		if (options.merge)
+		output_open(&job.output, &(struct output_options){
+						 options.output,
+						 options.directories ? *options.directories : NULL,
+						 is_input, &job.inputs });
+		header_send_to(&job.output);
+		if (options.merge && !options.count)
 			run_merge(&job);
 		else
 			run_sort(&job);
 		output_commit(&job.output);
 	}
 	report_clear();
-	psort_driver_free(job.driver);
-	inputs_free(&job.inputs);
+	job_free(&job);
 	return 0;
 }

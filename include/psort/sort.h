@@ -1,6 +1,6 @@
 /*
- * Sorting in one call, on threads that end before it returns, or on those of psort_driver_use. Every
- * sort is stable.
+ * Sorting in one call, on threads that end before it returns, or on those of psort_driver_use.
+ * Every sort is stable.
  */
 #ifndef PSORT_SORT_H
 #define PSORT_SORT_H

@@ -1,9 +1,10 @@
 /*
- * Streams: push rows, and pull them in order, within a budget of memory. What does not fit goes to
- * one temporary file, which has no name. Rows that tie come out as they were pushed.
+ * Streams: give rows, and get them in order, within a budget of memory. What does not fit goes to
+ * temporary files, which have no names. Rows that tie come out as they went in.
  *
- * One thread at a time uses a stream. Between its calls, other threads may be sorting its rows.
- * After an error, every later push and pull repeats it.
+ * Many threads may push at once, or take at once. Between the calls, other threads may be sorting
+ * the stream's rows. Its functions run in the locale of the thread that made it. After an error,
+ * every later call repeats it.
  */
 #ifndef PSORT_STREAM_H
 #define PSORT_STREAM_H
@@ -31,7 +32,59 @@ struct psort_stream_options {
 	const char *directory; /* for the file; default: TMPDIR, else /var/tmp, else /tmp */
 	uint64_t limit;	       /* if not 0, only so many rows come out */
 	unsigned flags;
-	struct psort_driver *driver; /* borrowed for its lanes, transport and observer */
+	struct psort_driver *driver;	/* borrowed for its lanes, transport and observer */
+	const char *const *directories; /* in place of directory; ends in NULL; used evenly */
+	/*
+	 * Of rows that tie, one comes out: the first, with the later ones folded into it. later may
+	 * be a fold of neighbours itself, so the fold must be associative, though it need not
+	 * commute. It must change no key and no pointer.
+	 */
+	void (*combine)(void *kept, const void *later, void *context);
+	/*
+	 * A page on its way to the disk, and back, for compression or encryption. Each returns the
+	 * length that it wrote, or a negative errno. pack has room for the page, an eighth more and
+	 * 1 KiB; unpack has room for exactly the page.
+	 */
+	ptrdiff_t (*pack)(void *out, size_t room, const void *in, size_t bytes, void *context);
+	ptrdiff_t (*unpack)(void *out, size_t room, const void *in, size_t bytes, void *context);
+	void *context; /* of those three, which run on several threads */
+};
+
+/* An input that a stream's lanes read side by side. A function fails with a negative errno. */
+struct psort_feed {
+	size_t size; /* sizeof(struct psort_feed) */
+	/*
+	 * Gives a lane the next part of the input, which should take about so many bytes. Returns
+	 * 1, or 0 at the end. One lane claims at a time, and ties keep the order of the claims.
+	 */
+	int (*claim)(unsigned lane, size_t bytes, void *context);
+	/*
+	 * Lends some rows of the lane's part until its next call, and ends with a count of 0. What
+	 * they point to must stay until the part is released. A row may have any length.
+	 */
+	int (*next)(unsigned lane, const void **rows, size_t *count, void *context);
+	/* May be NULL. It follows each claim that gave a part, even after an error. */
+	void (*release)(unsigned lane, void *context);
+	void *context;
+};
+
+struct psort_batch {
+	const void *rows;
+	size_t count;	 /* may be 0 */
+	uint64_t number; /* from 0: the output is the batches in this order */
+};
+
+/* An output that a stream's lanes write. A function fails with a negative errno. */
+struct psort_sink {
+	size_t size; /* sizeof(struct psort_sink) */
+	/*
+	 * May be NULL. Lanes run it side by side, to lay out their batches. The budget leaves it as
+	 * much memory as the batch's texts take.
+	 */
+	int (*prepare)(const struct psort_batch *batch, unsigned lane, void *context);
+	/* Follows on the same lane, for one batch at a time and in their order. */
+	int (*emit)(const struct psort_batch *batch, unsigned lane, void *context);
+	void *context;
 };
 
 struct psort_stream;
@@ -40,15 +93,38 @@ PSORT_API int psort_stream_new(struct psort_stream **stream,
 			       const struct psort_stream_options *options);
 /*
  * Copies the rows, and what their keys and carried members point to. A row and its texts may take
- * an eighth of the budget; a larger one gets -EMSGSIZE. After a pull, it gets -EINVAL.
+ * an eighth of the budget; a larger one gets -EMSGSIZE. After a pull, it gets -EINVAL. Of two
+ * pushes, ties keep the order if one returned before the other began.
  */
 PSORT_API int psort_stream_push(struct psort_stream *stream, const void *rows, size_t count);
+/* Adds all rows of a feed, on the stream's lanes and without copying them first. */
+PSORT_API int psort_stream_fill(struct psort_stream *stream, const struct psort_feed *feed);
+/*
+ * Adds rows that are in order already, at the place among ties that a push would have. They are
+ * asked for as the output needs them, on any thread, and never go to disk. next lends rows until
+ * its next call, and ends with a count of 0. A source that is out of order spoils only the order.
+ */
+PSORT_API int psort_stream_add_source(struct psort_stream *stream,
+				      int (*next)(const void **rows, size_t *count, void *context),
+				      void *context);
 /*
  * Ends the input, and lends the next rows in order, with what they point to, until the next call.
  * Without an error, *count is 0 only when every row has come out.
  */
 PSORT_API int psort_stream_pull(struct psort_stream *stream, const void **rows, size_t *count);
-/* From any thread. The running or next push or pull gets -ECANCELED. */
+/*
+ * As psort_stream_pull, for many threads at once: each makes and gets the next range of the output.
+ * *batch is NULL at the end. Batches count against the budget, so a thread frees its last before it
+ * takes another. A stream is either pulled, or taken from, or drained.
+ */
+PSORT_API int psort_stream_take(struct psort_stream *stream, struct psort_batch **batch);
+/* Takes NULL. It must come before psort_stream_free. */
+PSORT_API void psort_batch_free(struct psort_batch *batch);
+/* Has the stream's lanes make every batch and hand it to the sink. */
+PSORT_API int psort_stream_drain(struct psort_stream *stream, const struct psort_sink *sink);
+/* The lanes that a feed and a sink see are numbered below this. */
+PSORT_API unsigned psort_stream_lanes(const struct psort_stream *stream);
+/* From any thread. The running or next call gets -ECANCELED. */
 PSORT_API void psort_stream_cancel(struct psort_stream *stream);
 PSORT_API void psort_stream_free(struct psort_stream *stream);
 

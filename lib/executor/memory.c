@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, PAGE_MAX_BYTES = 64 << 10, HUGE_PAGE = 2 << 20 };
 
 /* What psi_allocate puts before the memory that it returns. */
 struct header {
@@ -79,7 +79,8 @@ static struct psi_block take(const struct psi_allocator *allocator, size_t bytes
 	bytes = (bytes / alignment + 1) * alignment;
 	if (!allocator || !allocator->allocate) {
 		if (bytes >= HUGE_PAGE) {
-			bytes = psi_round_up(bytes, HUGE_PAGE);
+			/* A last huge page that is only begun would cost all of its memory. */
+			bytes = psi_round_up(bytes, PAGE_MAX_BYTES);
 			return (struct psi_block){ map_huge(bytes), bytes, unmap, NULL };
 		}
 		allocator = &psi_malloc_only;

@@ -11,6 +11,13 @@
 
 /* For a function whose constant arguments specialise it at each call. */
 #define PSI_INLINE static inline __attribute__((always_inline))
+/* States one of our own invariants. Builds with tests or fuzzers check it, and others do not. */
+#ifdef PSI_CHECKED
+#include <assert.h>
+#define PSI_ASSERT(condition) assert(condition)
+#else
+#define PSI_ASSERT(condition) ((void)sizeof(condition))
+#endif
 #define PSI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline size_t psi_min(size_t a, size_t b)

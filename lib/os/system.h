@@ -28,6 +28,8 @@ void psi_leave_cpu(int cpu, unsigned cpus_needed);
 int psi_open_nameless(const char *directory);
 /* Advises that these bytes will be read soon. */
 void psi_read_ahead(int fd, uint64_t offset, size_t bytes);
+/* Lets the file system have these bytes back, if it can take them. */
+void psi_punch_hole(int fd, uint64_t offset, uint64_t bytes);
 
 void psi_advise_huge_pages(void *memory, size_t bytes);
 /* Opens new memory of at least this size for other processes to map, with its pages in place. */

@@ -3,44 +3,65 @@
 
 #include "os/error.h"
 #include "os/machine.h"
+#include "sort/chunk.h"
 
 #include <errno.h>
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
-enum { BUDGET_MIN_BYTES = MIB, ROW_SHARE = 8, ENGINE_SHARE = 6 };
-
-/* A run wastes half an extent, and a smaller one costs more system calls. */
-enum { EXTENTS_PER_LOAD = 32, EXTENT_MIN_BYTES = 16 * KIB, EXTENT_MAX_BYTES = 256 * KIB };
+enum { BUDGET_MIN_BYTES = MIB, ROW_SHARE = 8, SMALL_BUDGET_BYTES = 256 * MIB };
 
 /* The lanes get this much more, from what the budget's promise allows beside it. */
-enum { LANES_EXTRA_BYTES = 2 * MIB, LANE_MIN_BYTES = MIB };
+enum { EXTRA_BYTES = 2 * MIB };
 
-int psi_budget_init(struct psi_budget *budget, size_t wanted_bytes, size_t row_size, bool may_ask)
+/* With less, a lane's runs are so short that they need more passes than the lane saves. */
+enum { LANE_MIN_BYTES = 2 * MIB };
+
+/* A chunk of more rows, or of so many bytes, is sorted no faster. */
+enum { SHARE_MAX_BYTES = 32 * MIB };
+
+/*
+ * A range holds one block of each run beside its own, and those may fill half of it. So half this
+ * many runs merge at once. A compressor needs larger pages, and then fewer runs do.
+ */
+enum { BLOCKS_PER_SHARE = 512, PACKED_BLOCKS_PER_SHARE = 32, BLOCK_MAX_ROWS = 128 };
+
+static struct psi_sizes sizes_for(size_t work_bytes, unsigned benches, bool packs)
+{
+	const size_t share = psi_min((work_bytes + EXTRA_BYTES) / benches, SHARE_MAX_BYTES);
+	const size_t block = share / (packs ? PACKED_BLOCKS_PER_SHARE : BLOCKS_PER_SHARE);
+
+	return (struct psi_sizes){
+		.share = share,
+		.block_weight = block,
+		.block_rows = packs ? PSI_CHUNK_MAX_ROWS / PACKED_BLOCKS_PER_SHARE : BLOCK_MAX_ROWS,
+		.index_bytes = psi_min(block / 2, 8 * KIB),
+		.segment_bytes = psi_min(share / 32, 256 * KIB),
+	};
+}
+
+int psi_budget_init(struct psi_budget *budget, size_t wanted_bytes, unsigned lanes, bool packs,
+		    bool may_ask)
 {
 	if (wanted_bytes && wanted_bytes < BUDGET_MIN_BYTES)
 		return psi_fail(-EINVAL, "memory_bytes is %zu, under the least of %d", wanted_bytes,
 				BUDGET_MIN_BYTES);
 
 	const size_t quarter = (may_ask || !wanted_bytes ? psi_memory_limit() : PTRDIFF_MAX) / 4;
+	const size_t bytes = psi_max(BUDGET_MIN_BYTES,
+				     wanted_bytes ? psi_min(wanted_bytes, 3 * quarter) : quarter);
 
-	budget->bytes = psi_max(BUDGET_MIN_BYTES,
-				wanted_bytes ? psi_min(wanted_bytes, 3 * quarter) : quarter);
-	budget->row_max_bytes = budget->bytes / ROW_SHARE;
-	if (row_size > budget->row_max_bytes)
-		return psi_refuse_row(budget, row_size);
-
-	const size_t most = budget->bytes - budget->bytes / ENGINE_SHARE;
-	/* Part of a huge page would cost all of it. */
-	const size_t arena = most < 24 * MIB ? most : most / (2 * MIB) * (2 * MIB);
-	const size_t output = psi_max(row_size, psi_min(budget->bytes / 16, 8 * MIB));
-
-	budget->extent_bytes = EXTENT_MAX_BYTES;
-	while (budget->extent_bytes > psi_max(EXTENT_MIN_BYTES, arena / 2 / EXTENTS_PER_LOAD))
-		budget->extent_bytes /= 2;
-	budget->merge_bytes = (arena - budget->extent_bytes) / 64 * 64;
-	budget->load_bytes = (budget->merge_bytes - output) / 2 / 64 * 64;
+	budget->bytes = bytes;
+	budget->row_max_bytes = bytes / ROW_SHARE;
+	budget->lanes = (unsigned)psi_min(lanes, psi_max(2, bytes / LANE_MIN_BYTES));
+	budget->benches = budget->lanes + 1;
+	budget->gives_up_pool = bytes < SMALL_BUDGET_BYTES;
+	budget->in_memory = sizes_for(bytes / 4, budget->benches, false);
+	budget->on_disk = sizes_for(budget->gives_up_pool ? bytes - bytes / 8 : bytes / 4,
+				    budget->benches, packs);
+	budget->pool_bytes =
+		bytes - bytes / 16 - psi_min(bytes / 4, budget->in_memory.share * budget->benches);
 	return 0;
 }
 
@@ -49,23 +70,4 @@ int psi_refuse_row(const struct psi_budget *budget, size_t row_bytes)
 	return psi_fail(-EMSGSIZE,
 			"a row of %zu bytes needs a budget of %.0f bytes, and this stream has %zu",
 			row_bytes, (double)row_bytes * (double)ROW_SHARE, budget->bytes);
-}
-
-/* A lane holds a chunk, and for each of two levels of splits, buffers and as much beside them. */
-struct psi_tuning psi_budget_tuning(const struct psi_budget *budget, unsigned *lanes)
-{
-	const size_t share =
-		budget->bytes / ENGINE_SHARE - budget->load_bytes / 8 + LANES_EXTRA_BYTES;
-	struct psi_tuning tuning = psi_usual_tuning;
-
-	*lanes = (unsigned)psi_min(*lanes, share / LANE_MIN_BYTES);
-
-	const size_t each = share / *lanes;
-
-	tuning.lane_bytes = psi_min(tuning.lane_bytes, each / 3);
-	tuning.buffers_bytes = psi_min(tuning.buffers_bytes, each / 6);
-	tuning.buckets = psi_min(tuning.buckets, tuning.buffers_bytes / KIB);
-	tuning.scratch_bytes =
-		psi_min(tuning.scratch_bytes, each - tuning.lane_bytes - 4 * tuning.buffers_bytes);
-	return tuning;
 }

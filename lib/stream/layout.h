@@ -1,9 +1,8 @@
-/* What a stream keeps of a row: its bytes, and the texts that its members point to. */
+/* What a stream knows of its rows: which members point to text, and how rows are ordered. */
 #ifndef PSI_STREAM_LAYOUT_H
 #define PSI_STREAM_LAYOUT_H
 
-#include "executor/memory.h"
-#include "order/order.h"
+#include "order/computed.h"
 
 #include <psort/stream.h>
 
@@ -12,22 +11,56 @@ struct psi_member {
 	bool is_slice;
 };
 
-/* Points into itself, so it is not copied. */
+/* Bytes of a row that belong to no member that points. */
+struct psi_gap {
+	size_t offset;
+	size_t bytes;
+};
+
+/*
+ * The stream compares only wide rows (order/computed.h). For an order without computed keys, a wide
+ * row is the caller's row. A layout points into itself, so it is not copied.
+ */
 struct psi_layout {
-	const struct psi_allocator *allocator; /* the stream's; set before the init */
-	struct psi_order order;
+	const struct psi_allocator *allocator;
+	const struct psi_order *order; /* of wide rows */
 	size_t row_size;
-	struct psort_key *keys; /* the order's, and then the carried */
+	size_t wide_size;
+	size_t work_bytes; /* for each row, while rows are sorted */
+	bool widens;
+
 	struct psi_member *members;
 	size_t member_count;
-	bool has_records; /* whose lengths need vetting */
+	struct psi_gap *gaps;
+	size_t gap_count;
+	size_t gap_bytes; /* of them all */
+
+	bool folds; /* of rows that tie, one comes out */
+	void (*combine)(void *kept, const void *later, void *context);
+	void *context;
+
+	struct psi_order plain;
+	struct psi_wide wide;
+	bool has_records;	/* whose lengths need vetting */
+	struct psort_key *keys; /* the order's, and then the carried */
+	struct psi_buffer memory;
 };
 
 /* Takes an order that has been checked. layout starts zeroed, and always needs freeing. */
-int psi_layout_init(struct psi_layout *layout, const struct psort_stream_options *options);
+int psi_layout_init(struct psi_layout *layout, const struct psort_stream_options *options,
+		    const struct psi_allocator *allocator);
 void psi_layout_free(struct psi_layout *layout);
 
-/* The length of a string counts its NUL. A slice with NULL data keeps the length that it has. */
+/* Refuses rows that no key can read, and NULL slices that have a length. */
+int psi_layout_vet(const struct psi_layout *layout, const unsigned char *rows, size_t count);
+
+/* Whether two wide rows tie. */
+static inline bool psi_ties(const struct psi_comparer *comparer, const void *a, const void *b)
+{
+	return !psi_sign(comparer, a, b);
+}
+
+/* The length of a string counts its NUL. */
 PSI_INLINE struct psort_slice psi_member_text(struct psi_member member, const unsigned char *row)
 {
 	const unsigned char *const data = psi_load_pointer(row + member.offset);
@@ -39,21 +72,48 @@ PSI_INLINE struct psort_slice psi_member_text(struct psi_member member, const un
 	return (struct psort_slice){ data, data ? strlen((const char *)data) + 1 : 0 };
 }
 
-PSI_INLINE void psi_member_point(struct psi_member member, unsigned char *row, const void *data)
+PSI_INLINE void psi_member_set(struct psi_member member, unsigned char *row, const void *data,
+			       size_t length)
 {
 	memcpy(row + member.offset, &data, sizeof data);
+	if (member.is_slice)
+		memcpy(row + member.offset + offsetof(struct psort_slice, length), &length,
+		       sizeof length);
 }
 
-/* The size of a row with its texts, or SIZE_MAX if that overflows. */
-static inline size_t psi_row_bytes(const struct psi_layout *layout, const unsigned char *row)
+/* The bytes of a row's texts. A sum that no memory could hold stops growing. */
+PSI_INLINE size_t psi_text_bytes(const struct psi_layout *layout, const unsigned char *row)
 {
-	size_t bytes = layout->row_size;
+	size_t bytes = 0;
 
 	for (size_t m = 0; m < layout->member_count; m++)
-		if (__builtin_add_overflow(bytes, psi_member_text(layout->members[m], row).length,
-					   &bytes))
-			return SIZE_MAX;
+		bytes = psi_min(bytes + psi_min(psi_member_text(layout->members[m], row).length,
+						PTRDIFF_MAX / 4),
+				PTRDIFF_MAX / 4);
 	return bytes;
 }
+
+/* Copies a row's texts to a place, and points the row at them. Returns their end. */
+unsigned char *psi_move_texts(const struct psi_layout *layout, unsigned char *row,
+			      unsigned char *to);
+
+/*
+ * Widens rows, with their key bytes in a buffer that grows as it must. Returns how many key bytes
+ * there are, or -errno.
+ */
+ptrdiff_t psi_layout_widen(const struct psi_layout *layout, unsigned char *wide,
+			   const unsigned char *rows, size_t count, struct psi_buffer *keys);
+
+/* One wide row with its own texts and keys. Starts zeroed. */
+struct psi_kept_row {
+	unsigned char *wide; /* NULL while there is none */
+	struct psi_buffer memory;
+	struct psi_buffer keys;
+};
+
+/* Takes a caller's row or a wide one, which lies elsewhere. */
+int psi_row_keep(const struct psi_layout *layout, struct psi_kept_row *kept,
+		 const unsigned char *row);
+void psi_kept_row_free(struct psi_kept_row *kept);
 
 #endif

@@ -1,76 +1,341 @@
-/* Copies rows and their texts into a load. */
+/*
+ * Rows are widened onto a bench, sorted there in the thread's cache, and written as a run. If the
+ * bench fills first, the load becomes several runs.
+ *
+ * Rows that cannot reach the output do not get onto the bench: those after the bound of a limit,
+ * and those that fold into a row that is there. So with few distinct keys one load takes in many
+ * rows.
+ */
 #include "stream/load.h"
 
-#include "kernel/move.h"
-#include "os/error.h"
+#include "sort/chunk.h"
 
 #include <errno.h>
 
-enum { STEP_BYTES = 4 << 20 };
+/* Smaller loads are sorted a little faster, but make more runs to merge. */
+enum { LOAD_MIN_WEIGHT = 4 << 20, LOADS_PER_LANE = 16 };
 
-/* Returns false, and may have used some room, if the row does not go in. */
-PSI_INLINE bool add_row(const struct psi_layout *restrict layout, const unsigned char *row,
-			size_t most_bytes, unsigned char *to, unsigned char **texts)
+/* After hashing has spared fewer than a quarter of the rows, so many loads go without. */
+enum { LOADS_NOT_HASHED = 8 };
+
+size_t psi_load_weight(const struct psort_stream *stream)
 {
-	const size_t room = psi_min(most_bytes, (size_t)(*texts - to));
+	const size_t share = psi_stream_sizes(stream)->share;
+	/* While all fits the pool, the last load must not keep one lane busy long after the others.
+	 */
+	const uint64_t even = stream->weight_in / LOADS_PER_LANE / stream->store.budget.lanes;
 
-	if (room < layout->row_size)
-		return false;
-	psi_copy_row(to, row, layout->row_size);
-	for (size_t m = 0, left = room - layout->row_size; m < layout->member_count; m++) {
-		const struct psort_slice text = psi_member_text(layout->members[m], row);
-
-		if (text.length > left || (!text.data && text.length))
-			return false;
-		if (text.data) {
-			left -= text.length;
-			*texts -= text.length;
-			memcpy(*texts, text.data, text.length);
-			psi_member_point(layout->members[m], to, *texts);
-		}
-	}
-	return true;
+	if (stream->has_given_up_pool || stream->store.layout.folds || even > share)
+		return share;
+	return psi_min(share, psi_max(LOAD_MIN_WEIGHT, (size_t)even));
 }
 
-static int check_row(const struct psi_layout *layout, const struct psi_budget *budget,
-		     const unsigned char *row)
+void psi_load_begin(struct psi_load *load, struct psort_stream *stream, struct psi_bench *bench,
+		    struct psi_run *place, size_t held_bytes)
 {
-	for (size_t m = 0; m < layout->member_count; m++) {
-		const struct psort_slice text = psi_member_text(layout->members[m], row);
+	const struct psi_layout *const layout = &stream->store.layout;
+	const size_t share = psi_stream_sizes(stream)->share;
 
-		if (!text.data && text.length)
-			return psi_fail(-EINVAL,
-					"a row has a NULL slice of length %zu at offset %zu",
-					text.length, layout->members[m].offset);
-	}
-
-	const size_t bytes = psi_row_bytes(layout, row);
-
-	return bytes > budget->row_max_bytes ? psi_refuse_row(budget, bytes) : 0;
+	load->stream = stream;
+	load->bench = bench;
+	load->place = place;
+	load->held_bytes = held_bytes;
+	load->weight_max = share - psi_min(held_bytes, share / 2);
+	load->hashes = layout->folds && layout->order->key_count && !stream->loads_not_hashed;
+	load->start_ns = psi_stream_clock(stream);
+	load->count = load->rows_seen = load->text_bytes = load->key_bytes = 0;
+	load->rows_kept = load->weight_kept = 0;
+	stream->loads_not_hashed -= stream->loads_not_hashed > 0;
 }
 
-ptrdiff_t psi_load_add(struct psi_load *load, const struct psi_layout *layout,
-		       const struct psi_budget *budget, const unsigned char *rows, size_t count)
+static unsigned char *wide_row(const struct psi_load *load, size_t i)
 {
-	const size_t size = layout->row_size;
-	unsigned char *const to = load->rows + load->count * size, *texts = load->texts;
-	const unsigned char *const start = texts;
-	size_t added = 0;
+	return (unsigned char *)load->bench->wide.data + i * load->stream->store.layout.wide_size;
+}
 
-	if (count * size > STEP_BYTES)
-		count = psi_divide_up(STEP_BYTES, size);
-	if (!layout->member_count) {
-		const size_t room = (size_t)(texts - to);
+static size_t bench_weight(const struct psi_layout *layout)
+{
+	return layout->wide_size + layout->work_bytes;
+}
 
-		added = count * size <= room ? count : room / size;
-		psi_copy_row(to, rows, added * size);
+static size_t rows_that_fit(const struct psi_load *load)
+{
+	const size_t row_weight = bench_weight(&load->stream->store.layout);
+	const size_t used = load->count * row_weight + load->key_bytes;
+
+	return psi_min(
+		PSI_CHUNK_MAX_ROWS - load->count,
+		used < load->weight_max ? psi_divide_up(load->weight_max - used, row_weight) : 0);
+}
+
+static int sort_on_workers(const struct psi_load *load, uint64_t *positions)
+{
+	struct psort_stream *const stream = load->stream;
+	struct psi_setting setting = { stream->lease.context };
+	size_t *const indices = (size_t *)(void *)(positions + load->count);
+
+	setting.context.stop = &stream->workers_stop;
+
+	const int err =
+		psi_lease_call(&stream->lease,
+			       &(struct psi_call){ stream->store.layout.order, wide_row(load, 0),
+						   load->count, NULL, indices },
+			       &setting);
+
+	for (size_t i = 0; !err && i < load->count; i++)
+		positions[i] = indices[i];
+	return err;
+}
+
+static int sort(const struct psi_load *load, uint64_t *positions)
+{
+	struct psort_stream *const stream = load->stream;
+	const struct psi_order *const order = stream->store.layout.order;
+	struct psort_event event = { .phase = PSORT_PHASE_SORT,
+				     .worker = load->bench->lane,
+				     .rows = load->count,
+				     .start_ns = psi_stream_clock(stream),
+				     .rows_total = load->count };
+
+	if (stream->lease.has_workers)
+		return sort_on_workers(load, positions);
+	if (psi_count_rising(order, wide_row(load, 0), load->count) == load->count) {
+		for (size_t i = 0; i < load->count; i++)
+			positions[i] = i;
+	} else {
+		psi_order_chunk(&(struct psi_chunk){ order, wide_row(load, 0), load->count,
+						     psi_stream_start(order) },
+				positions);
+		psi_stream_report(stream, event);
 	}
-	while (layout->member_count && added < count && start - texts < STEP_BYTES &&
-	       add_row(layout, rows + added * size, budget->row_max_bytes, to + added * size,
-		       &texts)) {
-		load->texts = texts;
-		added++;
+	event.phase = PSORT_PHASE_PLACE;
+	event.rows_done = load->count;
+	psi_stream_report(stream, event);
+	return 0;
+}
+
+static int write_run(const struct psi_load *load, const struct psi_view *view)
+{
+	struct psort_stream *const stream = load->stream;
+	struct psi_writer *const writer = &load->bench->writer;
+	const size_t row_bytes =
+		stream->store.layout.gap_bytes + 2 * stream->store.layout.member_count;
+	struct psi_part *part;
+
+	pthread_mutex_lock(&stream->lock);
+	stream->rows_in += load->rows_seen;
+	stream->weight_in += load->count * bench_weight(&stream->store.layout) + load->text_bytes;
+
+	const size_t bytes = view->count * (row_bytes + load->text_bytes / load->count + 1);
+
+	psi_stream_begin_part(stream, writer, bytes, false);
+	pthread_mutex_unlock(&stream->lock);
+
+	int err = psi_writer_end(writer, psi_writer_add(writer, view), &part);
+
+	pthread_mutex_lock(&stream->lock);
+
+	struct psi_run *const run =
+		err ? NULL : psi_stream_insert_run(stream, load->place, PSI_RUN_READY);
+
+	if (run)
+		psi_run_add(run, part, &writer->measures);
+	else
+		psi_part_free(&stream->store, part, 0);
+	pthread_mutex_unlock(&stream->lock);
+	psi_stream_end_part(stream, writer, run && writer->on_disk ? load->rows_seen : 0,
+			    load->bench->lane, load->start_ns);
+	return err || run ? err : -ENOMEM;
+}
+
+static void learn(struct psi_load *load)
+{
+	struct psort_stream *const stream = load->stream;
+	const struct psi_layout *const layout = &stream->store.layout;
+
+	stream->store.key_sixteenths = psi_divide_up(
+		16 * load->key_bytes, load->count * (layout->gap_bytes + 1) + load->text_bytes);
+	load->rows_kept += load->count;
+	load->weight_kept += load->count * bench_weight(layout) + load->key_bytes;
+	if (load->hashes && load->count > load->rows_seen - load->rows_seen / 4 &&
+	    !rows_that_fit(load)) {
+		load->hashes = false;
+		pthread_mutex_lock(&stream->lock);
+		stream->loads_not_hashed = LOADS_NOT_HASHED;
+		pthread_mutex_unlock(&stream->lock);
 	}
-	load->count += added;
-	return added ? (ptrdiff_t)added : check_row(layout, budget, rows);
+}
+
+/* Makes a run of what is on the bench, which is then empty. */
+static int flush(struct psi_load *load)
+{
+	struct psort_stream *const stream = load->stream;
+	const struct psi_layout *const layout = &stream->store.layout;
+	uint64_t *const positions = psi_bench_work(load->bench, &stream->store, load->count);
+	struct psi_view view = { wide_row(load, 0), layout->wide_size, positions, load->count };
+	int err = !positions ? -ENOMEM : stream->store.stop ? -ECANCELED : sort(load, positions);
+
+	if (err)
+		return err;
+	learn(load);
+	/* The table of repeats may have missed some. */
+	if (layout->folds)
+		view.count = psi_fold_ties(layout, wide_row(load, 0), positions, view.count);
+	if (view.count >= stream->limit) {
+		view.count = (size_t)stream->limit;
+		err = psi_stream_bound_by(stream, psi_view_row(&view, view.count - 1));
+	}
+	if (!err)
+		err = write_run(load, &view);
+	load->count = load->rows_seen = load->text_bytes = load->key_bytes = 0;
+	load->start_ns = psi_stream_clock(stream);
+	return err;
+}
+
+/* Prepares an empty bench. */
+static int start_run(struct psi_load *load)
+{
+	struct psort_stream *const stream = load->stream;
+	const struct psi_store *const store = &stream->store;
+	struct psi_bench *const bench = load->bench;
+	const size_t likely_keys =
+		psi_key_weight(store, 0, load->held_bytes + load->held_bytes / 4);
+	int err = 0;
+
+	if (store->layout.widens)
+		err = psi_buffer_reserve(&bench->keys, store->allocator,
+					 psi_min(likely_keys, load->weight_max / 2), 1);
+	psi_kept_row_free(&bench->kept);
+	if (!err && stream->limit != UINT64_MAX) {
+		pthread_mutex_lock(&stream->bound_lock);
+		if (stream->bound.wide)
+			err = psi_row_keep(&store->layout, &bench->kept, stream->bound.wide);
+		pthread_mutex_unlock(&stream->bound_lock);
+	}
+	if (err || !load->hashes)
+		return err;
+
+	/* The sorter's memory is free until the sort. */
+	const size_t rows = psi_min(rows_that_fit(load), load->held_bytes / 8 + 1);
+	uint64_t *const work = psi_bench_work(bench, store, rows);
+
+	if (work)
+		psi_repeats_start(&load->repeats, &store->layout, work,
+				  512 + rows * psi_min(store->layout.work_bytes,
+						       2 * sizeof(struct psi_repeat)));
+	return work ? 0 : -ENOMEM;
+}
+
+/* Puts up to count rows on the bench, and returns how many. Fewer mean that the keys are full. */
+static ptrdiff_t keep(struct psi_load *load, const unsigned char *rows, size_t count)
+{
+	const struct psi_store *const store = &load->stream->store;
+	const struct psi_layout *const layout = &store->layout;
+	struct psi_buffer *const keys = &load->bench->keys;
+	ptrdiff_t done = (ptrdiff_t)count;
+
+	while (layout->widens) {
+		struct psi_key_block block = { (unsigned char *)keys->data + load->key_bytes,
+					       keys->size - load->key_bytes };
+
+		done = psi_widen(&layout->wide, wide_row(load, load->count), rows, count, &block);
+		load->key_bytes = keys->size - block.room;
+		if (done || load->count)
+			break;
+		load->key_bytes = 0;
+		if ((done = psi_buffer_reserve(keys, store->allocator, block.needed, 1)))
+			break;
+	}
+	if (!layout->widens && count == 1)
+		psi_copy_row(wide_row(load, load->count), rows, layout->row_size);
+	else if (!layout->widens)
+		memcpy(wide_row(load, load->count), rows, count * layout->row_size);
+	for (ptrdiff_t i = 0; layout->member_count && i < done; i++)
+		load->text_bytes += psi_text_bytes(layout, rows + (size_t)i * layout->row_size);
+	load->count += done > 0 ? (size_t)done : 0;
+	return done;
+}
+
+/* As keep, but it drops or folds what it can. Rows are widened elsewhere first, to try them. */
+static ptrdiff_t sift(struct psi_load *load, const unsigned char *rows, size_t count)
+{
+	const struct psi_layout *const layout = &load->stream->store.layout;
+	struct psi_bench *const bench = load->bench;
+	const unsigned char *const bound = bench->kept.wide, *wide = rows;
+
+	if (layout->widens) {
+		ptrdiff_t result = psi_buffer_reserve(&bench->probes, layout->allocator, count,
+						      layout->wide_size);
+
+		if (result || (result = psi_layout_widen(layout, bench->probes.data, rows, count,
+							 &bench->probe_keys)) < 0)
+			return result;
+		wide = bench->probes.data;
+	}
+	if (load->hashes)
+		psi_repeats_hash(&load->repeats, wide, count);
+	for (size_t i = 0; i < count; i++, wide += layout->wide_size) {
+		if (bound && psi_after(&layout->order->comparer, wide, bound))
+			continue;
+
+		unsigned char *const first =
+			load->hashes ? psi_repeats_find(&load->repeats, i, wide, wide_row(load, 0),
+							load->count) :
+				       NULL;
+		const ptrdiff_t kept = first ? 1 : keep(load, rows + i * layout->row_size, 1);
+
+		if (kept <= 0)
+			return kept < 0 ? kept : (ptrdiff_t)i;
+		if (first && layout->combine)
+			layout->combine(first, wide, layout->context);
+	}
+	return (ptrdiff_t)count;
+}
+
+int psi_load_add(struct psi_load *load, const unsigned char *rows, size_t count)
+{
+	const struct psi_store *const store = &load->stream->store;
+	const size_t size = store->layout.wide_size;
+	int err = 0;
+
+	while (count && !err) {
+		if (!load->rows_seen && (err = start_run(load)))
+			break;
+
+		const bool sifts = load->hashes || load->bench->kept.wide;
+		const size_t part =
+			psi_min(psi_min(count, PSI_BATCH_MAX_ROWS), rows_that_fit(load));
+		const size_t bytes = (load->count + part) * size;
+
+		/* It grows in few steps, since each touches new pages. */
+		if (bytes > load->bench->wide.size)
+			err = psi_buffer_extend(
+				&load->bench->wide, store->allocator, load->count * size,
+				psi_min(4 * bytes, (load->count + rows_that_fit(load)) * size));
+
+		const ptrdiff_t done = err ? err : (sifts ? sift : keep)(load, rows, part);
+
+		if (done < 0)
+			return (int)done;
+		rows += (size_t)done * store->layout.row_size;
+		count -= (size_t)done;
+		load->rows_seen += (size_t)done;
+		if ((size_t)done < part || !rows_that_fit(load))
+			err = flush(load);
+		else if (store->stop)
+			err = -ECANCELED;
+	}
+	return err;
+}
+
+int psi_load_end(struct psi_load *load)
+{
+	const int err = load->count ? flush(load) : 0;
+	struct psi_buffer *const buffers[] = { &load->bench->keys, &load->bench->probe_keys };
+
+	/* A long row must not leave every lane that has met one with a long buffer. */
+	for (size_t i = 0; i < PSI_COUNT(buffers); i++)
+		if (buffers[i]->size > load->weight_max)
+			psi_buffer_free(buffers[i]);
+	return err;
 }

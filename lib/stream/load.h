@@ -1,27 +1,34 @@
-/* A load: rows in memory, from its start up, and their texts, from its end down. */
+/* Turns a load of rows into runs. */
 #ifndef PSI_STREAM_LOAD_H
 #define PSI_STREAM_LOAD_H
 
-#include "stream/budget.h"
-#include "stream/layout.h"
+#include "stream/repeats.h"
+#include "stream/state.h"
 
 struct psi_load {
-	unsigned char *rows;
-	size_t count;
-	unsigned char *texts;
+	struct psort_stream *stream;
+	struct psi_bench *bench;
+	struct psi_run *place; /* its runs go before this one */
+	size_t held_bytes;     /* by the caller, for its rows and texts */
+	size_t weight_max;     /* of what is on the bench */
+	bool hashes;
+	uint64_t start_ns;
+
+	/* On the bench. */
+	size_t count, rows_seen, text_bytes, key_bytes;
+	struct psi_repeats repeats;
+
+	size_t rows_kept, weight_kept; /* in all its runs */
 };
 
-static inline void psi_load_clear(struct psi_load *load, const struct psi_budget *budget)
-{
-	load->count = 0;
-	load->texts = load->rows + budget->load_bytes;
-}
+/* The first two need the stream's lock. */
 
-/*
- * Copies rows until it is full, or has had a few milliseconds' worth, and returns how many. It
- * refuses a first row that is too large for the budget or has a NULL slice with a length.
- */
-ptrdiff_t psi_load_add(struct psi_load *load, const struct psi_layout *layout,
-		       const struct psi_budget *budget, const unsigned char *rows, size_t count);
+/* What a load should weigh now, with its texts. */
+size_t psi_load_weight(const struct psort_stream *stream);
+void psi_load_begin(struct psi_load *load, struct psort_stream *stream, struct psi_bench *bench,
+		    struct psi_run *place, size_t held_bytes);
+/* Takes vetted rows. Their texts, but not they themselves, must stay until the end. */
+int psi_load_add(struct psi_load *load, const unsigned char *rows, size_t count);
+int psi_load_end(struct psi_load *load);
 
 #endif

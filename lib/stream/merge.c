@@ -1,258 +1,238 @@
-/*
- * A step refills the windows on all lanes. Of the runs that go on beyond their windows, the one
- * whose window ends first gives a bound: no row that is still in the file precedes its last. All
- * rows up to that bound are merged.
- */
+/* Claims the ranges of a merge. */
 #include "stream/merge.h"
 
-#include "engine/engine.h"
-#include "engine/merge.h"
-#include "engine/unique.h"
-#include "merge/runs.h"
+#include "sort/chunk.h"
 
 #include <errno.h>
 
-/* Windows that stay in the cache are merged fastest, and larger ones are read with fewer seeks. */
-enum { WINDOWS_BYTES = 8 << 20, WINDOW_BYTES = 256 << 10 };
+/*
+ * A range is made fastest in the cache. But its open blocks are read twice, so it should weigh
+ * several times what they do.
+ */
+enum { RANGE_WEIGHT = 3 << 20, WEIGHT_PER_OPEN = 8 };
 
-/* Cutting so many runs costs more than sorting their rows afresh. */
-enum { SORTED_MIN_PIECES = 64 };
-
-/* Reading so many bytes costs about as much as sorting a row. */
-enum { ROW_COST_BYTES = 64 };
-
-static int start(struct psi_merger *merger, size_t count)
+int psi_merge_new(struct psi_merge **result, struct psi_store *store, struct psi_run *run,
+		  size_t count, size_t share, uint64_t limit)
 {
-	psi_merger_free(merger);
-	merger->windows = psi_allocate(merger->layout->allocator, count, sizeof *merger->windows);
-	merger->pieces = psi_allocate(merger->layout->allocator, count, sizeof *merger->pieces);
-	merger->taken = psi_allocate(merger->layout->allocator, 2 * count, sizeof *merger->taken);
-	merger->count = count;
-	merger->rows_left = 0;
-	return merger->windows && merger->pieces && merger->taken ? 0 : -ENOMEM;
-}
-
-int psi_merge_stored(struct psi_merger *merger, const struct psi_stored_run *runs, size_t count,
-		     unsigned char *memory, size_t bytes)
-{
-	const struct psi_layout *const layout = merger->layout;
-	size_t spare = psi_windows_share(bytes);
-	const int err = start(merger, count);
+	const struct psi_layout *const layout = &store->layout;
+	const size_t sizes[] = { sizeof(struct psi_merge), count * sizeof(struct psi_strand),
+				 2 * (count + 1) * sizeof(size_t), count * layout->row_size,
+				 count * layout->wide_size };
+	struct psi_buffer memory = { 0 };
+	void *parts[PSI_COUNT(sizes)];
+	const int err =
+		psi_buffer_divide(&memory, store->allocator, sizes, parts, PSI_COUNT(sizes));
 
 	if (err)
 		return err;
-	for (size_t i = 0; i < count; i++)
-		spare -= psi_window_need(merger->file, layout, &runs[i]);
-	spare = count ? psi_min(spare / count, psi_max(WINDOW_BYTES, WINDOWS_BYTES / count)) / 64 *
-				64 :
-			0;
-	for (size_t i = 0; i < count; i++) {
-		const size_t size = psi_window_need(merger->file, layout, &runs[i]) + spare;
 
-		merger->windows[i] = psi_window_on(layout, &runs[i], memory, size);
-		merger->rows_left += runs[i].rows;
-		memory += size;
-		bytes -= size;
+	struct psi_merge *const merge = *result = parts[0];
+
+	*merge = (struct psi_merge){ .cursors.store = store,
+				     .strands = parts[1],
+				     .count = count,
+				     .limit = limit,
+				     .share = share,
+				     .text_copies = 1,
+				     .winners = parts[2],
+				     .behind = count,
+				     .ended = !count,
+				     .memory = memory };
+	pthread_mutex_init(&merge->cursors.lock, NULL);
+	pthread_cond_init(&merge->turn_passed, NULL);
+	for (size_t i = 0; i < count; i++, run = run->next) {
+		merge->reads_disk |= run->measures.pooled_bytes < run->measures.bytes;
+		merge->strands[i] = (struct psi_strand){
+			.cursor = { .run = run,
+				    .row = (unsigned char *)parts[3] + i * layout->row_size,
+				    .wide = (unsigned char *)parts[4] + i * layout->wide_size }
+		};
 	}
-	merger->out = memory;
-	merger->out_rows = bytes / layout->row_size;
 	return 0;
 }
 
-int psi_merge_loaded(struct psi_merger *merger, const struct psort_run *runs, size_t count,
-		     unsigned char *memory, size_t bytes)
+void psi_merge_free(struct psi_merge *merge)
 {
-	const int err = start(merger, count);
+	if (!merge)
+		return;
 
-	for (size_t i = 0; i < count && !err; i++) {
-		merger->windows[i].left = runs[i];
-		merger->rows_left += runs[i].count;
+	struct psi_buffer memory = merge->memory;
+
+	for (size_t i = 0; i < merge->count; i++) {
+		psi_segment_release(&merge->cursors, merge->strands[i].open.segment);
+		psi_cursor_free(&merge->cursors, &merge->strands[i].cursor);
 	}
-	merger->out = memory;
-	merger->out_rows = bytes / merger->layout->row_size;
-	return err;
+	psi_kept_row_free(&merge->carry);
+	pthread_cond_destroy(&merge->turn_passed);
+	pthread_mutex_destroy(&merge->cursors.lock);
+	psi_buffer_free(&memory);
 }
 
-void psi_merger_free(struct psi_merger *merger)
+static void play(struct psi_merge *merge, size_t match)
 {
-	psi_release(merger->windows);
-	psi_release(merger->pieces);
-	psi_release(merger->taken);
+	const size_t left = merge->winners[2 * match], right = merge->winners[2 * match + 1];
+	const size_t earlier = psi_min(left, right), later = psi_max(left, right);
+	const unsigned char *const a = merge->strands[earlier].cursor.wide;
+	const unsigned char *const b = merge->strands[later].cursor.wide;
+
+	merge->winners[match] =
+		!a || (b && psi_after(&merge->cursors.store->layout.order->comparer, a, b)) ?
+			later :
+			earlier;
 }
 
-struct step {
-	struct psi_merger *merger;
-	struct psi_sort sort;
-};
-
-static bool needs_refill(const struct psi_window *window)
+/* Gives every strand a head, and finds the least. Heads come late, since one may be a long row. */
+static int catch_up(struct psi_merge *merge)
 {
-	return window->rows_beyond && window->left.count <= window->rows_loaded / 2;
+	while (merge->started < merge->count) {
+		const int err =
+			psi_cursor_advance(&merge->cursors, &merge->strands[merge->started].cursor);
+
+		if (err)
+			return err;
+		merge->winners[merge->count + merge->started] = merge->started;
+		if (++merge->started == merge->count)
+			for (size_t match = merge->count - 1; match; match--)
+				play(merge, match);
+	}
+	if (merge->behind == merge->count)
+		return 0;
+
+	const int err = psi_cursor_advance(&merge->cursors, &merge->strands[merge->behind].cursor);
+
+	if (err)
+		return err;
+	for (size_t match = (merge->count + merge->behind) / 2; match; match /= 2)
+		play(merge, match);
+	merge->behind = merge->count;
+	return 0;
 }
 
-static void refill_task(void *context, unsigned lane, size_t task)
+struct psi_run *psi_merge_dry_run(const struct psi_merge *merge)
 {
-	struct step *const step = context;
-	const struct psi_merger *const merger = step->merger;
-
-	(void)lane;
-	if (!psi_stopped(&step->sort))
-		psi_stop_on(&step->sort, psi_window_refill(&merger->windows[merger->taken[task]],
-							   merger->file, merger->layout));
+	return merge->strands[merge->started < merge->count ? merge->started : merge->behind]
+		.cursor.run;
 }
 
-static void refill(struct step *step)
+static size_t weigh(const struct psi_merge *merge, size_t rows, size_t text_bytes)
 {
-	const struct psi_merger *const merger = step->merger;
-	size_t count = 0, bytes = 0;
+	const struct psi_store *const store = merge->cursors.store;
 
-	for (size_t i = 0; i < merger->count; i++) {
-		if (needs_refill(&merger->windows[i])) {
-			merger->taken[count++] = i;
-			bytes += merger->windows[i].room;
+	return rows * psi_row_weight(&store->layout) + merge->text_copies * text_bytes +
+	       psi_key_weight(store, rows, text_bytes);
+}
+
+static void add_entry(struct psi_claim *claim, struct psi_piece *piece, struct psi_spot spot,
+		      const struct psi_block_entry *block)
+{
+	if (!piece->entries++)
+		piece->first = spot;
+	if (piece->last_segment != spot.segment) {
+		if (piece->last_segment)
+			piece->last_segment->next = spot.segment;
+		piece->last_segment = spot.segment;
+		spot.segment->users++;
+	}
+	piece->end_offset = spot.offset + block->page.stored_bytes;
+	claim->rows += block->rows;
+	claim->text_bytes += block->text_bytes;
+	claim->copied_bytes += spot.segment->on_disk ? block->text_bytes : 0;
+}
+
+static void close_block(struct psi_merge *merge, struct psi_strand *strand)
+{
+	psi_segment_release(&merge->cursors, strand->open.segment);
+	strand->open.segment = NULL;
+}
+
+static void add_open_blocks(struct psi_merge *merge, struct psi_claim *claim)
+{
+	for (size_t i = 0; i < merge->count; i++) {
+		struct psi_strand *const strand = &merge->strands[i];
+		struct psi_piece *const piece = (struct psi_piece *)claim->pieces.data + i;
+
+		if (strand->spent == strand->passed)
+			close_block(merge, strand);
+		*piece = (struct psi_piece){ .starts_open = strand->open.segment,
+					     .passed = strand->passed };
+		if (piece->starts_open)
+			add_entry(claim, piece, strand->open, &strand->open_block);
+	}
+	claim->weight = weigh(merge, claim->rows, claim->text_bytes);
+}
+
+static void pass_head(struct psi_merge *merge, struct psi_claim *claim, size_t run)
+{
+	struct psi_strand *const strand = &merge->strands[run];
+	struct psi_piece *const piece = (struct psi_piece *)claim->pieces.data + run;
+	const struct psi_cursor *const cursor = &strand->cursor;
+
+	add_entry(claim, piece, cursor->head, &cursor->block);
+	claim->rows++;
+	claim->text_bytes += cursor->fence_text_bytes;
+	claim->cut_run = merge->behind = run;
+	piece->passed = ++strand->passed;
+	if (strand->open.segment != cursor->head.segment) {
+		close_block(merge, strand);
+		cursor->head.segment->users++;
+	}
+	strand->open = cursor->head;
+	strand->open_block = cursor->block;
+	if (!cursor->block.rows)
+		close_block(merge, strand);
+}
+
+int psi_merge_claim(struct psi_merge *merge, struct psi_claim *claim)
+{
+	int err = catch_up(merge);
+
+	*claim = (struct psi_claim){ claim->pieces, merge->claims };
+	if (err || (err = psi_buffer_reserve(&claim->pieces, merge->cursors.store->allocator,
+					     merge->count, sizeof(struct psi_piece))))
+		return err;
+	add_open_blocks(merge, claim);
+
+	const size_t open_rows = claim->rows;
+	const size_t most =
+		psi_min(merge->share, psi_max(RANGE_WEIGHT, WEIGHT_PER_OPEN * claim->weight));
+
+	while (!err) {
+		const struct psi_cursor *const least = &merge->strands[merge->winners[1]].cursor;
+		const size_t weight = weigh(merge, least->block.rows + 1,
+					    least->block.text_bytes + least->fence_text_bytes);
+
+		claim->is_last = !least->wide;
+		if (claim->is_last || (claim->rows > open_rows &&
+				       (claim->weight + weight > most ||
+					claim->rows + least->block.rows >=
+						psi_max(PSI_CHUNK_MAX_ROWS, 2 * open_rows))))
+			break;
+		pass_head(merge, claim, merge->winners[1]);
+		claim->weight += weight;
+		if (claim->weight + weight > most || claim->rows - open_rows > merge->limit)
+			break;
+		err = catch_up(merge);
+	}
+	if (err < 0) {
+		psi_claim_release(merge, claim);
+		return err;
+	}
+	merge->claims++;
+	if (claim->is_last)
+		merge->ended = true;
+	return 0;
+}
+
+void psi_claim_release(struct psi_merge *merge, struct psi_claim *claim)
+{
+	for (size_t i = 0; i < merge->count; i++) {
+		struct psi_piece *const piece = (struct psi_piece *)claim->pieces.data + i;
+
+		for (struct psi_segment *segment = piece->first.segment, *next; segment;
+		     segment = next) {
+			next = segment == piece->last_segment ? NULL : segment->next;
+			psi_segment_release(&merge->cursors, segment);
 		}
+		piece->first.segment = NULL;
 	}
-
-	const struct psi_context context = psi_sort_context(
-		&step->sort,
-		psi_max(bytes / ROW_COST_BYTES, merger->count > 1 ? (size_t)merger->rows_left : 0));
-
-	if (count)
-		psi_run(&context, count, refill_task, step);
-}
-
-static const unsigned char *row_of(const struct psi_merger *merger, struct psort_run run, size_t i)
-{
-	return (const unsigned char *)run.rows + i * merger->layout->row_size;
-}
-
-/* How many of the run's rows precede the bound. Ties do if the run comes before the bound's. */
-static size_t rows_before(const struct psi_merger *merger, struct psort_run run,
-			  const unsigned char *bound, bool earlier)
-{
-	const struct psi_comparer *const comparer = &merger->layout->order.comparer;
-	size_t low = 0, high = run.count;
-
-	/* The first probe is the first row, which decides it for runs that do not overlap. */
-	for (size_t middle = 0; low < high; middle = low + (high - low) / 2) {
-		const unsigned char *const row = row_of(merger, run, middle);
-
-		if (earlier ? !psi_after(comparer, row, bound) : psi_after(comparer, bound, row))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/* Sets pieces to the rows of each window that lie within the bound, and returns their sum. */
-static size_t find_pieces(const struct psi_merger *merger)
-{
-	const unsigned char *bound = NULL;
-	size_t bounding = 0, total = 0;
-
-	for (size_t i = 0; i < merger->count; i++) {
-		const struct psi_window *const window = &merger->windows[i];
-		const unsigned char *const last =
-			window->rows_beyond ? row_of(merger, window->left, window->left.count - 1) :
-					      NULL;
-
-		if (last && (!bound || psi_after(&merger->layout->order.comparer, bound, last))) {
-			bound = last;
-			bounding = i;
-		}
-	}
-	for (size_t i = 0; i < merger->count; total += merger->pieces[i++].count) {
-		merger->pieces[i] = merger->windows[i].left;
-		if (bound && i != bounding)
-			merger->pieces[i].count =
-				rows_before(merger, merger->pieces[i], bound, i < bounding);
-	}
-	return total;
-}
-
-static void take_rows(struct psi_merger *merger, struct psort_run *left, size_t count)
-{
-	*left = (struct psort_run){ row_of(merger, *left, count), left->count - count };
-	merger->rows_left -= count;
-}
-
-/* Leaves in pieces only those with rows, and returns their number. */
-static size_t take_pieces(struct psi_merger *merger, size_t *total)
-{
-	size_t count = 0, longest = 0;
-
-	for (size_t i = 0; i < merger->count; i++)
-		longest = psi_max(longest, merger->taken[i] = merger->pieces[i].count);
-	if (*total > psi_max(longest, merger->out_rows))
-		psi_cut_runs(&merger->layout->order, merger->pieces, merger->count,
-			     *total = merger->out_rows, merger->taken,
-			     merger->taken + merger->count);
-	for (size_t i = 0; i < merger->count; i++) {
-		struct psort_run *const left = &merger->windows[i].left;
-
-		if (merger->taken[i]) {
-			merger->pieces[count++] =
-				(struct psort_run){ left->rows, merger->taken[i] };
-			take_rows(merger, left, merger->taken[i]);
-		}
-	}
-	return count;
-}
-
-static void merge_pieces(struct step *step, size_t count, size_t total)
-{
-	struct psi_merger *const merger = step->merger;
-	const struct psi_order *const order = &merger->layout->order;
-	const struct psi_range range = { .sort = &step->sort,
-					 .context = psi_sort_context(&step->sort, total),
-					 .order = order,
-					 .rows = merger->out,
-					 .count = total,
-					 .shared = psi_stream_start(order) };
-
-	if (count >= SORTED_MIN_PIECES && order->key_count &&
-	    order->row_size <= PSI_ENGINE_ROW_MAX_BYTES) {
-		for (size_t i = 0, at = 0; i < count; at += merger->pieces[i++].count)
-			memcpy(psi_range_row(&range, at), merger->pieces[i].rows,
-			       merger->pieces[i].count * order->row_size);
-		psi_sort_range(range);
-	} else {
-		psi_merge_into(&range, merger->pieces, count);
-	}
-	merger->merged =
-		(struct psort_run){ merger->out, merger->unique ? psi_keep_unique(&range) : total };
-}
-
-/* A row that ties with the last merged one can only be the next of its run, and in its window. */
-static void drop_ties(struct psi_merger *merger)
-{
-	const unsigned char *const last = row_of(merger, merger->merged, merger->merged.count - 1);
-
-	for (size_t i = 0; i < merger->count; i++) {
-		struct psort_run *const left = &merger->windows[i].left;
-
-		if (left->count && !psi_after(&merger->layout->order.comparer, left->rows, last))
-			take_rows(merger, left, 1);
-	}
-}
-
-int psi_merge_step(struct psi_merger *merger, const struct psi_setting *setting)
-{
-	struct step step; /* not cleared, as it is mostly room for a message */
-
-	step.merger = merger;
-	psi_sort_begin(&step.sort, setting, 0);
-	refill(&step);
-	if (!psi_stopped(&step.sort)) {
-		size_t total = find_pieces(merger);
-		const size_t count = take_pieces(merger, &total);
-
-		merger->merged = merger->pieces[0];
-		if (count > 1)
-			merge_pieces(&step, count, total);
-	}
-	if (merger->unique && !psi_stopped(&step.sort))
-		drop_ties(merger);
-	return psi_sort_end(&step.sort);
 }

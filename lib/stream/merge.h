@@ -1,40 +1,96 @@
-/* Merges runs, in the file or in memory, a step at a time. */
+/*
+ * A merge cuts its runs into ranges of keys, which threads make side by side and in their own
+ *caches.
+ *
+ * Only the claim of a range is serial. It passes fences in their merged order until their blocks
+ * weigh enough, and the last fence that it passes is the cut:
+ *
+ *	run 0	 |----|----|--:-|----|		|  a fence, and then its block
+ *	run 1	--|-----|-----:|-----|-
+ *	run 2	---|---|------|------|--	:  the cut, here at a fence of run 2
+ *
+ * The range is all rows up to the cut, where ties go to the earlier run. In each run the block that
+ * was passed last may reach beyond the cut. It stays "open", and the next range reads it too.
+ */
 #ifndef PSI_STREAM_MERGE_H
 #define PSI_STREAM_MERGE_H
 
-#include "engine/state.h"
-#include "stream/run.h"
+#include "stream/cursor.h"
 
-enum { PSI_MERGED_MAX_RUNS = 512 };
+/* One run of a merge. */
+struct psi_strand {
+	struct psi_cursor cursor;
+	uint64_t passed; /* fences */
 
-/* The caller sets the first three, and zeroes the rest. */
-struct psi_merger {
-	const struct psi_layout *layout;
-	struct psi_file *file;
-	bool unique; /* no run has ties, and the merge is to have none */
-	struct psi_window *windows;
-	struct psort_run *pieces;
-	size_t *taken; /* from each window, and as many words to spare */
-	size_t count;
-	unsigned char *out;
-	size_t out_rows;
-	uint64_t rows_left;
-	struct psort_run merged; /* by the last step; they hold until the next */
+	struct psi_spot open; /* if its segment is set, the strand is a user of that */
+	struct psi_block_entry open_block;
+	/* Ranges set these in turn: the rows taken from it, and passed if those are all. */
+	size_t taken;
+	_Atomic uint64_t spent;
 };
 
-/* The part of a merge's memory that its windows may take. */
-static inline size_t psi_windows_share(size_t bytes)
-{
-	return bytes / 3 * 2;
-}
+/* The entries of one run that a range reads. The range is a user of their segments. */
+struct psi_piece {
+	size_t entries;
+	bool starts_open; /* the first entry's fence, and some of its block, are not this range's */
+	struct psi_spot first;
+	struct psi_segment *last_segment;
+	size_t end_offset; /* of the last block, in that */
+	uint64_t passed;
+	/* Among the decoded rows: where it starts, where its last block does, and its end. */
+	size_t start, last_block, end;
+};
 
-/* These start a merge in so much memory, which is aligned to 64 bytes. */
-int psi_merge_stored(struct psi_merger *merger, const struct psi_stored_run *runs, size_t count,
-		     unsigned char *memory, size_t bytes);
-int psi_merge_loaded(struct psi_merger *merger, const struct psort_run *runs, size_t count,
-		     unsigned char *memory, size_t bytes);
-/* Merges at least one more row, of those that are left. */
-int psi_merge_step(struct psi_merger *merger, const struct psi_setting *setting);
-void psi_merger_free(struct psi_merger *merger);
+/* A range that has been claimed. Starts zeroed, and keeps its memory for the next. */
+struct psi_claim {
+	struct psi_buffer pieces; /* one for each run */
+	uint64_t number;
+	bool is_last;
+	size_t cut_run;
+	size_t rows;	     /* of all its blocks, with their fences */
+	size_t copied_bytes; /* of the texts in those that lie on disk */
+	size_t text_bytes;
+	size_t weight;
+};
+
+struct psi_merge {
+	struct psi_cursors cursors;
+	struct psi_strand *strands;
+	size_t count;
+	uint64_t limit;
+	size_t share;
+	bool reads_disk;
+	size_t text_copies; /* that a range's weight allows for */
+
+	/* The claim's. */
+	size_t *winners; /* a tournament of the heads: 1 is its root, and count + i is strand i */
+	size_t started;	 /* strands that have a head */
+	size_t behind;	 /* the strand whose head was passed last, or count */
+	uint64_t claims;
+	atomic_bool ended; /* no range is left to claim */
+
+	/* Ranges take two turns, in the order of their numbers. The cursors' lock guards these. */
+	pthread_cond_t turn_passed;
+	uint64_t turns[2];
+	struct psi_kept_row carry; /* the last row so far, if later ones may fold into it */
+	uint64_t rows_out;
+
+	struct psi_buffer memory;
+};
+
+/* Merges so many runs from the first on, which it uses up but does not free. */
+int psi_merge_new(struct psi_merge **merge, struct psi_store *store, struct psi_run *first,
+		  size_t count, size_t share, uint64_t limit);
+void psi_merge_free(struct psi_merge *merge);
+
+/*
+ * Claims the next range, for one thread at a time, unless the merge has ended. Returns 0, -errno,
+ * or PSI_SOURCE_IS_DRY if the run of psi_merge_dry_run needs a fetch. Only after 0 is there a
+ * range.
+ */
+int psi_merge_claim(struct psi_merge *merge, struct psi_claim *claim);
+struct psi_run *psi_merge_dry_run(const struct psi_merge *merge);
+/* Lets go of the range's segments. */
+void psi_claim_release(struct psi_merge *merge, struct psi_claim *claim);
 
 #endif

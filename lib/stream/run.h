@@ -1,49 +1,111 @@
 /*
- * Runs of rows in the file. A row is stored with its texts after it. In place of each pointer it
- * has one more than the text's length, or 0 for NULL.
+ * A run is sorted rows, in the pool or on disk. A merge must cut many runs at one key without
+ *reading them, and in bounded memory. So a run is a small tree, of which only the top stays in
+ *memory:
+ *
+ *	run -> part -> part -> ...	A part is what one lane wrote at one time.
+ *	         |
+ *	     directory			It lists the part's segments.
+ *	      /     \
+ *	segment     segment: | block | block | ... | index |
+ *
+ * The index has an entry for each block, with the block's first row: its fence. The block itself
+ * holds only the rows after that, so no row is stored twice. A row that is too long for a block is
+ *a fence with an empty block, and ends its segment. Thus only an index can be large, and a merge
+ *holds one index of each run.
+ *
+ * An entry is numbers as coding.h has them: the block's rows, the bytes of their texts and the
+ *bytes of its page; on disk also its stored bytes and, in eight bytes, its checksum. The fence
+ *follows. The format is private to one process.
  */
 #ifndef PSI_STREAM_RUN_H
 #define PSI_STREAM_RUN_H
 
-#include "stream/file.h"
-#include "stream/layout.h"
+#include "stream/coding.h"
+#include "stream/store.h"
 
 #include <psort/merge.h>
 
-struct psi_stored_run {
-	struct psi_chain start;
-	uint64_t bytes;
+/* A place in the pool is an address. */
+struct psi_segment_entry {
+	uint64_t place;
+	size_t blocks_bytes; /* as stored */
+	struct psi_page index;
+};
+
+struct psi_part {
+	struct psi_part *previous, *next;
+	bool on_disk;
+	uint64_t number; /* of the range that it was made from */
+	uint64_t place;	 /* of its directory, which is never packed */
+	size_t segments;
+	uint64_t checksum;
+};
+
+/* Totals and greatest sizes, of a part or of a whole run. */
+struct psi_measures {
 	uint64_t rows;
-	size_t largest; /* row, with its texts */
+	uint64_t bytes;	       /* as stored */
+	uint64_t pooled_bytes; /* those in the pool */
+	size_t block_weight;
+	size_t block_rows;
+	size_t index_bytes;
 };
 
-/* Appends rows to the run that the writer has begun. It gives up once stop is raised. */
-int psi_store_rows(struct psi_file *file, struct psi_writer *writer,
-		   const struct psi_layout *layout, struct psort_run rows,
-		   struct psi_stored_run *run, const atomic_bool *stop);
+enum psi_run_state { PSI_RUN_AWAITED, PSI_RUN_READY, PSI_RUN_MERGING };
 
-/* The part of a run that is in memory. */
-struct psi_window {
-	struct psort_run left; /* the rows that have yet to be taken */
-	uint64_t rows_beyond;
-	size_t rows_loaded; /* by the last refill */
-	struct psi_reader reader;
-	unsigned char *bytes; /* as the file has them */
-	size_t room;
-	size_t filled;
-	size_t decoded;
-	unsigned char *rows; /* with their pointers; the same as bytes, if they have none */
-	size_t row_room;
+/* The rows of psort_stream_add_source. Their run gains a part each time that they are fetched. */
+struct psi_source {
+	int (*next)(const void **rows, size_t *count, void *context);
+	void *context;
+	struct psort_run lent; /* and not yet fetched */
+	size_t calls;	       /* the most that the next fetch makes */
+	bool fetching;
+	atomic_bool ended;
+	atomic_size_t waiting_parts;
 };
 
-/* The least memory for a window on the run. */
-size_t psi_window_need(const struct psi_file *file, const struct psi_layout *layout,
-		       const struct psi_stored_run *run);
-/* Makes an empty window in so many bytes, which are a multiple of 64. */
-struct psi_window psi_window_on(const struct psi_layout *layout, const struct psi_stored_run *run,
-				unsigned char *memory, size_t bytes);
-/* Reads on. The rows that are left move, and those that were taken lose their texts. */
-int psi_window_refill(struct psi_window *window, struct psi_file *file,
-		      const struct psi_layout *layout);
+/* A stream's runs are a list, in the order that gives ties their order. */
+struct psi_run {
+	struct psi_run *previous, *next;
+	enum psi_run_state state;
+	struct psi_part *first_part, *last_part;
+	struct psi_measures measures;
+	struct psi_source source; /* if its next is set */
+};
+
+/* Puts the part, if any, in its place by its number. */
+void psi_run_add(struct psi_run *run, struct psi_part *part, const struct psi_measures *measures);
+/* Takes the first part out of the run, if there is one. */
+struct psi_part *psi_run_take(struct psi_run *run);
+/* Gives back the pool's memory of segments from one on, and of the directory, and frees the part.
+ */
+void psi_part_free(struct psi_store *store, struct psi_part *part, size_t first_segment);
+void psi_run_free(struct psi_store *store, struct psi_run *run);
+
+struct psi_block_entry {
+	size_t rows;
+	size_t text_bytes;
+	struct psi_page page;
+	const unsigned char *fence;
+};
+
+/* Reads an entry up to its fence. */
+PSI_INLINE struct psi_block_entry psi_block_entry_at(const unsigned char *at, bool on_disk)
+{
+	struct psi_block_entry entry = { psi_get_number(&at) };
+
+	if (entry.rows) {
+		entry.text_bytes = psi_get_number(&at);
+		entry.page.stored_bytes = entry.page.bytes = psi_get_number(&at);
+	}
+	if (entry.rows && on_disk) {
+		entry.page.stored_bytes = psi_get_number(&at);
+		entry.page.checksum = psi_load64(at);
+		at += sizeof(uint64_t);
+	}
+	entry.fence = at;
+	return entry;
+}
 
 #endif

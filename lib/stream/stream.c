@@ -1,70 +1,83 @@
-/* The public calls on streams: a stream's life, and the error that it repeats. */
+/* A stream's life. */
 #include "order/check.h"
-#include "order/prepare.h"
-#include "os/fd.h"
-#include "os/file.h"
 #include "os/sized.h"
-#include "stream/pull.h"
-#include "stream/push.h"
+#include "stream/steps.h"
+#include "stream/work.h"
 
 #include <errno.h>
-#include <limits.h>
 
 static int check(const struct psort_stream_options *options)
 {
-	int err = psi_order_check(options->order, NULL, 0);
+	const int err = psi_order_check(options->order, NULL, 0);
 
-	if (!err && psi_needs_widening(options->order))
-		err = psi_fail(-ENOTSUP, "a stream takes no computed, natural or collated key");
-	if (!err && options->flags & ~(unsigned)PSORT_STREAM_UNIQUE)
-		err = psi_fail(-EINVAL, "the stream has an unknown flag in %#x", options->flags);
-	if (!err && options->directory && !*options->directory)
-		err = psi_fail(-EINVAL, "the directory's name is empty");
-	return err;
+	if (err)
+		return err;
+	if (options->flags & ~(unsigned)PSORT_STREAM_UNIQUE)
+		return psi_fail(-EINVAL, "the stream has an unknown flag in %#x", options->flags);
+	if (!options->pack != !options->unpack)
+		return psi_fail(-EINVAL, "pack and unpack need each other");
+	return 0;
 }
 
+/* A locale of the thread's own may be freed while the stream lives, so it is copied. */
+static int copy_locale(struct psort_stream *stream)
+{
+	const locale_t own = uselocale((locale_t)0);
+	const locale_t copy = own == LC_GLOBAL_LOCALE ? own : duplocale(own);
+
+	if (!copy)
+		return psi_fail_errno("cannot copy the thread's locale");
+	stream->locale = copy;
+	return 0;
+}
+
+/* The stream can be freed after this, whatever the result. */
 static int start(struct psort_stream *stream, const struct psort_stream_options *options)
 {
-	const struct psi_budget *const budget = &stream->budget;
-	int err = psi_layout_init(&stream->layout, options);
+	struct psi_store *const store = &stream->store;
+	/* Worker processes share each load among them. */
+	const unsigned lanes = stream->lease.has_workers ? 1 : stream->lease.context.lanes;
 
+	pthread_mutex_init(&stream->lock, NULL);
+	pthread_mutex_init(&stream->event_lock, NULL);
+	pthread_mutex_init(&stream->bound_lock, NULL);
+	pthread_cond_init(&stream->changed, NULL);
+	stream->runs.previous = stream->runs.next = &stream->runs;
 	stream->limit = options->limit ? options->limit : UINT64_MAX;
-	stream->unique = options->flags & PSORT_STREAM_UNIQUE;
-	stream->work.budget = budget;
-	stream->merger = (struct psi_merger){ &stream->layout, &stream->file, stream->unique };
+	stream->locale = LC_GLOBAL_LOCALE;
+	store->allocator = stream->lease.context.allocator;
+	store->pack = options->pack;
+	store->unpack = options->unpack;
+	store->context = options->context;
+
+	int err = psi_disk_init(&store->disk, options, store->allocator);
+
 	if (!err)
-		err = psi_budget_init(&stream->budget, options->memory_bytes,
-				      options->order->row_size,
+		err = psi_layout_init(&store->layout, options, store->allocator);
+	if (!err)
+		err = psi_budget_init(&store->budget, options->memory_bytes, lanes, options->pack,
 				      !(options->order->flags & PSORT_ONE_THREAD));
-	if (err)
-		return err;
-	stream->file.extent_bytes = budget->extent_bytes;
-
-	const char *const chosen =
-		options->directory ? options->directory : psi_temporary_directory(NULL);
-
-	char path[PATH_MAX];
-
-	if (chosen && (err = psi_absolute_path(path, chosen)))
-		return err;
-	if (chosen && !(stream->file.chosen = psi_copy_text(stream->layout.allocator, path)))
-		return -ENOMEM;
-
-	/* Its pages cost nothing until they are touched. */
-	err = psi_buffer_reserve(&stream->arena, stream->layout.allocator,
-				 budget->merge_bytes + budget->extent_bytes, 1);
-	if (err)
-		return err;
-	stream->filling.rows = stream->arena.data;
-	stream->held.rows = stream->filling.rows + budget->load_bytes;
-	stream->writer.extent = stream->filling.rows + budget->merge_bytes;
-	psi_load_clear(&stream->filling, budget);
-	return 0;
+	if (!err && options->order->row_size > store->budget.row_max_bytes)
+		err = psi_refuse_row(&store->budget, options->order->row_size);
+	if (!err)
+		err = copy_locale(stream);
+	store->key_sixteenths = store->layout.widens ? 16 : 0;
+	psi_run_pool_init(&store->pool, store->allocator, store->budget.pool_bytes);
+	psi_lease_help(&stream->lease, &stream->help, err ? 0 : store->budget.lanes - 1,
+		       psi_help_stream, stream);
+	stream->help.locale = stream->locale;
+	if (!err && !(stream->benches = psi_allocate(store->allocator, store->budget.benches,
+						     sizeof *stream->benches)))
+		err = -ENOMEM;
+	for (unsigned i = 0; !err && i < store->budget.benches; i++)
+		stream->benches[i] = (struct psi_bench){ .stream = stream, .lane = i };
+	return err;
 }
 
 int psort_stream_new(struct psort_stream **result, const struct psort_stream_options *given)
 {
 	struct psort_stream_options options;
+	struct psi_lease lease;
 
 	if (!result || !given)
 		return psi_fail(-EINVAL, "the options or the place for the stream is NULL");
@@ -73,8 +86,6 @@ int psort_stream_new(struct psort_stream **result, const struct psort_stream_opt
 	int cancel_state;
 	int err = psi_copy_sized(&options, sizeof options, given, "psort_stream_options");
 
-	struct psi_lease lease;
-
 	if (err || (err = check(&options)) ||
 	    (err = psi_lease_begin(&lease, options.driver, options.order)))
 		return err;
@@ -82,15 +93,14 @@ int psort_stream_new(struct psort_stream **result, const struct psort_stream_opt
 	struct psort_stream *const stream =
 		psi_allocate(lease.context.allocator, 1, sizeof *stream);
 
-	if (!stream) {
-		psi_lease_end(&lease);
-		return -ENOMEM;
-	}
-	stream->file.fd = -1;
-	stream->work.lease = lease;
-	stream->layout.allocator = lease.context.allocator;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	err = start(stream, &options);
+	if (stream) {
+		stream->lease = lease;
+		err = start(stream, &options);
+	} else {
+		psi_lease_end(&lease);
+		err = -ENOMEM;
+	}
 	pthread_setcancelstate(cancel_state, NULL);
 	if (err)
 		psort_stream_free(stream);
@@ -99,80 +109,72 @@ int psort_stream_new(struct psort_stream **result, const struct psort_stream_opt
 	return err;
 }
 
-static int check_stream(const struct psort_stream *stream)
+unsigned psort_stream_lanes(const struct psort_stream *stream)
 {
-	if (!stream)
-		return psi_fail(-EINVAL, "the stream is NULL");
-	if (stream->failure.error)
-		return psi_result_restore(&stream->failure);
-	return stream->work.cancelled ? -ECANCELED : 0;
+	return stream ? stream->store.budget.lanes : 0;
 }
 
-static int fail(struct psort_stream *stream, int err)
+static void stop(struct psort_stream *stream)
 {
-	if (err == -ECANCELED)
-		psi_explain("the stream was cancelled");
-	if (stream)
-		psi_result_save(&stream->failure, err);
-	return err;
-}
+	struct psi_result before;
 
-int psort_stream_push(struct psort_stream *stream, const void *rows, size_t count)
-{
-	int err = check_stream(stream);
-
-	if (!err && stream->pulling)
-		err = psi_fail(-EINVAL, "rows were pushed after a pull had ended the input");
-	if (!err)
-		err = psi_array_check(rows, count, stream->layout.row_size);
-	if (!err)
-		err = psi_stream_add(stream, rows, count);
-	return err ? fail(stream, err) : 0;
-}
-
-int psort_stream_pull(struct psort_stream *stream, const void **rows, size_t *count)
-{
-	struct psort_run next = { 0 };
-	int cancel_state, err = check_stream(stream);
-
-	if (!rows || !count)
-		return fail(stream, err ? err : psi_fail(-EINVAL, "rows or count is NULL"));
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (!err && !stream->pulling) {
-		stream->pulling = true;
-		err = psi_stream_end_input(stream);
-		if (!err)
-			err = psi_stream_start_output(stream);
-	}
-	if (!err)
-		err = psi_stream_next(stream, &next);
-	pthread_setcancelstate(cancel_state, NULL);
-	*rows = next.rows;
-	*count = next.count;
-	return err ? fail(stream, err) : 0;
+	psi_result_save(&before, -ECANCELED); /* the message is the stream's, not this thread's */
+	psi_store_fail(&stream->store, psi_fail(-ECANCELED, "the stream was cancelled"));
+	psi_result_restore(&before);
+	stream->workers_stop = true;
+	psi_lease_wake(&stream->lease);
+	pthread_mutex_lock(&stream->lock);
+	pthread_cond_broadcast(&stream->changed);
+	pthread_mutex_unlock(&stream->lock);
 }
 
 void psort_stream_cancel(struct psort_stream *stream)
 {
-	if (stream)
-		psi_work_cancel(&stream->work);
+	if (stream && !psi_lease_check(&stream->lease))
+		stop(stream);
 }
 
+static void free_rows(struct psort_stream *stream)
+{
+	for (unsigned i = 0; stream->benches && i < stream->store.budget.benches; i++) {
+		if (stream->benches[i].is_ready)
+			psi_claim_release(stream->merge, &stream->benches[i].claim);
+		psi_bench_clear(&stream->benches[i]);
+	}
+	psi_merge_free(stream->merge);
+	while (stream->run_count)
+		psi_stream_remove_run(stream, stream->runs.next);
+	psi_free_trays(&stream->filling);
+	psi_free_trays(&stream->first_full);
+	psi_free_trays(&stream->spare_trays);
+	psi_kept_row_free(&stream->bound);
+	psi_release(stream->benches);
+}
+
+/* A forked child has none of the helpers, which may have been in the middle of anything. */
 void psort_stream_free(struct psort_stream *stream)
 {
 	int cancel_state;
 
-	if (!stream)
+	if (!stream || psi_lease_check(&stream->lease))
 		return;
+
+	const struct psi_lease lease = stream->lease;
+
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	psi_work_free(&stream->work);
-	psi_merger_free(&stream->merger);
-	psi_fd_close(&stream->file.fd);
-	psi_release(stream->file.chosen);
-	psi_release(stream->file.spent);
-	psi_buffer_free(&stream->runs);
-	psi_buffer_free(&stream->arena);
-	psi_layout_free(&stream->layout);
+	stop(stream);
+	psi_help_end(&stream->help);
+	free_rows(stream);
+	psi_run_pool_free(&stream->store.pool);
+	psi_disk_free(&stream->store.disk);
+	psi_layout_free(&stream->store.layout);
+	if (stream->locale != LC_GLOBAL_LOCALE)
+		freelocale(stream->locale);
+	pthread_cond_destroy(&stream->changed);
+	pthread_mutex_destroy(&stream->bound_lock);
+	pthread_mutex_destroy(&stream->event_lock);
+	pthread_mutex_destroy(&stream->lock);
 	psi_release(stream);
+	psi_lease_end(&lease);
 	pthread_setcancelstate(cancel_state, NULL);
 }

@@ -1,82 +1,171 @@
-/* A stage that is not awaited goes to a helper, unless the stream needs its result first. */
+/*
+ * No thread has a role. Whoever needs something takes steps until it is there, and helpers take
+ * steps until none is left. A thread waits only for a step that another is in the middle of, or for
+ * a batch to be freed. So a helper that never comes costs speed alone.
+ */
 #include "stream/work.h"
 
-static int run_within_budget(struct psi_work *work)
+#include "stream/plan.h"
+#include "stream/steps.h"
+
+#include <errno.h>
+
+enum outcome { STEPPED, MORE_WILL_COME, NOTHING_TO_DO };
+
+int psi_visit_begin(struct psort_stream *stream, struct psi_visit *visit)
 {
-	struct psi_setting setting = { work->lease.context, &work->workspace };
-	const struct psi_tuning tuning = psi_budget_tuning(work->budget, &setting.context.lanes);
+	const int err =
+		stream ? psi_lease_check(&stream->lease) : psi_fail(-EINVAL, "the stream is NULL");
 
-	/* A failure raises the flag too, and is what the stream then repeats. */
-	setting.context.stop = &work->cancelled;
-	setting.tuning = &tuning;
-	return work->stage.run(work->stage.context, setting);
-}
-
-static void claim(void *argument)
-{
-	struct psi_work *const work = argument;
-
-	if (atomic_exchange(&work->unclaimed, false))
-		psi_result_save(&work->result, run_within_budget(work));
-}
-
-/* A locale of the thread's own may be freed once the push returns, so it is copied. */
-int psi_work_start(struct psi_work *work, struct psi_stage stage, bool awaited)
-{
-	const int err = psi_lease_check(&work->lease);
-
-	work->stage = stage;
-	if (err || awaited || !work->lease.context.pool)
-		return err ? err : run_within_budget(work);
-	psi_lease_help(&work->lease, &work->help, 1, claim, work);
-	if (work->help.locale != LC_GLOBAL_LOCALE &&
-	    !(work->help.locale = duplocale(work->help.locale)))
-		return psi_fail_errno("cannot copy the thread's locale");
-	work->offered = work->unclaimed = true;
-	psi_help_offer(&work->help, 1);
+	if (err)
+		return err;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
+	visit->locale = uselocale(stream->locale);
+	pthread_mutex_lock(&stream->lock);
 	return 0;
 }
 
-static void end_help(struct psi_work *work)
+int psi_visit_end(struct psort_stream *stream, const struct psi_visit *visit, int err)
 {
-	work->offered = false;
-	psi_help_end(&work->help);
-	if (work->help.locale != LC_GLOBAL_LOCALE)
-		freelocale(work->help.locale);
+	if (err) {
+		psi_store_fail(&stream->store, err);
+		pthread_cond_broadcast(&stream->changed);
+	}
+	pthread_mutex_unlock(&stream->lock);
+	uselocale(visit->locale);
+	pthread_setcancelstate(visit->cancel_state, NULL);
+	return stream->store.stop ? psi_result_restore(&stream->store.failure) : 0;
 }
 
-int psi_work_finish(struct psi_work *work)
+/* The lowest is taken, so that few threads touch the memory of few benches. */
+static struct psi_bench *free_bench(const struct psort_stream *stream, unsigned among)
 {
-	const int err = work->offered ? psi_lease_check(&work->lease) : 0;
-
-	if (err || !work->offered)
-		return err;
-
-	const locale_t own = uselocale(work->help.locale);
-
-	claim(work);
-	uselocale(own);
-	end_help(work);
-	return psi_result_restore(&work->result);
+	for (unsigned i = 0; i < among; i++)
+		if (!stream->benches[i].in_use)
+			return &stream->benches[i];
+	return NULL;
 }
 
-void psi_work_cancel(struct psi_work *work)
+void psi_end_batch(struct psort_stream *stream, struct psi_bench *bench)
 {
-	work->cancelled = true;
-	psi_lease_wake(&work->lease);
+	psi_end_range(stream, bench);
+	bench->in_use = false;
+	pthread_cond_broadcast(&stream->changed);
 }
 
-void psi_work_free(struct psi_work *work)
+static int call_sink(struct psort_stream *stream, const struct psi_bench *bench, bool emits)
 {
-	psi_work_cancel(work);
-	if (work->offered && !psi_lease_check(&work->lease))
-		end_help(work);
-	psi_workspace_free(&work->workspace);
-	psi_lease_end(&work->lease);
+	const struct psort_sink *const sink = &stream->sink;
+
+	if (stream->store.stop || (!emits && !sink->prepare))
+		return 0;
+	pthread_mutex_unlock(&stream->lock);
+
+	int err = (emits ? sink->emit : sink->prepare)(&bench->batch, bench->lane, sink->context);
+
+	if (err)
+		psi_store_fail(&stream->store,
+			       err = psi_callback_failed(emits ? "emit" : "prepare", err));
+	pthread_mutex_lock(&stream->lock);
+	return err;
 }
 
-void psi_work_report(const struct psi_setting *setting, struct psort_event event)
+static int drain_batch(struct psort_stream *stream, struct psi_bench *bench)
 {
-	event.chunk = PSORT_NO_CHUNK;
-	psi_observe(setting->context.observer, &event, 1, NULL);
+	int err = call_sink(stream, bench, false);
+
+	while (!stream->store.stop && stream->batches_given != bench->batch.number)
+		pthread_cond_wait(&stream->changed, &stream->lock);
+	if (!err)
+		err = call_sink(stream, bench, true);
+	stream->batches_given++;
+	pthread_cond_broadcast(&stream->changed);
+	psi_end_range(stream, bench);
+	return err;
+}
+
+static enum outcome finish_step(struct psort_stream *stream, struct psi_bench *bench, int err)
+{
+	if (err)
+		psi_store_fail(&stream->store, err);
+	if (bench)
+		bench->in_use = bench->is_ready;
+	pthread_cond_broadcast(&stream->changed);
+	return STEPPED;
+}
+
+static enum outcome step_in_output(struct psort_stream *stream, struct psi_bench **taken)
+{
+	const struct psi_budget *const budget = &stream->store.budget;
+	struct psi_bench *const bench =
+		free_bench(stream, stream->outlet == PSI_DRAINED ? budget->lanes : budget->benches);
+
+	if (!bench || stream->merge->ended || (stream->outlet == PSI_TAKEN && !taken))
+		return NOTHING_TO_DO;
+
+	struct psi_run *const source = psi_source_to_fetch(stream);
+
+	if (!source && !psi_can_claim_range(stream))
+		return stream->is_claiming || stream->dry_run || stream->outlet == PSI_DRAINED ?
+			       MORE_WILL_COME :
+			       NOTHING_TO_DO;
+	bench->in_use = true;
+
+	int err = source ? psi_fetch(stream, bench, source) : psi_make_range(stream, bench);
+
+	if (bench->is_ready && stream->outlet == PSI_DRAINED)
+		err = drain_batch(stream, bench);
+	if (bench->is_ready && taken)
+		*taken = bench;
+	return finish_step(stream, bench, err);
+}
+
+/* A merge comes before further loads, since it frees the memory that they need. */
+static enum outcome step_in_input(struct psort_stream *stream)
+{
+	struct psi_bench *const bench = free_bench(stream, stream->store.budget.lanes);
+	int (*step)(struct psort_stream *, struct psi_bench *) = NULL;
+
+	if (stream->merge)
+		step = psi_can_claim_range(stream) ? psi_make_range : NULL;
+	else if (stream->first_full)
+		step = psi_sort_tray;
+	else if (stream->feed)
+		step = stream->is_claiming ? NULL : psi_take_from_feed;
+	else
+		return stream->phase == PSI_PASSES ? MORE_WILL_COME : NOTHING_TO_DO;
+	if (!step || !bench)
+		return MORE_WILL_COME;
+	bench->in_use = true;
+	return finish_step(stream, bench, step(stream, bench));
+}
+
+static enum outcome take_step(struct psort_stream *stream, struct psi_bench **taken)
+{
+	if (stream->store.stop)
+		return NOTHING_TO_DO;
+	if (!stream->merge) {
+		const int err = psi_plan_merge(stream);
+
+		if (err || stream->merge)
+			return finish_step(stream, NULL, err);
+	}
+	return stream->phase == PSI_OUTPUT ? step_in_output(stream, taken) : step_in_input(stream);
+}
+
+void psi_work_or_wait(struct psort_stream *stream, struct psi_bench **taken)
+{
+	if (take_step(stream, taken) != STEPPED)
+		pthread_cond_wait(&stream->changed, &stream->lock);
+}
+
+void psi_help_stream(void *argument)
+{
+	struct psort_stream *const stream = argument;
+
+	pthread_mutex_lock(&stream->lock);
+	for (enum outcome outcome; (outcome = take_step(stream, NULL)) != NOTHING_TO_DO;)
+		if (outcome == MORE_WILL_COME)
+			pthread_cond_wait(&stream->changed, &stream->lock);
+	pthread_mutex_unlock(&stream->lock);
 }

@@ -1,46 +1,28 @@
-/* Where a stream's sorting and merging run: on a helper, or on the spot. */
+/* Chooses the next step for a thread that is in a stream's call, or that helps it. */
 #ifndef PSI_STREAM_WORK_H
 #define PSI_STREAM_WORK_H
 
-#include "driver/lease.h"
-#include "stream/budget.h"
+#include "stream/state.h"
 
-struct psi_stage {
-	int (*run)(void *context, struct psi_setting setting);
-	void *context;
+/* What a call changes about its thread while it may work or wait. */
+struct psi_visit {
+	locale_t locale;
+	int cancel_state;
 };
 
-struct psi_work {
-	const struct psi_budget *budget;
-	struct psi_lease lease;
-	struct psi_workspace workspace;
-	atomic_bool cancelled;
-	struct psi_stage stage;
-	struct psi_help help;
-	bool offered;
-	atomic_bool unclaimed;
-	struct psi_result result;
-};
+/* Takes the lock. Fails, without it, for a NULL stream and in a forked child. */
+int psi_visit_begin(struct psort_stream *stream, struct psi_visit *visit);
+/* Takes the call's own error, and returns the stream's. */
+int psi_visit_end(struct psort_stream *stream, const struct psi_visit *visit, int err);
 
-/* Starts a stage, after the last has finished. With awaited, the caller finishes it next. */
-int psi_work_start(struct psi_work *work, struct psi_stage stage, bool awaited);
-/* Waits for the stage, if there is one, and returns its result. */
-int psi_work_finish(struct psi_work *work);
-void psi_work_cancel(struct psi_work *work);
-void psi_work_free(struct psi_work *work);
-
-static inline int psi_work_run(struct psi_work *work, struct psi_stage stage)
-{
-	return psi_work_start(work, stage, true);
-}
-
-/* Shows an event of the stream's to the observer. */
-void psi_work_report(const struct psi_setting *setting, struct psort_event event);
-
-/* The time, or 0 if nobody observes. */
-static inline uint64_t psi_work_clock(const struct psi_work *work)
-{
-	return work->lease.context.observer ? psi_now_ns() : 0;
-}
+/*
+ * With the lock: takes one step, or else waits for a change. The caller has found that what it
+ * needs is not yet there. If taken is given, a batch that this thread makes is put there.
+ */
+void psi_work_or_wait(struct psort_stream *stream, struct psi_bench **taken);
+/* With the lock: ends a bench's batch, and frees the bench. */
+void psi_end_batch(struct psort_stream *stream, struct psi_bench *bench);
+/* What the stream's helpers do. */
+void psi_help_stream(void *stream);
 
 #endif

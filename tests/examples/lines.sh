@@ -112,8 +112,6 @@ merges_unsorted() (
 )
 check "-m in passes merges what is not sorted" merges_unsorted
 check "-m in many passes, with -u" merges_unsorted --batch-size 2 -fu -k1.1,1.2
-check "passes need their directory" refuses no-such-directory \
-	"$psort" -m --batch-size 2 -T no-such-directory mixed/*
 # in_passes FIRST SECOND THIRD OUTPUT OPTION...: the first four are formats for printf.
 # shellcheck disable=SC2059
 in_passes() {

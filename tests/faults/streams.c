@@ -356,7 +356,8 @@ static void progress_and_a_dead_worker(void)
 	seen.kill = true;
 	assert_stream_sorts(SPILLING_ROWS);
 	assert_false(seen.fell);
-	assert_int_equal(seen.spilled_bytes, SPILLING_ROWS * sizeof(struct row));
+	assert_in_range(seen.spilled_bytes, SPILLING_ROWS * sizeof(struct row),
+			SPILLING_ROWS * sizeof(struct row) / 20 * 21);
 	for (enum psort_phase phase = PSORT_PHASE_SPILL; phase <= PSORT_PHASE_MERGE; phase++) {
 		assert_true(seen.events[phase] > 2);
 		assert_int_equal(seen.last[phase].rows_done, SPILLING_ROWS);

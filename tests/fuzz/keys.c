@@ -29,16 +29,14 @@ static unsigned char *padded_copy(struct psort_slice text, size_t zeros)
 
 static struct bytes key_of(struct psort_slice text, const struct keydef *key, int separator)
 {
-	unsigned char *const line = padded_copy(text, LINE_SLACK_BYTES);
+	unsigned char *const line = padded_copy(text, !text.length);
 	const struct span part =
 		key_in_line((struct span){ line, line + text.length }, key, separator);
-	struct scratch scratch = { 0 };
 	struct bytes bytes = { 0 };
 
 	require(line <= part.at && part.at <= part.end && part.end <= line + text.length);
-	encode(&bytes, part, key->flags, &scratch);
+	encode(&bytes, part, key->flags);
 	require(bytes.used && !memchr(bytes.data, 0, bytes.used));
-	scratch_free(&scratch);
 	free(line);
 	return bytes;
 }

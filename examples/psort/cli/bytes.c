@@ -19,7 +19,11 @@ void *resize(void *memory, size_t count, size_t size)
 void bytes_grow(struct bytes *bytes, size_t more)
 {
 	bytes->capacity = bytes->used + greatest(least(more, PTRDIFF_MAX), bytes->used / 2) + 64;
-	bytes->data = resize(bytes->data, bytes->capacity, 1);
+	if (bytes->is_borrowed)
+		bytes->data = memcpy(resize(NULL, bytes->capacity, 1), bytes->data, bytes->used);
+	else
+		bytes->data = resize(bytes->data, bytes->capacity, 1);
+	bytes->is_borrowed = false;
 }
 
 const unsigned char *span_after_last(struct span span, unsigned char byte)

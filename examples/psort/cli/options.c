@@ -27,6 +27,7 @@ enum {
 	CHECK,
 	COMMENT,
 	COMPRESS,
+	COUNT_TIES,
 	DATES,
 	DEBUG,
 	FILES0_FROM,
@@ -85,6 +86,7 @@ static const struct option long_options[] = {
 	{ "address", required_argument, NULL, ADDRESS },
 	{ "codec", required_argument, NULL, CODEC },
 	{ "comment", required_argument, NULL, COMMENT },
+	{ "count", no_argument, NULL, COUNT_TIES },
 	{ "csv", no_argument, NULL, READ_CSV },
 	{ "dates", required_argument, NULL, DATES },
 	{ "format", required_argument, NULL, FORMAT },
@@ -117,7 +119,6 @@ static struct {
 	const char **keys;
 	const char **hosts;
 	const char **worker_argv;
-	const char *compressor;
 } given;
 
 static _Noreturn void print_and_exit(const char *first, const char *second, const char *third)
@@ -222,7 +223,10 @@ static void take_long_option(int option, char *value)
 		set_once(&options.comment, "--comment", value);
 		break;
 	case COMPRESS:
-		set_once(&given.compressor, "--compress-program", value);
+		set_once(&options.compressor, "--compress-program", value);
+		break;
+	case COUNT_TIES:
+		options.count = options.unique = options.stable = true;
 		break;
 	case DATES:
 		options.date_order = (enum date_order)parse_word("--dates", value, dates);
@@ -293,7 +297,8 @@ static void take_option(int option, char *value)
 		options.unique |= option == 'u';
 		break;
 	case 'T':
-		options.directory = options.directory || !*value ? options.directory : value;
+		if (*value)
+			append(&options.directories, value);
 		break;
 	case 't':
 		if (options.separator >= 0 && options.separator != parse_separator(value))
@@ -335,8 +340,9 @@ static void check_mode(void)
 		die("-%c writes nothing, so it takes neither -o nor --limit", options.check);
 	if (options.debug && options.as_sort && (options.check || options.output))
 		die("--debug goes with none of -c, -C and -o");
-	if (given.compressor)
-		report_warning("--compress-program does nothing here");
+	if (options.count &&
+	    (options.check || options.format == STRING_RECORDS || options.format == BUFFER_RECORDS))
+		die("--count goes with none of -c, -C and --format");
 }
 
 static bool names_host(const char *const *words)

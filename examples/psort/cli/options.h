@@ -35,6 +35,7 @@ struct options {
 	unsigned flags; /* for every key that has none */
 	bool stable;	/* or unique: there is no last resort */
 	bool unique;
+	bool count; /* then it is unique too */
 	bool locale;
 	bool as_sort; /* it runs under the name sort */
 	const char *random_source;
@@ -42,9 +43,10 @@ struct options {
 	char check; /* 'c', 'C' or 0 */
 	bool merge;
 	size_t merged_max_files;
-	uint64_t limit;	     /* UINT64_MAX if not given */
-	size_t memory_bytes; /* 0 if not given */
-	const char *directory;
+	uint64_t limit;		  /* UINT64_MAX if not given */
+	size_t memory_bytes;	  /* 0 if not given */
+	const char **directories; /* ends in NULL; or is NULL */
+	const char *compressor;
 	struct psort_options driver;
 };
 

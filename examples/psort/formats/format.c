@@ -1,30 +1,42 @@
 /* What the formats share. */
 #include "formats/format.h"
 
+#include "cli/masks.h"
 #include "cli/options.h"
+#include "cli/report.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-struct bytes header_text;
+enum { SPLIT_ROWS = 1024 };
 
 uint64_t block_line(const struct block *block, const unsigned char *at)
 {
 	return block->lines + 1 +
-	       span_count((struct span){ block->text.data, at }, block->source->line_end);
+	       span_count((struct span){ block->text.data + block->start, at },
+			  block->source->line_end);
 }
 
-void block_refuse(const struct block *block, struct batch *batch, const unsigned char *at,
-		  const char *format, ...)
+void block_refuse(struct block *block, const unsigned char *at, const char *format, ...)
 {
-	const int used = snprintf(batch->problem, sizeof batch->problem, "line %" PRIu64 ": ",
-				  block_line(block, at));
 	va_list arguments;
 
+	if (*block->problem)
+		return;
+
+	const int used = snprintf(block->problem, sizeof block->problem, "line %" PRIu64 ": ",
+				  block_line(block, at));
+
 	va_start(arguments, format);
-	vsnprintf(batch->problem + used, sizeof batch->problem - (size_t)used, format, arguments);
+	vsnprintf(block->problem + used, sizeof block->problem - (size_t)used, format, arguments);
 	va_end(arguments);
+}
+
+void block_check(const struct block *block)
+{
+	if (*block->problem)
+		die("%s: %s", block->source->input.name, block->problem);
 }
 
 /* Without a mark, Latin text has a NUL in every other byte. */
@@ -39,43 +51,48 @@ bool block_is_utf16(const struct block *block)
 	       !text.at[1] == !text.at[3];
 }
 
-void batch_link_keys(struct batch *batch, size_t row_size, size_t offset)
+void block_split(struct block *block, const unsigned char *end)
 {
-	const unsigned char *key = bytes_from(&batch->keys, 0).at;
+	enum { USUAL_LINES = 4 }; /* in a mask. So many are written without a branch. */
+	const struct byte_set line_end = one_byte(block->source->line_end);
+	const unsigned char *line = block->left.at;
 
-	for (size_t i = 0; offset < row_size && i < batch->count; i++) {
-		for (size_t at = offset; at < row_size; at += sizeof(struct psort_slice)) {
-			struct psort_slice *const slice =
-				(void *)(batch->rows.data + i * row_size + at);
+	block->rows.used = block->count * sizeof(struct psort_slice);
 
-			slice->data = key;
-			key += slice->length;
-		}
+	struct psort_slice *const first = (void *)bytes_room(
+		&block->rows, (SPLIT_ROWS + MASK_BYTES + USUAL_LINES) * sizeof(struct psort_slice));
+	struct psort_slice *row = first;
+
+	for (const unsigned char *at = line; at < end && row < first + SPLIT_ROWS;
+	     at += MASK_BYTES) {
+		uint64_t mask = end - at >= MASK_BYTES ?
+					mask_of((struct span){ at, at + MASK_BYTES }, line_end) :
+					mask_of((struct span){ at, end }, line_end);
+
+		do {
+#pragma GCC unroll 4
+			for (int i = 0; i < USUAL_LINES; i++) {
+				const uintptr_t found =
+					(uintptr_t)at + lowest_bit(mask | UINT64_C(1) << 63);
+
+				*row = (struct psort_slice){ line, found - (uintptr_t)line };
+				row += mask != 0;
+				line = mask ? (const unsigned char *)(found + 1) : line;
+				mask &= mask - 1;
+			}
+		} while (mask);
 	}
+	block->count += (size_t)(row - first);
+	block->left.at = line;
+	block->parsed = line == block->left.end;
 }
 
-size_t print_lines(const void *rows, size_t row_size, size_t count, unsigned char end,
-		   bool replaces, struct bytes *text, size_t bytes)
+void block_free(struct block *block)
 {
-	const unsigned char *row = rows;
-	struct bytes own = *text; /* which the copies cannot be writing to */
-	size_t done = 0;
-
-	for (; done < count && own.used < bytes; done++, row += row_size) {
-		const struct psort_slice line = *(const struct psort_slice *)(const void *)row;
-		unsigned char *const to = bytes_room(&own, line.length);
-
-		if (done + PREFETCH_ROWS < count) {
-			const struct psort_slice *const ahead =
-				(const void *)(row + PREFETCH_ROWS * row_size);
-
-			__builtin_prefetch(ahead->data);
-			__builtin_prefetch((const char *)ahead->data + ahead->length);
-		}
-		memcpy(to, line.data, line.length);
-		to[line.length - replaces] = end;
-		own.used += line.length + !replaces;
-	}
-	*text = own;
-	return done;
+	free(block->text.data);
+	free(block->rows.data);
+	free(block->texts.data);
+	free(block->kept.data);
+	free(block->surpluses.data);
+	*block = (struct block){ 0 };
 }

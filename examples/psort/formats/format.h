@@ -3,7 +3,6 @@
 #define COMMAND_FORMAT_H
 
 #include "io/input.h"
-#include "keys/encode.h"
 
 #include <psort/codec.h>
 #include <psort/order.h>
@@ -14,10 +13,12 @@ struct source {
 	bool started;
 	size_t top_bytes; /* that precede its records, once it has started */
 	unsigned char line_end;
-	uint64_t lines;	   /* before the next block */
+	uint64_t lines;	   /* before the next block, if they are counted */
 	struct bytes rest; /* read, but of a record that is not yet whole */
 	/* The format's. */
 	bool crlf;
+	size_t top_lines, comments; /* that have been taken so far */
+	uint64_t top_hash;
 	struct psort_decoder *decoder;
 };
 
@@ -25,105 +26,78 @@ struct source {
 struct block {
 	struct source *source;
 	struct bytes text;
+	size_t start;	  /* of its bytes, in the text */
 	struct span left; /* what has yet to be parsed */
-	uint64_t lines;	  /* before the text */
-	uint64_t rank;	  /* among all blocks, as they were read */
+	uint64_t lines;	  /* before its start */
+	uint64_t rank;	  /* among all blocks */
 	bool last;	  /* of its source */
 	bool parsed;
-};
 
-/* Rows, which point into a block and into keys. */
-struct batch {
-	struct bytes rows;
+	struct bytes rows; /* those that were parsed last */
 	size_t count;
-	size_t largest; /* row, with its texts */
-	struct bytes keys;
-	struct scratch scratch;
-	char problem[512]; /* with the record after the last row, if not empty */
+	struct bytes texts; /* of rows, if those do not point into the text */
+	char problem[512];  /* with its first bad record, if not empty */
+	/* A merge's. */
+	bool has_rows_before;
+	struct bytes kept;
+	/* A table's. */
+	const unsigned char *checked; /* the end of the last record that has been checked */
+	struct bytes surpluses;
 };
 
-/* A row of lines or of a table. Without a key, it ends after its line. */
-struct line_row {
-	struct psort_slice line;
-	struct psort_slice key;
-};
+/* A row of lines or of a table starts with its line, a struct psort_slice without the line's end.
+ */
+static inline struct span line_of(const void *row)
+{
+	const struct psort_slice *const line = row;
 
-/* How rows compare, and what is kept beside. It points into itself. */
-struct row_layout {
-	struct psort_order order;
-	struct psort_key keys[2];
-	struct psort_key carried[2];
-	size_t carried_count;
-};
+	return (struct span){ line->data, (const unsigned char *)line->data + line->length };
+}
 
 struct format {
-	void (*describe)(struct row_layout *layout);
 	/*
 	 * May be NULL. Takes what precedes a source's records off the left of its first block.
-	 * Returns false if it must see more.
+	 * Returns false if it must see more. What it has taken by then does not come again.
 	 */
 	bool (*start)(struct block *block);
 	/*
-	 * May both be NULL. Before any block is parsed, preview is shown the first ones until it
-	 * returns false, or memory allows no more. Then decide runs.
+	 * May be NULL. Before any block is parsed, it is shown the first ones until it returns
+	 * false, or memory allows no more.
 	 */
 	bool (*preview)(const struct block *block);
-	void (*decide)(void);
+	/* Follows that. */
+	void (*describe)(struct psort_order *order);
 	/* Where the last whole record of the left ends. In the last block, it completes one. */
 	const unsigned char *(*cut)(struct block *block);
-	/* Adds rows to an empty batch, until that has about so many bytes of rows or of keys. */
-	void (*parse)(struct block *block, struct batch *batch, size_t bytes);
-	bool parses_in_turn; /* one block after another, not on several threads */
+	/* Sets the block's rows to some of those that are left. */
+	void (*parse)(struct block *block);
 	/*
-	 * Appends rows until the text has so many bytes, and returns how many. Runs on any thread.
+	 * May be NULL. Says that this thread is done with the block. Since parse was last called on
+	 * it, it has had the key of each of those rows made.
 	 */
-	size_t (*print)(const void *rows, size_t count, struct bytes *text, size_t bytes);
+	void (*leave)(struct block *block);
+	/* NULL if rows are lines. Otherwise they are parsed in turn, and this appends them to a
+	 * text. */
+	void (*print)(const void *rows, size_t count, struct bytes *text);
 	/* May be NULL. Runs after all input has been parsed; returns what follows the last row. */
 	const char *(*finish)(void);
 };
 
 extern const struct format lines_format, table_format, string_format, buffer_format;
 
-/* What precedes the first row of the output. */
-extern struct bytes header_text;
-
-/* Sorted rows point all over memory: fetch this many ahead, to cover a miss. */
-enum { PREFETCH_ROWS = 24 };
-
 /* The number of the line, from 1, that holds a byte of the block. */
 uint64_t block_line(const struct block *block, const unsigned char *at);
-/* Sets the batch's problem, which is on that line. */
-void block_refuse(const struct block *block, struct batch *batch, const unsigned char *at,
-		  const char *format, ...) __attribute__((format(printf, 4, 5)));
+/* Sets the block's problem, which is on that line, unless it has one. */
+void block_refuse(struct block *block, const unsigned char *at, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+/* Ends the process if the block has a problem. */
+void block_check(const struct block *block);
 bool block_is_utf16(const struct block *block);
+/* Adds the next lines before a place to the rows. So few are still in the cache when they are used.
+ */
+void block_split(struct block *block, const unsigned char *end);
+void block_free(struct block *block);
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* Adds a row whose texts have so many bytes. */
-static inline void batch_add(struct batch *batch, const void *row, size_t size, size_t text_bytes)
-{
-	bytes_add(&batch->rows, row, size);
-	batch->count++;
-	batch->largest = greatest(batch->largest, size + text_bytes);
-}
-
-/* Adds a line, whose key is what the batch's keys have gained from a position on. */
-static inline void batch_add_line(struct batch *batch, struct span line, size_t key_start)
-{
-	const struct line_row row = { { line.at, span_length(line) },
-				      { NULL, batch->keys.used - key_start } };
-
-	batch_add(batch, &row, sizeof row, row.line.length + row.key.length);
-}
-
-/*
- * Points the slices from an offset to the end of each row into keys, now that those move no more.
- */
-void batch_link_keys(struct batch *batch, size_t row_size, size_t offset);
-/*
- * As a format's print, for rows that start with a line. end follows it, or replaces its last byte.
- */
-size_t print_lines(const void *rows, size_t row_size, size_t count, unsigned char end,
-		   bool replaces, struct bytes *text, size_t bytes);
 
 #endif

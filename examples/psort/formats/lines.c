@@ -2,16 +2,13 @@
 #include "cli/options.h"
 #include "cli/report.h"
 #include "formats/format.h"
-#include "keys/alphabet.h"
-#include "keys/collate.h"
+#include "formats/header.h"
+#include "formats/line_order.h"
 #include "keys/fields.h"
 #include "tables/separator.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* A row is a slice, a line_row or a collated_row. */
-static size_t row_size;
 
 static void explain(void)
 {
@@ -34,29 +31,9 @@ static void explain(void)
 	}
 }
 
-static void describe(struct row_layout *layout)
+static void describe(struct psort_order *order)
 {
-	struct psort_order *const order = &layout->order;
-	const bool last_resort = !options.key_count || !options.stable;
-	const struct psort_key line =
-		PSORT_KEY(struct line_row, line, options.flags & REVERSE ? PSORT_DESCENDING : 0);
-
-	row_size = alphabet.collates || options.key_count ? sizeof(struct line_row) :
-							    sizeof(struct psort_slice);
-	if (row_size == sizeof(struct line_row))
-		layout->keys[order->key_count++] =
-			(struct psort_key)PSORT_KEY(struct line_row, key, 0);
-	if (last_resort && !alphabet.collates)
-		layout->keys[order->key_count++] = line;
-	else
-		layout->carried[layout->carried_count++] = line;
-	if (alphabet.collates) {
-		row_size = sizeof(struct collated_row);
-		order->compare = collate_compare;
-		layout->carried[layout->carried_count++] =
-			(struct psort_key)PSORT_KEY(struct collated_row, ties, 0);
-	}
-	order->row_size = row_size;
+	order_lines(order);
 	if (options.debug)
 		explain();
 }
@@ -98,52 +75,59 @@ static void name_columns(const struct block *block, struct span line)
 	free(names.text.data);
 }
 
-static void take_header(struct block *block, const unsigned char *end)
-{
-	struct span header = { block->left.at, end };
+/* The source whose top is written. */
+static const struct source *first_with_top;
 
-	block->left.at = end;
-	header.end -= end[-1] == options.terminator;
-	if (!header_text.used) {
-		if (options.header_lines)
-			name_columns(block,
-				     (struct span){ span_after_last(header, options.terminator),
-						    header.end });
-		bytes_add(&header_text, header.at, span_length(header));
-		bytes_put(&header_text, options.terminator);
-	} else if (span_length(header) + 1 != header_text.used ||
-		   memcmp(header.at, header_text.data, span_length(header)) != 0) {
-		report_warning(
-			"%s: line 1: this header is dropped, though it differs from the first",
-			block->source->input.name);
-	}
+static void take_top_line(struct block *block, struct span line)
+{
+	struct source *const source = block->source;
+
+	block->left.at = line.end + (line.end < block->left.end);
+	first_with_top = first_with_top ? first_with_top : source;
+	for (const unsigned char *at = line.at; at <= line.end; at++)
+		source->top_hash = (source->top_hash + 1 + (at < line.end ? *at : 256U)) *
+				   UINT64_C(0x100000001b3);
+	if (source != first_with_top)
+		return;
+	header_add(line);
+	header_add((struct span){ &options.terminator, &options.terminator + 1 });
+}
+
+static bool is_comment(const struct source *source, struct span line)
+{
+	if (!source->comments && span_starts_with(line, BYTE_ORDER_MARK))
+		line.at += strlen(BYTE_ORDER_MARK);
+	return options.comment && !source->top_lines && span_starts_with(line, options.comment);
 }
 
 static bool start(struct block *block)
 {
-	struct span rest = block->left;
+	struct source *const source = block->source;
 
-	if (options.comment) {
-		rest.at += span_starts_with(rest, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	for (bool in_top = true; in_top;) {
+		const struct span line = { block->left.at,
+					   span_find(block->left, options.terminator) };
 
-		const struct opening opening = opening_find(rest, options.terminator);
-
-		rest.at = span_length(opening.comment) ? opening.end : block->left.at;
-	}
-
-	const unsigned char *const comments_end = rest.at;
-
-	for (size_t i = 0;
-	     i < greatest(options.header_lines, 1) && (rest.at < rest.end || !block->last); i++) {
-		rest.at = span_find(rest, options.terminator);
-		if (rest.at == rest.end && !block->last)
+		if (line.end == block->left.end && !block->last)
 			return false;
-		rest.at += rest.at < rest.end;
+		if (line.at == block->left.end)
+			break;
+		if (!source->comments && !source->top_lines)
+			warn_of_surprises(block);
+		if (is_comment(source, line)) {
+			source->comments++;
+			take_top_line(block, line);
+		} else if ((in_top = source->top_lines < options.header_lines)) {
+			take_top_line(block, line);
+			in_top = ++source->top_lines < options.header_lines;
+			if (!in_top && source == first_with_top)
+				name_columns(block, line);
+		}
 	}
-	warn_of_surprises(block);
-	rest.at = options.header_lines ? rest.at : comments_end;
-	if (rest.at > block->left.at)
-		take_header(block, rest.at);
+	if (source->top_hash && source->top_hash != first_with_top->top_hash)
+		report_warning(
+			"%s: line 1: this header is dropped, though it differs from the first",
+			source->input.name);
 	return true;
 }
 
@@ -156,43 +140,12 @@ static const unsigned char *cut(struct block *block)
 	return span_after_last(block->left, options.terminator);
 }
 
-static void add_with_key(struct batch *batch, struct span line)
+static void parse(struct block *block)
 {
-	const size_t key_start = batch->keys.used;
-
-	for (const struct keydef *key = options.keys; key < options.keys + options.key_count; key++)
-		encode(&batch->keys, key_in_line(line, key, options.separator), key->flags,
-		       &batch->scratch);
-	batch_add_line(batch, line, key_start);
-}
-
-static void parse(struct block *block, struct batch *batch, size_t bytes)
-{
-	struct span left = block->left;
-
-	while (left.at < left.end && batch->rows.used < bytes && batch->keys.used < bytes) {
-		const struct span line = { left.at, span_find(left, options.terminator) };
-
-		left.at = line.end + 1;
-		if (row_size == sizeof(struct psort_slice)) {
-			batch_add(batch, &(struct psort_slice){ line.at, span_length(line) },
-				  sizeof(struct psort_slice), span_length(line));
-		} else if (row_size == sizeof(struct line_row)) {
-			add_with_key(batch, line);
-		} else {
-			collate_add(batch, line);
-		}
-	}
-	batch_link_keys(batch, row_size, offsetof(struct line_row, key));
-	block->left = left;
-	block->parsed = left.at == left.end;
-}
-
-static size_t print(const void *rows, size_t count, struct bytes *text, size_t bytes)
-{
-	return print_lines(rows, row_size, count, options.terminator, false, text, bytes);
+	block->count = 0;
+	block_split(block, block->left.end);
 }
 
 const struct format lines_format = {
-	.describe = describe, .start = start, .cut = cut, .parse = parse, .print = print
+	.start = start, .describe = describe, .cut = cut, .parse = parse
 };

@@ -7,15 +7,17 @@
 
 #include <stdio.h>
 
-enum { STEP_ITEMS = 256 };
+enum { STEP_ITEMS = 256, PREFETCH_ROWS = 24 };
 
 static bool met_eot;
 
-static void describe_by(struct row_layout *layout, size_t row_size, struct psort_key key)
+static void describe_by(struct psort_order *order, size_t row_size, struct psort_key given)
 {
+	static struct psort_key key;
+
+	key = given;
 	key.flags = options.flags & REVERSE ? PSORT_DESCENDING : 0;
-	layout->order.row_size = row_size;
-	layout->keys[layout->order.key_count++] = key;
+	*order = (struct psort_order){ row_size, &key, 1 };
 }
 
 /* A decoder takes its input cut at any byte. */
@@ -25,20 +27,20 @@ static const unsigned char *cut_anywhere(struct block *block)
 }
 
 /* An editor may add line ends after the EOT. Anything else would be dropped unseen. */
-static void refuse_after_eot(struct block *block, struct batch *batch)
+static void refuse_after_eot(struct block *block)
 {
 	struct span *const left = &block->left;
 
 	while (left->at < left->end && (*left->at == '\r' || *left->at == '\n'))
 		left->at++;
 	if (left->at < left->end)
-		block_refuse(block, batch, left->at,
+		block_refuse(block, left->at,
 			     "there is more after the EOT (0x04) that ends the records; remove one "
 			     "or the other");
 }
 
 /* Returns how many items it read, at most STEP_ITEMS. Their keys hold until the next call. */
-static size_t read_items(struct block *block, struct batch *batch, const struct psort_codec *codec,
+static size_t read_items(struct block *block, const struct psort_codec *codec,
 			 struct psort_item *items)
 {
 	struct psort_decoder **const decoder = &block->source->decoder;
@@ -49,50 +51,54 @@ static size_t read_items(struct block *block, struct batch *batch, const struct 
 		die("%s", psort_last_error());
 	if (psort_decoder_met_eot(*decoder)) {
 		met_eot = block->parsed = true;
-		refuse_after_eot(block, batch);
+		refuse_after_eot(block);
 		return 0;
 	}
 	block->parsed = !rest.length;
 	if ((rest.length || block->last) &&
 	    psort_decode(*decoder, rest.length ? &rest : NULL, items, STEP_ITEMS, &count)) {
-		snprintf(batch->problem, sizeof batch->problem, "%s", psort_last_error());
+		snprintf(block->problem, sizeof block->problem, "%s", psort_last_error());
 		block->parsed = true;
 	}
 	block->left.at = rest.data;
-	batch->count += count;
+	block->count += count;
 	return count;
 }
 
-static void describe_string(struct row_layout *layout)
+static void describe_string(struct psort_order *order)
 {
-	describe_by(layout, sizeof(struct psort_item),
+	describe_by(order, sizeof(struct psort_item),
 		    (struct psort_key)PSORT_KEY(struct psort_item, key, 0));
 }
 
-static void parse_string(struct block *block, struct batch *batch, size_t bytes)
+static void parse_string(struct block *block)
 {
 	struct psort_item items[STEP_ITEMS];
 
-	while (!block->parsed && batch->rows.used < bytes) {
-		const size_t count = read_items(block, batch, psort_codec_string(), items);
+	block->rows.used = block->texts.used = 0;
+	while (!block->parsed) {
+		const size_t count = read_items(block, psort_codec_string(), items);
 
-		bytes_add(&batch->rows, items, count * sizeof *items);
-		for (size_t i = 0; i < count; i++) {
-			bytes_add(&batch->keys, items[i].key.data, items[i].key.length);
-			batch->largest =
-				greatest(batch->largest, sizeof *items + items[i].key.length);
-		}
+		bytes_add(&block->rows, items, count * sizeof *items);
+		for (size_t i = 0; i < count; i++)
+			bytes_add(&block->texts, items[i].key.data, items[i].key.length);
 	}
-	batch_link_keys(batch, sizeof *items, offsetof(struct psort_item, key));
+
+	/* The keys move no more. */
+	const unsigned char *key = bytes_from(&block->texts, 0).at;
+	struct psort_item *const rows = (void *)block->rows.data;
+
+	for (size_t i = 0; i < block->count; key += rows[i++].key.length)
+		rows[i].key.data = key;
 }
 
-static size_t print_string(const void *rows, size_t count, struct bytes *text, size_t bytes)
+static void print_string(const void *rows, size_t count, struct bytes *text)
 {
 	const struct psort_codec *const codec = psort_codec_string();
 	const struct psort_item *const items = rows;
 	size_t done = 0;
 
-	for (size_t encoded, size; done < count && text->used < bytes; done += encoded) {
+	for (size_t encoded, size; done < count; done += encoded) {
 		unsigned char *const to =
 			bytes_room(text, psort_encode_bound(codec, items[done].key.length));
 		const size_t step = least(PREFETCH_ROWS, count - done);
@@ -104,7 +110,6 @@ static size_t print_string(const void *rows, size_t count, struct bytes *text, s
 			die("%s", psort_last_error());
 		text->used += size;
 	}
-	return done;
 }
 
 static const char *finish_string(void)
@@ -112,46 +117,43 @@ static const char *finish_string(void)
 	return met_eot ? "\004" : "";
 }
 
-static void describe_buffer(struct row_layout *layout)
+static void describe_buffer(struct psort_order *order)
 {
 	describe_by(
-		layout, sizeof(struct psort_record),
+		order, sizeof(struct psort_record),
 		(struct psort_key){ .type = PSORT_RECORD, .length = sizeof(struct psort_record) });
 }
 
 /* Setting each record anew zeroes its padding. */
-static void parse_buffer(struct block *block, struct batch *batch, size_t bytes)
+static void parse_buffer(struct block *block)
 {
 	struct psort_item items[STEP_ITEMS];
 
-	while (!block->parsed && batch->rows.used < bytes) {
-		const size_t count = read_items(block, batch, psort_codec_buffer(), items);
+	block->rows.used = 0;
+	while (!block->parsed) {
+		const size_t count = read_items(block, psort_codec_buffer(), items);
 		struct psort_record *const to =
-			(void *)bytes_room(&batch->rows, count * sizeof *to);
+			(void *)bytes_room(&block->rows, count * sizeof *to);
 
 		for (size_t i = 0; i < count; i++)
 			psort_record_set(&to[i], items[i].id, items[i].key.data,
 					 items[i].key.length);
-		batch->rows.used += count * sizeof *to;
+		block->rows.used += count * sizeof *to;
 	}
 }
 
-static size_t print_buffer(const void *rows, size_t count, struct bytes *text, size_t bytes)
+static void print_buffer(const void *rows, size_t count, struct bytes *text)
 {
-	count = least(count, 1 + bytes / sizeof(struct psort_record));
 	bytes_add(text, rows, count * sizeof(struct psort_record));
-	return count;
 }
 
 const struct format string_format = { .describe = describe_string,
 				      .cut = cut_anywhere,
 				      .parse = parse_string,
-				      .parses_in_turn = true,
 				      .print = print_string,
 				      .finish = finish_string };
 
 const struct format buffer_format = { .describe = describe_buffer,
 				      .cut = cut_anywhere,
 				      .parse = parse_buffer,
-				      .parses_in_turn = true,
 				      .print = print_buffer };

@@ -3,13 +3,12 @@
 
 #include "cli/options.h"
 #include "cli/report.h"
-#include "keys/fields.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* After a block: room for a last line end, and for reading past that. */
-enum { SLACK_BYTES = 2 + LINE_SLACK_BYTES };
+/* Room after a block for a last CRLF, and before one that is read ahead for the rest of another. */
+enum { SLACK_BYTES = 2, FRONT_BYTES = 4096 };
 
 /* Without -S, a preview holds at most the default of inputs that cannot be read twice. */
 enum { PREVIEW_BLOCK_BYTES = 128 << 10, PREVIEW_DEFAULT_BYTES = 256 << 20 };
@@ -49,7 +48,8 @@ void inputs_list(struct inputs *inputs, const struct format *format)
 {
 	bool sized = true;
 
-	*inputs = (struct inputs){ .format = format };
+	*inputs = (struct inputs){ .format = format,
+				   .counts_lines = options.check || options.format != LINES };
 	if (options.input_list)
 		read_list(inputs);
 	for (size_t i = 0; i < options.input_count; i++)
@@ -88,44 +88,141 @@ void inputs_free(struct inputs *inputs)
 	free(inputs->names.data);
 }
 
-bool source_read(struct inputs *inputs, struct source *source, struct block *block, size_t bytes)
+static void clear_block(struct inputs *inputs, struct source *source, struct block *block)
 {
-	const struct format *const format = inputs->format;
-	struct bytes *const text = &block->text;
-	const unsigned char *end;
-	size_t wanted = 0;
+	block->source = source;
+	block->lines = source->lines;
+	block->rank = inputs->blocks_read++;
+	block->last = block->parsed = block->has_rows_before = false;
+	block->count = 0;
+	*block->problem = '\0';
+}
 
-	if (source->input.ended)
-		return false;
-	*block = (struct block){ .source = source,
-				 .text = *text,
-				 .lines = source->lines,
-				 .rank = inputs->blocks_read++ };
-	text->used = 0;
-	bytes_add(text, source->rest.data, source->rest.used);
-	/* What a pipe has is taken at once. But a long record is looked at only as it doubles. */
-	do {
-		do
-			inputs->bytes_read +=
-				input_read(&source->input, text, greatest(bytes, text->used / 2));
-		while (text->used < wanted && !source->input.ended);
-		wanted = text->used < bytes ? 0 : 2 * text->used;
-		block->last = source->input.ended;
-		memset(bytes_room(text, SLACK_BYTES), 0, SLACK_BYTES);
-		block->left = bytes_from(text, least(source->top_bytes, text->used));
-		if (!source->started && (!format->start || format->start(block))) {
-			source->started = true;
-			source->top_bytes = (size_t)(block->left.at - text->data);
+/* Shows the format what has been read. Returns where its last whole record ends. */
+static const unsigned char *look(const struct format *format, struct block *block)
+{
+	struct source *const source = block->source;
+	struct bytes *const text = &block->text;
+
+	block->last = source->input.ended;
+	bytes_room(text, SLACK_BYTES);
+	block->left = bytes_from(text, least(block->start + source->top_bytes, text->used));
+	if (source->started)
+		return format->cut(block);
+	source->started = !format->start || format->start(block);
+
+	const size_t taken = (size_t)(block->left.at - text->data) - block->start;
+
+	if (source->started) {
+		source->top_bytes = taken;
+		return format->cut(block);
+	}
+	/* So a header of any length needs little memory. */
+	block->lines = block_line(block, block->left.at) - 1;
+	memmove(text->data + block->start, block->left.at, span_length(block->left));
+	text->used -= taken;
+	return block->left.at;
+}
+
+/* Reads until the block has a whole record, and keeps what follows its last for the next. */
+static void complete(struct inputs *inputs, struct block *block, size_t bytes)
+{
+	struct source *const source = block->source;
+	struct bytes *const text = &block->text;
+	const unsigned char *end = look(inputs->format, block);
+
+	/* If a new line did not end the record, it is looked at again only when it has doubled. */
+	for (size_t wanted = 0; end == block->left.at && !source->input.ended;) {
+		bool has_line = false;
+
+		while (!source->input.ended && (!has_line || text->used < wanted)) {
+			const size_t before = text->used;
+
+			inputs->bytes_read += input_read(&source->input, text, bytes);
+			has_line |= span_find(bytes_from(text, before), source->line_end) <
+					    text->data + text->used ||
+				    inputs->format->print ||
+				    (!source->started && text->used >= 2 * wanted);
 		}
-		end = source->started ? format->cut(block) : block->left.at;
-	} while (!source->input.ended && end == block->left.at);
-	free(source->rest.data);
-	source->rest = (struct bytes){ 0 };
+		end = look(inputs->format, block);
+		wanted = text->used - block->start < bytes ? 0 : 2 * text->used;
+	}
+	source->rest.used = 0;
 	bytes_add(&source->rest, end, span_length((struct span){ end, block->left.end }));
-	source->lines = block_line(block, end) - 1;
+	if (inputs->counts_lines)
+		source->lines = block_line(block, end) - 1;
 	source->top_bytes = 0;
 	block->left.end = end;
+	block->checked = block->left.at;
+}
+
+bool source_read(struct inputs *inputs, struct source *source, struct block *block, size_t bytes,
+		 bool patient)
+{
+	struct bytes *const text = &block->text;
+
+	if (source->input.ended) {
+		input_close(&source->input);
+		free(source->rest.data);
+		source->rest = (struct bytes){ 0 };
+		return false;
+	}
+	clear_block(inputs, source, block);
+	text->used = block->start = 0;
+	bytes_add(text, source->rest.data, source->rest.used);
+
+	size_t got = 0;
+
+	do
+		got += input_read(&source->input, text, bytes - got);
+	while (patient && got < bytes && !source->input.ended);
+	inputs->bytes_read += got;
+	complete(inputs, block, bytes);
 	return true;
+}
+
+void source_read_ahead(const struct source *source, struct block *block, uint64_t offset,
+		       size_t bytes)
+{
+	struct bytes *const text = &block->text;
+
+	/* Growing would copy what is there, and its size varies a little from block to block. */
+	if (text->capacity <= FRONT_BYTES + bytes + SLACK_BYTES) {
+		free(text->data);
+		*text = (struct bytes){ 0 };
+		bytes_room(text, FRONT_BYTES + bytes + bytes / 8 + SLACK_BYTES);
+	}
+	input_read_at(&source->input, text->data + FRONT_BYTES, bytes, offset);
+	block->start = FRONT_BYTES;
+	text->used = FRONT_BYTES + bytes;
+}
+
+void source_read_on(struct inputs *inputs, struct source *source, struct block *block,
+		    uint64_t offset)
+{
+	struct bytes *const text = &block->text;
+	const size_t bytes = text->used - block->start, rest = source->rest.used;
+
+	clear_block(inputs, source, block);
+	/* A long record before this block may have taken some of its bytes, or all. */
+	if (source->input.ended || source->input.offset >= offset + bytes) {
+		block->left = bytes_from(text, block->start = text->used);
+		block->parsed = true;
+		return;
+	}
+	block->start += (size_t)(source->input.offset - offset);
+	inputs->bytes_read += text->used - block->start;
+	input_seek(&source->input, offset + bytes);
+	if (rest > block->start) {
+		bytes_room(text, rest);
+		memmove(text->data + rest, text->data + block->start, text->used - block->start);
+		text->used += rest - block->start;
+		block->start = rest;
+	}
+	block->start -= rest;
+	if (rest)
+		memcpy(text->data + block->start, source->rest.data, rest);
+	complete(inputs, block, bytes);
 }
 
 /* Returns whether the format wants to see more. */
@@ -136,7 +233,8 @@ static bool preview_source(struct inputs *inputs, struct source *source, struct 
 	bool more = true;
 
 	input_keep(&source->input);
-	while (more && source_read(inputs, source, block, PREVIEW_BLOCK_BYTES)) {
+	while (more && !source->input.ended) {
+		source_read(inputs, source, block, PREVIEW_BLOCK_BYTES, false);
 		if (top_bytes == SIZE_MAX)
 			top_bytes = (size_t)(block->left.at - block->text.data);
 		more = inputs->format->preview(block) &&
@@ -154,36 +252,9 @@ void inputs_preview(struct inputs *inputs)
 	uint64_t room = options.memory_bytes ? options.memory_bytes / 2 : PREVIEW_DEFAULT_BYTES;
 	struct block block = { 0 };
 
-	if (!inputs->format->preview)
-		return;
-	for (size_t i = 0; i < inputs->count; i++)
+	for (size_t i = 0; inputs->format->preview && i < inputs->count; i++)
 		if (!preview_source(inputs, &inputs->sources[i], &block, &room))
 			break;
-	free(block.text.data);
+	block_free(&block);
 	inputs->bytes_read = 0;
-	inputs->format->decide();
-}
-
-bool block_parse(const struct inputs *inputs, struct block *block, struct batch *batch,
-		 size_t bytes)
-{
-	if (block->parsed)
-		return false;
-	batch->rows.used = batch->keys.used = batch->count = batch->largest = 0;
-	inputs->format->parse(block, batch, bytes);
-	return true;
-}
-
-void batch_check(const struct block *block, const struct batch *batch)
-{
-	if (*batch->problem)
-		die("%s: %s", block->source->input.name, batch->problem);
-}
-
-void block_free(struct block *block, struct batch *batch)
-{
-	free(block->text.data);
-	free(batch->rows.data);
-	free(batch->keys.data);
-	scratch_free(&batch->scratch);
 }

@@ -4,13 +4,16 @@
 
 #include "formats/format.h"
 
+#include <stdatomic.h>
+
 struct inputs {
 	const struct format *format;
 	struct source *sources;
 	size_t count;
+	bool counts_lines;    /* for messages */
 	uint64_t bytes_total; /* 0 if one is no plain file */
-	uint64_t bytes_read;
-	uint64_t blocks_read;
+	_Atomic uint64_t bytes_read;
+	_Atomic uint64_t blocks_read;
 	struct bytes names;
 };
 
@@ -19,18 +22,22 @@ void inputs_list(struct inputs *inputs, const struct format *format);
 /* Whether fd is a regular file that is also an input. */
 bool inputs_include(const struct inputs *inputs, int fd);
 void inputs_free(struct inputs *inputs);
-
-/* Shows the format as much of the inputs as it wants to see. They are then read from their start.
+/*
+ * Shows the format as much of the inputs as it wants to see. They are then read from their start.
  */
 void inputs_preview(struct inputs *inputs);
-/* Reads a block of about so many bytes, or one long record. Returns false after the last. */
-bool source_read(struct inputs *inputs, struct source *source, struct block *block, size_t bytes);
 
-/* Parses the block's next rows into the batch. Returns false if the block is used up. */
-bool block_parse(const struct inputs *inputs, struct block *block, struct batch *batch,
-		 size_t bytes);
-/* Ends the process if the rows of the batch were followed by a bad record. */
-void batch_check(const struct block *block, const struct batch *batch);
-void block_free(struct block *block, struct batch *batch);
+/*
+ * Reads a block of about so many bytes, or one long record. Unless it is patient, it takes what a
+ * pipe has at once. Returns false after the last. One thread at a time reads a source.
+ */
+bool source_read(struct inputs *inputs, struct source *source, struct block *block, size_t bytes,
+		 bool patient);
+/* Any thread may read some of a plain file into a block before its turn. */
+void source_read_ahead(const struct source *source, struct block *block, uint64_t offset,
+		       size_t bytes);
+/* As source_read, in that block's turn. */
+void source_read_on(struct inputs *inputs, struct source *source, struct block *block,
+		    uint64_t offset);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "cli/report.h"
+#include "formats/header.h"
 #include "io/compressed.h"
 #include "tables/separator.h"
 
@@ -170,7 +171,7 @@ bool table_preview(const struct block *block)
 					&spare);
 		more = ++records % PREVIEW_STEP_RECORDS || wants_more(records);
 	}
-	free(record.cells);
+	record_free(&record);
 	free(cell.data);
 	free(spare.data);
 	return more;
@@ -206,8 +207,40 @@ static void explain(void)
 	}
 }
 
+unsigned char table_separator(void)
+{
+	return table.top.dialect.separator == BLANKS ? ' ' :
+						       (unsigned char)table.top.dialect.separator;
+}
+
+size_t table_pad(struct span *text)
+{
+	const size_t cells = table.top.dialect.cells;
+	struct record record = { 0 };
+	size_t count = record_parse(&record, *text, &table.top.dialect) ? record.count : cells;
+
+	record_free(&record);
+	while (text->at < text->end && text->end[-1] == '\r')
+		text->end--;
+	for (; count > cells && text->end[-1] == table_separator(); count--)
+		text->end--;
+	return 1 + (table.top.dialect.separator == BLANKS ? 0 : cells - least(count, cells));
+}
+
+static void name_count_column(void)
+{
+	const bool has_cr = header_text.used > 1 && header_text.data[header_text.used - 2] == '\r';
+
+	header_text.used -= 1U + has_cr;
+	bytes_put(&header_text, table_separator());
+	bytes_add(&header_text, "count\r", strlen("count") + has_cr);
+	bytes_put(&header_text, table.top.dialect.line_end);
+}
+
 void table_decide(void)
 {
+	if (options.count && table.top.header)
+		name_count_column();
 	key_columns_decide(&table.keys);
 	if (options.debug && table.file)
 		explain();

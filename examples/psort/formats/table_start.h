@@ -13,12 +13,18 @@ struct table {
 	struct key_columns keys;
 };
 
-/* All but the dialect's cells and the columns' notes stay as they are after the preview. */
+/* Only the columns' notes change after the preview. */
 extern struct table table;
 
-/* As a format's start, preview and decide. */
+/* As a format's start and preview. */
 bool table_start(struct block *block);
 bool table_preview(const struct block *block);
+/* Follows the preview. */
 void table_decide(void);
+
+/* For a column that is added at the end: cuts a record after its cells, and returns how many
+ * separators must follow. */
+size_t table_pad(struct span *text);
+unsigned char table_separator(void);
 
 #endif

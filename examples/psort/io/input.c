@@ -52,6 +52,9 @@ void input_open(struct input *input)
 		is_stdin(input) ? STDIN_FILENO : open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (input->fd < 0)
 		fail(input);
+	input->offset = input->is_plain_file && is_stdin(input) ?
+				(uint64_t)lseek(input->fd, 0, SEEK_CUR) :
+				0;
 	if (input->decompressor.name) {
 		program_start(&input->decompressor, "-dc", input->fd);
 		close(input->fd);
@@ -101,12 +104,33 @@ size_t input_read(struct input *input, struct bytes *text, size_t most)
 		keep(input, text->data + text->used, (size_t)got);
 	text->used += (size_t)got;
 	input->bytes_given += (uint64_t)got;
+	input->offset += (uint64_t)got;
 	/* Only the program's status tells the end of a file from a file that is cut short. */
 	if (!got && input->decompressor.name)
 		program_finish(&input->decompressor);
-	if (!got)
-		input_close(input);
+	input->ended = !got;
 	return (size_t)got;
+}
+
+void input_read_at(const struct input *input, unsigned char *to, size_t count, uint64_t offset)
+{
+	for (size_t done = 0; done < count;) {
+		const ssize_t got =
+			pread(input->fd, to + done, count - done, (off_t)(offset + done));
+
+		if (!got)
+			die("cannot read %s: it was cut short meanwhile", input->name);
+		if (got < 0 && errno != EINTR)
+			fail(input);
+		done += got > 0 ? (size_t)got : 0;
+	}
+}
+
+void input_seek(struct input *input, uint64_t offset)
+{
+	if (lseek(input->fd, (off_t)offset, SEEK_SET) < 0)
+		fail(input);
+	input->offset = offset;
 }
 
 void input_keep(struct input *input)
@@ -118,11 +142,13 @@ void input_rewind(struct input *input)
 {
 	if (!input->is_plain_file) {
 		input->ends_after_kept = input->ended;
+		if (input->ended)
+			input_close(input);
 	} else if (!is_stdin(input)) {
 		input_close(input);
 		input->opened = false;
-	} else if (lseek(STDIN_FILENO, -(off_t)input->bytes_given, SEEK_CUR) < 0) {
-		fail(input);
+	} else {
+		input_seek(input, input->offset - input->bytes_given);
 	}
 	input->keeps = input->ended = false;
 }
@@ -131,7 +157,8 @@ void input_close(struct input *input)
 {
 	if (input->decompressor.name)
 		program_stop(&input->decompressor);
-	else if (input->opened && !input->ended && !input->ends_after_kept && !is_stdin(input))
+	else if (input->opened && !is_stdin(input) && input->fd >= 0)
 		close(input->fd);
+	input->fd = is_stdin(input) ? input->fd : -1;
 	input->ended = true;
 }

@@ -20,6 +20,7 @@ struct input {
 	bool is_plain_file; /* it gives the size bytes of a regular file, and can be read again */
 	struct program decompressor; /* without a name if there is none */
 	int fd;
+	uint64_t offset; /* in a plain file, of the next byte */
 	bool opened;
 	bool ended;
 	/* Of an input that is to be read again. */
@@ -35,13 +36,17 @@ struct input input_at(const char *path);
 void input_open(struct input *input);
 /* Appends up to so many bytes, and returns their number, which is 0 at the end. */
 size_t input_read(struct input *input, struct bytes *text, size_t most);
+/* Any thread may read bytes that an open plain file has. That does not move its offset. */
+void input_read_at(const struct input *input, unsigned char *to, size_t count, uint64_t offset);
+/* Moves the offset of an open plain file. */
+void input_seek(struct input *input, uint64_t offset);
 /*
  * From input_keep, which comes before any read, to input_rewind, an input that is no plain file
  * holds in memory all that it gives. After input_rewind it gives the same bytes again.
  */
 void input_keep(struct input *input);
 void input_rewind(struct input *input);
-/* Lets go of an input that may not have been read to its end. */
+/* Lets go of an input, which need not have been read to its end. It may be called again. */
 void input_close(struct input *input);
 
 #endif

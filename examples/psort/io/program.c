@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -29,17 +30,14 @@ static _Noreturn void fail(const struct program *program, const char *event, con
 static int spawn_with(struct program *program, const char *option,
 		      const posix_spawn_file_actions_t *actions)
 {
-	char words[2][16];
-	char *const argv[] = { words[0], words[1], NULL };
+	/* posix_spawn does not write to them. */
+	char *const argv[] = { (char *)(uintptr_t)program->name, (char *)(uintptr_t)option, NULL };
 	posix_spawnattr_t attributes;
 	sigset_t signals;
 	int err = posix_spawnattr_init(&attributes);
 
 	if (err)
 		return err;
-	assert(strlen(program->name) < sizeof *words && strlen(option) < sizeof *words);
-	snprintf(words[0], sizeof *words, "%s", program->name);
-	snprintf(words[1], sizeof *words, "%s", option);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 	sigemptyset(&signals);
 	posix_spawnattr_setsigmask(&attributes, &signals);
@@ -94,7 +92,8 @@ static int close_and_wait(struct program *program)
 	int status;
 
 	assert(program->pid > 0);
-	close(program->pipe_fd);
+	if (program->pipe_fd >= 0)
+		close(program->pipe_fd);
 	while (waitpid(program->pid, &status, 0) < 0)
 		if (errno != EINTR)
 			fail(program, "was lost", strerror(errno));

@@ -10,10 +10,11 @@ struct program {
 	const char *file_name; /* for messages */
 	bool writes_file;      /* and we write to the pipe; or else both read */
 	pid_t pid;	       /* 0 unless it runs */
-	int pipe_fd;
+	int pipe_fd;	       /* -1 if the caller has closed it */
 };
 
-/* Starts it with one option. file_fd becomes its stdin or stdout, and stays the caller's too. */
+/* Starts it with one option or NULL. file_fd becomes its stdin or stdout, and stays the caller's
+ * too. */
 void program_start(struct program *program, const char *option, int file_fd);
 /* Closes the pipe, waits for the program, and checks that it succeeded. */
 void program_finish(struct program *program);

@@ -1,8 +1,6 @@
 /* Asks the locale about each byte once. */
 #include "keys/alphabet.h"
 
-#include "keys/weights.h"
-
 #include <ctype.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -50,21 +48,21 @@ bool alphabet_start(bool from_environment)
 {
 	const bool found = setlocale(LC_ALL, from_environment ? "" : "C");
 	const char *const collation = setlocale(LC_COLLATE, NULL);
+	int blanks = 0;
 
 	alphabet.collates = strcmp(collation, "C") != 0 && strcmp(collation, "POSIX") != 0;
 	alphabet.decimal_point = single_byte(localeconv()->decimal_point, '.');
 	alphabet.thousands_separator = single_byte(localeconv()->thousands_sep, -1);
 	for (int byte = 0; byte < 256; byte++) {
 		alphabet.blank[byte] = isblank(byte) || byte == '\n';
+		blanks += alphabet.blank[byte];
 		alphabet.in_dictionary[byte] = isalnum(byte) || alphabet.blank[byte];
 		alphabet.printable[byte] = isprint(byte);
 		alphabet.upper[byte] = (unsigned char)toupper(byte);
 	}
-	alphabet.blanks_are_low = !memchr(alphabet.blank + ' ' + 1, true, 0xff - ' ');
+	alphabet.has_usual_blanks = blanks == 3;
 	rank_for_versions();
 	name_months(alphabet.months, short_names);
 	name_months(alphabet.full_months, full_names);
-	if (alphabet.collates)
-		weights_start();
 	return found;
 }

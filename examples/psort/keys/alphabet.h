@@ -11,7 +11,7 @@ struct alphabet {
 	int decimal_point;
 	int thousands_separator; /* -1 if there is none of one byte */
 	bool blank[256];	 /* a newline is too, as it can lie in a line that ends in NUL */
-	bool blanks_are_low;	 /* none is over a space */
+	bool has_usual_blanks;	 /* a space, a tab and a newline, and no others */
 	bool in_dictionary[256];
 	bool printable[256];
 	unsigned char upper[256];

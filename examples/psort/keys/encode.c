@@ -1,37 +1,66 @@
 /* Texts, versions, months and shuffles as bytes, and the choice among the orders. */
 #include "keys/encode.h"
 
-#include "keys/numbers.h"
-#include "keys/weights.h"
+#include "cli/report.h"
 
-#include <stdlib.h>
+#include <psort/error.h>
+#include <psort/order.h>
 
 /* A byte up to ESCAPE is written as ESCAPE and then one more than itself. */
 enum { END = 1, ESCAPE = 2 };
 
+/* For the steps on the way. A longer text takes memory from the heap. */
+enum { STACK_BYTES = 256 };
+
 uint64_t shuffle_seed[2];
 
-void scratch_free(struct scratch *scratch)
+/* Whether a byte of the word is ESCAPE or less. */
+static inline bool needs_escape(uint64_t word)
 {
-	free(scratch->cell.data);
-	free(scratch->filtered.data);
-	free(scratch->string.data);
-	free(scratch->weights.data);
+	const uint64_t ones = UINT64_MAX / 0xff;
+
+	return (word - ones * (ESCAPE + 1)) & ~word & ones * 0x80;
+}
+
+static inline uint64_t load_halves(const unsigned char *low, const unsigned char *high)
+{
+	uint32_t halves[2];
+
+	memcpy(&halves[0], low, 4);
+	memcpy(&halves[1], high, 4);
+	return (uint64_t)halves[1] << 32 | halves[0];
+}
+
+/* Short texts are tried in pieces that overlap, as copy_bytes copies them. */
+static inline bool is_plain(struct span text)
+{
+	const size_t length = span_length(text), step = length >> 3 << 2;
+	bool plain = length >= 4;
+
+	if (plain && length < 16)
+		return !(needs_escape(load_halves(text.at, text.at + step)) |
+			 needs_escape(load_halves(text.end - 4 - step, text.end - 4)));
+	for (size_t i = 0; plain && i < length; i += 8) {
+		const unsigned char *const at = text.at + least(i, length - 8);
+
+		plain = !needs_escape(load_halves(at, at + 4));
+	}
+	return plain;
 }
 
 void encode_bytes(struct bytes *key, struct span text)
 {
-	unsigned char *to = bytes_room(key, 2 * span_length(text) + 1);
+	const bool plain = is_plain(text);
+	unsigned char *to = bytes_room(key, (plain ? 1 : 2) * span_length(text) + 1);
 
-	for (; text.at < text.end; text.at++) {
-		const unsigned char byte = *text.at;
-
-		if (__builtin_expect(byte <= ESCAPE, 0)) {
+	if (plain) {
+		copy_bytes(to, text.at, span_length(text));
+		to += span_length(text);
+	}
+	for (; !plain && text.at < text.end; text.at++) {
+		if (*text.at <= ESCAPE)
 			*to++ = ESCAPE;
-			*to++ = byte + 1;
-		} else {
-			*to++ = byte;
-		}
+		*to++ = (unsigned char)(*text.at + (*text.at <= ESCAPE));
 	}
 	*to++ = END;
 	key->used = (size_t)(to - key->data);
@@ -121,82 +150,76 @@ unsigned month_of(struct span text)
 	return found;
 }
 
-struct span filter_text(struct span text, unsigned flags, struct bytes *filtered)
+void add_filtered(struct bytes *bytes, struct span text, unsigned flags)
 {
 	const bool *const kept = flags & DICTIONARY ? alphabet.in_dictionary :
 				 flags & PRINTABLE  ? alphabet.printable :
 						      NULL;
 
-	if (!kept && !(flags & FOLD))
-		return text;
-	filtered->used = 0;
+	if (!kept && !(flags & FOLD)) {
+		bytes_add(bytes, text.at, span_length(text));
+		return;
+	}
 
-	unsigned char *const start = bytes_room(filtered, span_length(text)), *to = start;
+	unsigned char *to = bytes_room(bytes, span_length(text));
 
 	for (; text.at < text.end; text.at++) {
 		*to = flags & FOLD ? alphabet.upper[*text.at] : *text.at;
 		to += !kept || kept[*text.at];
 	}
-	return (struct span){ start, to };
+	bytes->used = (size_t)(to - bytes->data);
 }
 
-void encode(struct bytes *key, struct span text, unsigned flags, struct scratch *scratch)
+/* Texts that tie in the locale must stay together, so they need the same hash. */
+static void encode_shuffled(struct bytes *key, struct span text, struct bytes *weights)
 {
-	const size_t first = key->used;
+	static const struct psort_key collated = { PSORT_SLICE, PSORT_COLLATE, 0,
+						   sizeof(struct psort_slice) };
+	static const struct psort_order order = { sizeof(struct psort_slice), &collated, 1 };
+	const struct psort_slice row = { text.at, span_length(text) };
 
-	text = filter_text(text, flags, &scratch->filtered);
-	if (flags & NUMERIC) {
+	for (size_t room = 0; alphabet.collates;) {
+		bytes_room(weights, room);
+
+		const ptrdiff_t length =
+			psort_key_bytes(weights->data, weights->capacity, &row, &order);
+
+		if (length < 0)
+			die("%s", psort_last_error());
+		room = (size_t)length;
+		if (room < weights->capacity) {
+			text = (struct span){ weights->data, weights->data + room };
+			break;
+		}
+	}
+	encode_hash(key, text);
+	encode_bytes(key, text);
+}
+
+void encode_otherwise(struct bytes *key, struct span text, unsigned flags)
+{
+	unsigned char room[2][STACK_BYTES];
+	struct bytes filtered = bytes_in(room[0], STACK_BYTES),
+		     spare = bytes_in(room[1], STACK_BYTES);
+
+	if (flags & (DICTIONARY | FOLD | PRINTABLE)) {
+		add_filtered(&filtered, text, flags);
+		text = bytes_from(&filtered, 0);
+	}
+	if (flags & NUMERIC)
 		encode_decimal(key, text, alphabet.decimal_point, alphabet.thousands_separator);
-	} else if (flags & HUMAN) {
+	else if (flags & HUMAN)
 		encode_size(key, text);
-	} else if (flags & GENERAL) {
-		encode_float(key, text, &scratch->string);
-	} else if (flags & MONTH) {
+	else if (flags & GENERAL)
+		encode_float(key, text, &spare);
+	else if (flags & MONTH)
 		bytes_put(key, 1 + month_of(text));
-	} else if (flags & RANDOM) {
-		/* Texts that tie in the locale must stay together, so they need the same hash. */
-		if (alphabet.collates)
-			text = weigh_fully(text, &scratch->string, &scratch->weights);
-		encode_hash(key, text);
-		encode_bytes(key, text);
-	} else if (flags & VERSION) {
+	else if (flags & RANDOM)
+		encode_shuffled(key, text, &spare);
+	else if (flags & VERSION)
 		encode_version(key, text);
-	} else {
-		if (alphabet.collates)
-			text = weigh_roughly(text, &scratch->string, &scratch->weights);
+	else
 		encode_bytes(key, text);
-	}
-	if (flags & REVERSE)
-		reverse_bytes(key, first);
-}
-
-/* Compares in ascending order. It is not inlined, so that plain text needs no buffers. */
-__attribute__((noinline)) static int compare_converted(struct span a, struct span b, unsigned flags)
-{
-	struct bytes first = { 0 }, second = { 0 };
-	int sign;
-
-	if (is_collated(flags)) {
-		sign = weights_compare(filter_text(a, flags, &first),
-				       filter_text(b, flags, &second));
-	} else {
-		struct scratch scratch = { 0 };
-
-		encode(&first, a, flags & ~(unsigned)REVERSE, &scratch);
-		encode(&second, b, flags & ~(unsigned)REVERSE, &scratch);
-		sign = memcmp(first.data, second.data, least(first.used, second.used));
-		scratch_free(&scratch);
-	}
-	free(first.data);
-	free(second.data);
-	return sign;
-}
-
-int compare_texts(struct span a, struct span b, unsigned flags)
-{
-	const struct span first = flags & REVERSE ? b : a, second = flags & REVERSE ? a : b;
-
-	if (is_collated(flags) && !(flags & (DICTIONARY | FOLD | PRINTABLE)))
-		return weights_compare(first, second);
-	return compare_converted(first, second, flags);
+	bytes_free(&filtered);
+	bytes_free(&spare);
 }

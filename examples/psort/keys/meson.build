@@ -1,2 +1,1 @@
-command_sources += files('alphabet.c', 'collate.c', 'encode.c', 'fields.c', 'numbers.c',
-  'weights.c')
+command_sources += files('alphabet.c', 'encode.c', 'fields.c', 'numbers.c')

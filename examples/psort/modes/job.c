@@ -1,90 +1,94 @@
-/* Turns the inputs into batches of rows, on all threads. */
+/* Turns the options into a driver and a stream. */
 #include "modes/job.h"
 
 #include "cli/options.h"
 #include "cli/report.h"
-#include "modes/pipeline.h"
+#include "io/compressor.h"
 
-#include <psort/error.h>
+#include <stdlib.h>
 
-enum { BLOCK_MIN_BYTES = 16 << 10, BLOCK_MAX_BYTES = 256 << 10 };
+enum { BUDGET_MIN_BYTES = 1 << 20 };
 
-/* A batch has rows and keys of up to twice a block, and each buffer has room to spare. */
-enum { BATCH_BLOCKS = 2, BLOCKS_PER_THREAD = 8 };
-
-/* The blocks get about this share of -S. */
-enum { OWN_SHARE = 10 };
-
-void job_start(struct job *job, void (*observe)(const struct psort_event *event, void *context))
+static void observe(const struct psort_event *event, void *context)
 {
-	const size_t own = options.memory_bytes ? options.memory_bytes / OWN_SHARE : SIZE_MAX;
+	struct job *const job = context;
 
-	options.driver.observe = observe;
-	if (psort_driver_new(&job->driver, &options.driver))
-		die("%s", psort_last_error());
-	job->threads =
-		(unsigned)least(least(psort_driver_workers(job->driver), PIPELINE_MAX_THREADS),
-				greatest(2, own / BLOCKS_PER_THREAD / BLOCK_MIN_BYTES));
-	job->block_bytes = greatest(BLOCK_MIN_BYTES,
-				    least(BLOCK_MAX_BYTES, own / BLOCKS_PER_THREAD / job->threads));
+	if (event->phase == PSORT_PHASE_RETRY)
+		report_warning("trying again: %s", event->reason);
+	else if (event->phase == PSORT_PHASE_SPILL)
+		job->has_spilled = true;
+	else if (event->phase != PSORT_PHASE_MERGE || job->output.is_terminal)
+		return; /* on a terminal, the bar would get between the lines */
+	else if (options.merge)
+		report_progress("merging", job->inputs.bytes_read, job->inputs.bytes_total);
+	else
+		report_progress(job->has_spilled ? "merging" : "writing", event->rows_done,
+				event->rows_total);
 }
 
-size_t job_own_bytes(const struct job *job)
+static void add_counts(void *kept, const void *later, void *context)
 {
-	return job->block_bytes * BLOCKS_PER_THREAD * job->threads;
+	(void)context;
+	((struct counted_row *)kept)->count += ((const struct counted_row *)later)->count;
 }
 
-struct reading {
-	struct job *job;
-	void (*consume)(void *context, const struct block *block, const struct batch *batch);
-	void (*report)(void *context, uint64_t bytes_read);
-	void *context;
-	size_t source;
-	struct {
-		_Alignas(128) struct block block;
-		struct batch batch;
-	} slots[PIPELINE_MAX_THREADS];
-};
-
-static bool take_block(void *context, unsigned thread)
+void job_need(const struct job *job, int err)
 {
-	struct reading *const reading = context;
-	struct inputs *const inputs = &reading->job->inputs;
+	if (!err)
+		return;
 
-	while (reading->source < inputs->count &&
-	       !source_read(inputs, &inputs->sources[reading->source],
-			    &reading->slots[thread].block, reading->job->block_bytes))
-		reading->source++;
-	reading->report(reading->context, inputs->bytes_read);
-	return reading->source < inputs->count;
+	char *const message = strdup(psort_last_error());
+
+	/* Workers are told to end, so that none is left to its launcher. */
+	if (options.driver.transport)
+		psort_driver_free(job->driver);
+	die("%s", message ? message : "out of memory");
 }
 
-static void parse_block(void *context, unsigned thread, struct turn *turn)
+static void start_stream(struct job *job)
 {
-	struct reading *const reading = context;
-	const struct job *const job = reading->job;
-	struct block *const block = &reading->slots[thread].block;
-	struct batch *const batch = &reading->slots[thread].batch;
+	static const struct psort_key carried[] = { PSORT_KEY(struct merged_row, line, 0),
+						    PSORT_KEY(struct merged_row, late, 0) };
+	const bool is_merged = job->row_kind == MERGED_ROWS;
+	struct psort_order order = job->order;
+	struct psort_stream_options wanted = {
+		.size = sizeof wanted,
+		.order = &order,
+		.carried = carried,
+		.carried_count = job->inputs.format->print ? 0 : 1 + is_merged,
+		.memory_bytes =
+			options.memory_bytes ? greatest(options.memory_bytes, BUDGET_MIN_BYTES) : 0,
+		.directories = options.directories,
+		.driver = job->driver,
+		.combine = job->row_kind == COUNTED_ROWS ? add_counts : NULL,
+	};
 
-	if (job->inputs.format->parses_in_turn)
-		turn_await(turn);
-	while (block_parse(&job->inputs, block, batch, BATCH_BLOCKS * job->block_bytes)) {
-		turn_await(turn);
-		reading->consume(reading->context, block, batch);
-		batch_check(block, batch);
+	/* A late line ties with another in the stream, so there it must not be dropped. */
+	if (!is_merged || !options.unique) {
+		wanted.limit = options.limit ? options.limit : 1;
+		wanted.flags = options.unique ? PSORT_STREAM_UNIQUE : 0;
 	}
+	if (options.compressor) {
+		wanted.pack = compressor_pack;
+		wanted.unpack = compressor_unpack;
+		wanted.context = (void *)(uintptr_t)options.compressor;
+	}
+	order.row_size = job->row_size;
+	job_need(job, psort_stream_new(&job->stream, &wanted));
 }
 
-void job_read(struct job *job,
-	      void (*consume)(void *context, const struct block *block, const struct batch *batch),
-	      void (*report)(void *context, uint64_t bytes_read), void *context)
+void job_start(struct job *job, enum row_kind row_kind)
 {
-	struct reading reading = { job, consume, report, context };
-
+	options.driver.observe = observe;
+	options.driver.observe_context = job;
+	job_need(job, psort_driver_new(&job->driver, &options.driver));
 	inputs_preview(&job->inputs);
-	pipeline_run(&(struct pipeline){ take_block, parse_block, &reading, job->threads });
-	for (unsigned i = 0; i < job->threads; i++)
-		block_free(&reading.slots[i].block, &reading.slots[i].batch);
+	job->inputs.format->describe(&job->order);
+	job->row_kind = row_kind;
+	job->row_size = row_kind == COUNTED_ROWS ? sizeof(struct counted_row) :
+			row_kind == MERGED_ROWS	 ? sizeof(struct merged_row) :
+						   job->order.row_size;
+	start_stream(job);
 }
 
 const char *job_end_input(const struct job *job)
@@ -92,54 +96,9 @@ const char *job_end_input(const struct job *job)
 	return job->inputs.format->finish ? job->inputs.format->finish() : "";
 }
 
-/* The keys, and then what is carried. Returns NULL after the last. */
-static const struct psort_key *field_at(const struct row_layout *layout, size_t index)
+void job_free(struct job *job)
 {
-	const size_t keys = layout->order.key_count;
-
-	if (index < keys)
-		return &layout->keys[index];
-	return index - keys < layout->carried_count ? &layout->carried[index - keys] : NULL;
-}
-
-void row_copy_texts(const struct row_layout *layout, const void *row, struct bytes *texts)
-{
-	const struct psort_key *field;
-
-	for (size_t i = 0; (field = field_at(layout, i)); i++) {
-		if (field->type != PSORT_SLICE)
-			continue;
-
-		const struct psort_slice *const text =
-			(const void *)((const char *)row + field->offset);
-
-		bytes_add(texts, text->data, text->length);
-	}
-}
-
-const unsigned char *row_link_texts(const struct row_layout *layout, void *row,
-				    const unsigned char *texts)
-{
-	const struct psort_key *field;
-
-	for (size_t i = 0; (field = field_at(layout, i)); i++) {
-		if (field->type != PSORT_SLICE)
-			continue;
-
-		struct psort_slice *const text = (void *)((char *)row + field->offset);
-
-		text->data = texts;
-		texts += text->length;
-	}
-	return texts;
-}
-
-void job_keep_row(const struct job *job, struct bytes *kept, const void *row)
-{
-	const struct row_layout *const layout = &job->layout;
-
-	kept->used = 0;
-	bytes_add(kept, row, layout->order.row_size);
-	row_copy_texts(layout, row, kept);
-	row_link_texts(layout, kept->data, kept->data + layout->order.row_size);
+	psort_stream_free(job->stream);
+	psort_driver_free(job->driver);
+	inputs_free(&job->inputs);
 }

@@ -1,38 +1,43 @@
-/* What the three things that the command does have in common. */
+/* What the modes share: the inputs, their order, and the stream whose lanes do all the work. */
 #ifndef COMMAND_JOB_H
 #define COMMAND_JOB_H
 
 #include "formats/source.h"
 #include "io/output.h"
 
-#include <psort/driver.h>
+#include <psort/psort.h>
+
+/* A line, and the number of lines that tie with it. */
+struct counted_row {
+	struct psort_slice line;
+	uint64_t count;
+};
+
+/* A line of a merge. If it is out of order it is "late", and sorts as a line before it does. */
+struct merged_row {
+	struct psort_slice line;
+	struct psort_slice late; /* if its data is set, this is the line to write */
+};
+
+enum row_kind { PLAIN_ROWS, COUNTED_ROWS, MERGED_ROWS };
 
 struct job {
 	struct inputs inputs;
-	struct row_layout layout;
 	struct output output;
+	struct psort_order order; /* of the format's rows */
+	enum row_kind row_kind;	  /* in the stream */
+	size_t row_size;
 	struct psort_driver *driver;
-	unsigned threads;
-	size_t block_bytes;
+	struct psort_stream *stream;
+	atomic_bool has_spilled;
 };
 
-/* Starts the driver, and sizes the threads' blocks. observe may be NULL. */
-void job_start(struct job *job, void (*observe)(const struct psort_event *event, void *context));
-/* The memory that the threads may take for their blocks. */
-size_t job_own_bytes(const struct job *job);
-/* Reads all inputs, on all threads, and hands over their rows in order. */
-void job_read(struct job *job,
-	      void (*consume)(void *context, const struct block *block, const struct batch *batch),
-	      void (*report)(void *context, uint64_t bytes_read), void *context);
-/* Has the format check what it has seen, and returns what follows the last row. */
+/* Looks at the inputs, and makes the stream. */
+void job_start(struct job *job, enum row_kind row_kind);
+/* Ends the process if err is the library's error. */
+void job_need(const struct job *job, int err);
+/* Returns what follows the last row. */
 const char *job_end_input(const struct job *job);
-
-/* Appends the texts that a row points to. */
-void row_copy_texts(const struct row_layout *layout, const void *row, struct bytes *texts);
-/* Points a row at such a copy, and returns where that ends. */
-const unsigned char *row_link_texts(const struct row_layout *layout, void *row,
-				    const unsigned char *texts);
-/* Copies a row, and then its texts, over what kept has. */
-void job_keep_row(const struct job *job, struct bytes *kept, const void *row);
+void job_free(struct job *job);
 
 #endif

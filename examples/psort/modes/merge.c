@@ -1,190 +1,112 @@
 /*
- * -m: writes the least of the files' next rows, again and again. That needs no more input than it
- * has to, and gives sort's output even if a file is not sorted; psort_merge promises neither.
+ * -m: each input is a source of the stream.
  *
- * Files that are too many to read at once are merged in passes: each group of neighbours becomes
- * one run in a temporary file. The size of the groups never shows in the output, even if a file is
- * not sorted, because a row's place depends only on the greatest row up to it in its own file.
+ * sort -m writes the least of the files' next lines, again and again, even if a file is not sorted.
+ * A line that is less than an earlier one of its file then follows its predecessor at once. So it
+ * gets the same place if it sorts as the greatest line before it does, and with that every source
+ * is in order. The same rows may as well be sorted stably, which is done where the inputs cannot
+ * all be open.
  */
 #include "cli/options.h"
-#include "cli/report.h"
 #include "modes/modes.h"
-#include "modes/runs.h"
+#include "modes/reader.h"
+#include "modes/trail.h"
+#include "modes/writer.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
 
-enum { BLOCK_BYTES = 16 << 10, BYTES_PER_FILE = 6 * BLOCK_BYTES, OUTPUT_BYTES = 64 << 10 };
+enum { BLOCK_MIN_BYTES = 8 << 10, BLOCK_MAX_BYTES = 128 << 10, BLOCKS_PER_BUDGET = 16 };
 
-/* So many files take 48 MiB. */
+/* With more files, sorting their rows is faster. */
 enum { FILES_MAX = 512, OTHER_DESCRIPTORS = 8 };
 
-struct cursor {
-	struct block block;
-	struct batch batch;
-	size_t next;
-	const void *row; /* NULL at the end */
+/* What is known of one input's order. */
+struct history {
+	const struct source *source;
+	uint64_t rows;
+	struct trail greatest;
 };
 
-/* Merges a group of neighbours. */
-struct merger {
+struct strand {
 	struct job *job;
-	const struct runs *runs; /* that it reads, unless there are none and it reads the inputs */
-	size_t first;
-	size_t count;
-	struct cursor *cursors;
-	size_t *losers;	   /* of a tournament, whose winner is the first */
-	struct bytes last; /* row that was given out, under -u */
-	bool given;	   /* the winner's row is used up */
+	struct source *source;
+	size_t block_bytes;
+	struct block block;
+	struct history history;
 };
 
-/* Gives a file's cursor its next batch, which may be empty. Returns false at the end. */
-static bool refill(const struct merger *merger, size_t file)
+/* A late row points to the greatest line. That must lie in its own block, or in this copy. */
+static struct psort_run mark_late_rows(struct history *history, struct block *block)
 {
-	struct inputs *const inputs = &merger->job->inputs;
-	struct cursor *const cursor = &merger->cursors[file];
-	const size_t index = merger->first + file;
+	const struct psort_slice *const lines = (const void *)block->rows.data;
+	struct trail *const greatest = &history->greatest;
+	struct merged_row *rows;
 
-	if (merger->runs->count)
-		return runs_read(merger->runs, index, &merger->job->layout, &cursor->batch);
-	batch_check(&cursor->block, &cursor->batch);
-	while (!cursor->block.source ||
-	       !block_parse(inputs, &cursor->block, &cursor->batch, (size_t)2 * BLOCK_BYTES))
-		if (!source_read(inputs, &inputs->sources[index], &cursor->block, BLOCK_BYTES))
-			return false;
-	return true;
-}
+	if (history->source != block->source)
+		greatest->row = NULL;
+	history->rows = (history->source == block->source ? history->rows : 0) + block->count;
+	history->source = block->source;
+	if (!block->has_rows_before && greatest->row) {
+		const struct span line = line_of(greatest->row);
 
-static void advance(const struct merger *merger, size_t file)
-{
-	struct cursor *const cursor = &merger->cursors[file];
-
-	for (cursor->row = NULL; cursor->next == cursor->batch.count; cursor->next = 0)
-		if (!refill(merger, file))
-			return;
-	cursor->row = cursor->batch.rows.data + cursor->next++ * merger->job->layout.order.row_size;
-}
-
-static bool beats(const struct merger *merger, size_t a, size_t b)
-{
-	const void *const x = merger->cursors[a].row, *const y = merger->cursors[b].row;
-
-	return x && (!y || psort_compare(x, y, &merger->job->layout.order) < (a < b));
-}
-
-/* Plays a file up the tree. While that is being built, it stops at the first empty match. */
-static void play(const struct merger *merger, size_t file)
-{
-	size_t *const losers = merger->losers, match = (merger->count + file) / 2;
-
-	for (; match && losers[match] != SIZE_MAX; match /= 2) {
-		const size_t rival = losers[match];
-
-		if (beats(merger, rival, file)) {
-			losers[match] = file;
-			file = rival;
+		block->kept.used = 0;
+		greatest->copy.line.data = memcpy(bytes_room(&block->kept, span_length(line)),
+						  line.at, span_length(line));
+	}
+	block->has_rows_before = true;
+	block->texts.used = 0;
+	rows = (void *)bytes_room(&block->texts, block->count * sizeof *rows);
+	for (size_t i = 0; i < block->count; i++) {
+		if (trail_compare(greatest, &lines[i]) > 0) {
+			rows[i] = (struct merged_row){ greatest->copy.line, lines[i] };
+		} else {
+			rows[i] = (struct merged_row){ lines[i] };
+			trail_advance(greatest, &lines[i]);
 		}
 	}
-	losers[match] = file;
+	if (block->parsed)
+		trail_keep(greatest);
+	return (struct psort_run){ rows, block->count };
 }
 
-static struct merger start(struct job *job, const struct runs *runs, size_t first, size_t count)
+static struct psort_run convert(void *history, unsigned lane, struct block *block)
 {
-	const struct merger merger = { job,
-				       runs,
-				       first,
-				       count,
-				       resize(NULL, count, sizeof *merger.cursors),
-				       resize(NULL, count, sizeof *merger.losers) };
+	const struct psort_run run = mark_late_rows(history, block);
 
-	/* Whoever writes to several FIFOs may open them all first. */
-	for (size_t i = 0; i < count && !runs->count; i++)
-		input_open(&job->inputs.sources[first + i].input);
-	if (!first && !runs->count)
-		inputs_preview(&job->inputs);
-	memset(merger.cursors, 0, count * sizeof *merger.cursors);
-	memset(merger.losers, 0xff, count * sizeof *merger.losers);
-	for (size_t i = 0; i < count; i++) {
-		advance(&merger, i);
-		play(&merger, i);
+	(void)lane;
+	/* No more of this input can reach the output, and it may be endless. */
+	if (!options.unique && ((const struct history *)history)->rows >= options.limit)
+		block->source->input.ended = true;
+	return run;
+}
+
+static bool read_block(struct strand *strand)
+{
+	return source_read(&strand->job->inputs, strand->source, &strand->block,
+			   strand->block_bytes, false);
+}
+
+static int next_rows(const void **rows, size_t *count, void *context)
+{
+	struct strand *const strand = context;
+	const struct format *const format = strand->job->inputs.format;
+	struct block *const block = &strand->block;
+	struct psort_run run = { 0 };
+
+	block_check(block);
+	while (!run.count && (!block->parsed || read_block(strand))) {
+		format->parse(block);
+		run = format->print ? (struct psort_run){ block->rows.data, block->count } :
+				      mark_late_rows(&strand->history, block);
+		if (format->leave)
+			format->leave(block);
+		if (!run.count || !format->print)
+			block_check(block);
 	}
-	return merger;
-}
-
-static void stop(const struct merger *merger)
-{
-	for (size_t i = 0; i < merger->count && !merger->runs->count; i++)
-		input_close(&merger->job->inputs.sources[merger->first + i].input);
-	for (size_t i = 0; i < merger->count; i++)
-		block_free(&merger->cursors[i].block, &merger->cursors[i].batch);
-	free(merger->cursors);
-	free(merger->losers);
-	free(merger->last.data);
-}
-
-/* The row holds until the next call. Returns NULL after the last. */
-static const void *next_row(struct merger *merger)
-{
-	const struct job *const job = merger->job;
-	const void *row;
-
-	do {
-		if (merger->given) {
-			advance(merger, *merger->losers);
-			play(merger, *merger->losers);
-		}
-		merger->given = true;
-		row = merger->cursors[*merger->losers].row;
-	} while (row && merger->last.used &&
-		 !psort_compare(merger->last.data, row, &job->layout.order));
-	if (row && options.unique)
-		job_keep_row(job, &merger->last, row);
-	return row;
-}
-
-/* Replaces count runs, or inputs, by one run for each group of them. */
-static void merge_groups(struct job *job, struct runs *runs, size_t count, size_t group)
-{
-	struct runs merged = { 0 };
-
-	for (size_t first = 0; first < count; first += group) {
-		struct merger merger = start(job, runs, first, least(group, count - first));
-		const void *row;
-
-		runs_begin(&merged);
-		for (uint64_t left = options.limit; left && (row = next_row(&merger)); left--)
-			runs_add(&merged, &job->layout, row);
-		runs_end(&merged);
-		stop(&merger);
-		report_progress("merging", first, count);
-	}
-	runs_free(runs);
-	*runs = merged;
-}
-
-static void write_rows(struct merger *merger)
-{
-	struct job *const job = merger->job;
-	struct bytes text = { 0 };
-	const void *row;
-
-	bytes_add(&text, header_text.data, header_text.used);
-	for (uint64_t left = options.limit; left && (row = next_row(merger)); left--) {
-		job->inputs.format->print(row, 1, &text, SIZE_MAX);
-		if (text.used >= OUTPUT_BYTES) {
-			output_write(&job->output, text.data, text.used);
-			text.used = 0;
-			if (!job->output.is_terminal)
-				report_progress("merging", job->inputs.bytes_read,
-						job->inputs.bytes_total);
-		}
-	}
-
-	const char *const ending = job_end_input(job);
-
-	bytes_add(&text, ending, strlen(ending));
-	output_write(&job->output, text.data, text.used);
-	free(text.data);
+	*rows = run.rows;
+	*count = run.count;
+	return 0;
 }
 
 static size_t most_files(void)
@@ -193,46 +115,78 @@ static size_t most_files(void)
 	struct rlimit limit;
 
 	if (options.memory_bytes)
-		most = least(most, greatest(16, options.memory_bytes / BYTES_PER_FILE));
+		most = least(most, greatest(16, options.memory_bytes / BLOCKS_PER_BUDGET /
+							BLOCK_MIN_BYTES));
 	/* The host may have passed on as many descriptors as it names files. */
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
 	    limit.rlim_cur < 2 * FILES_MAX + OTHER_DESCRIPTORS)
 		most = least(most, (greatest((size_t)limit.rlim_cur, OTHER_DESCRIPTORS) -
 				    OTHER_DESCRIPTORS) /
 					   2);
-	return greatest(most, 2);
+	return most;
 }
 
-/* As in a sort, the first "-" takes all of standard input. */
-static void read_stdin_once(const struct inputs *inputs)
+static bool can_be_sources(const struct job *job)
 {
-	bool taken = false;
+	size_t standard = 0;
 
-	for (size_t i = 0; i < inputs->count; i++) {
-		struct input *const input = &inputs->sources[i].input;
+	for (size_t i = 0; i < job->inputs.count; i++)
+		standard += strcmp(job->inputs.sources[i].input.path, "-") == 0;
+	return job->inputs.count <= most_files() && standard <= 1 &&
+	       !inputs_include(&job->inputs, job->output.fd);
+}
 
-		if (strcmp(input->path, "-") == 0) {
-			input->ended = taken;
-			taken = true;
-		}
+static void merge_sources(struct job *job, enum row_kind row_kind)
+{
+	const size_t count = job->inputs.count;
+	const size_t share =
+		options.memory_bytes ? options.memory_bytes / BLOCKS_PER_BUDGET / count : SIZE_MAX;
+	struct strand *const strands = resize(NULL, count, sizeof *strands);
+
+	/* Whoever writes to several FIFOs may open them all first. */
+	for (size_t i = 0; i < count; i++)
+		input_open(&job->inputs.sources[i].input);
+	job_start(job, row_kind);
+	/* Their headers are taken here, in order. */
+	for (size_t i = 0; i < count; i++) {
+		strands[i] =
+			(struct strand){ job, &job->inputs.sources[i],
+					 greatest(BLOCK_MIN_BYTES, least(BLOCK_MAX_BYTES, share)),
+					 .history.greatest.order = &job->order };
+		strands[i].block.parsed = !read_block(&strands[i]);
+		job_need(job, psort_stream_add_source(job->stream, next_rows, &strands[i]));
 	}
+	write_rows(job);
+	/* After a limit, a lane may still be fetching. */
+	psort_stream_free(job->stream);
+	job->stream = NULL;
+	for (size_t i = 0; i < count; i++) {
+		block_free(&strands[i].block);
+		trail_free(&strands[i].history.greatest);
+	}
+	free(strands);
 }
 
 void run_merge(struct job *job)
 {
-	const size_t group = most_files();
-	const bool overwrites = inputs_include(&job->inputs, job->output.fd);
-	size_t count = job->inputs.count;
-	struct runs runs = { 0 };
+	const enum row_kind row_kind = job->inputs.format->print ? PLAIN_ROWS : MERGED_ROWS;
 
-	read_stdin_once(&job->inputs);
-	/* An input that is also the output must be read to its end before anything is written. */
-	for (; count > group || (overwrites && !runs.count); count = runs.count)
-		merge_groups(job, &runs, count, group);
+	if (can_be_sources(job)) {
+		merge_sources(job, row_kind);
+	} else {
+		struct history history = { .greatest.order = &job->order };
 
-	struct merger merger = start(job, &runs, 0, count);
+		job_start(job, row_kind);
+		read_inputs(job,
+			    &(struct reading){ .step = "reading",
+					       .parses_in_turn = true,
+					       .convert = row_kind == MERGED_ROWS ? convert : NULL,
+					       .context = &history });
+		trail_free(&history.greatest);
+		write_rows(job);
+	}
 
-	write_rows(&merger);
-	stop(&merger);
-	runs_free(&runs);
+	const char *const ending = job_end_input(job);
+
+	output_write(&job->output, ending, strlen(ending));
 }

@@ -1,1 +1,1 @@
-command_sources += files('check.c', 'job.c', 'merge.c', 'pipeline.c', 'runs.c', 'sort.c')
+command_sources += files('check.c', 'job.c', 'merge.c', 'reader.c', 'sort.c', 'trail.c', 'writer.c')

@@ -1,6 +1,7 @@
 /* Finds the ends of cells and of records. */
 #include "tables/cells.h"
 
+#include "cli/masks.h"
 #include "keys/alphabet.h"
 
 #include <stdlib.h>
@@ -14,12 +15,23 @@ static bool refuse(struct record *record, const unsigned char *at, const char *p
 	return false;
 }
 
-static struct cell *add_cell(struct record *record)
+static void grow(struct record *record)
 {
-	if (record->count == record->room) {
-		record->room = 2 * record->room + 16;
-		record->cells = resize(record->cells, record->room, sizeof *record->cells);
-	}
+	record->room = 2 * record->room + 16;
+
+	struct cell *const cells =
+		resize(record->is_borrowed ? NULL : record->cells, record->room, sizeof *cells);
+
+	record->cells = record->is_borrowed ?
+				memcpy(cells, record->cells, record->count * sizeof *cells) :
+				cells;
+	record->is_borrowed = false;
+}
+
+static inline struct cell *add_cell(struct record *record)
+{
+	if (record->count == record->room)
+		grow(record);
 	return &record->cells[record->count++];
 }
 
@@ -181,6 +193,31 @@ bool record_read(struct record *record, struct span *text, const struct dialect 
 	return true;
 }
 
+bool record_parse(struct record *record, struct span text, const struct dialect *dialect)
+{
+	const struct span line = { text.at, text.end - (dialect->line_end && text.at < text.end &&
+							text.end[-1] == '\r') };
+	const unsigned char *cell = line.at;
+
+	if (dialect->separator == BLANKS)
+		return record_read(record, &text, dialect);
+	record->count = 0;
+	for (struct span part = line; part.at < line.end;
+	     part.at += least(span_length(part), MASK_BYTES)) {
+		if (mask_of(part, (struct byte_set){ "\"\r\n", 3 }))
+			return record_read(record, &text, dialect);
+		for (uint64_t mask = mask_of(part, one_byte(dialect->separator)); mask;
+		     mask &= mask - 1) {
+			*add_cell(record) =
+				(struct cell){ { cell, part.at + lowest_bit(mask) }, false };
+			cell = part.at + lowest_bit(mask) + 1;
+		}
+	}
+	*add_cell(record) = (struct cell){ { cell, line.end }, false };
+	record->text = text;
+	return true;
+}
+
 /* Only the quotes need a look: between them, every line ends a record. */
 static const unsigned char *quoted_records_end(struct span text, const struct dialect *dialect)
 {
@@ -227,18 +264,11 @@ const unsigned char *records_end(struct span text, const struct dialect *dialect
 	return text.end;
 }
 
-struct span record_cell(const struct record *record, size_t index, struct bytes *spare)
+struct span cell_unpaired(struct span text, struct bytes *spare)
 {
-	if (index >= record->count)
-		return (struct span){ record->text.end, record->text.end };
-
-	const struct cell cell = record->cells[index];
-
-	if (!cell.has_pairs)
-		return cell.text;
 	spare->used = 0;
-	for (const unsigned char *at = cell.text.at; at < cell.text.end; at += 1 + (*at == '"'))
-		bytes_put(spare, *at);
+	for (; text.at < text.end; text.at += 1 + (*text.at == '"'))
+		bytes_put(spare, *text.at);
 	return bytes_from(spare, 0);
 }
 

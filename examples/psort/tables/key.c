@@ -5,16 +5,15 @@
  * The cells that a record lacks at its end count as missing. To spend no bytes on them, a key of
  * several columns drops all missing cells at its end, and closes with a byte above all others.
  *
- * In a locale, the key stops after the rough bytes of the first collated text (see encode.h). The
- * rest, from that text on, are the "ties": the same bytes as a key would have, except that each
- * collated text is a zero, its direction, its length and itself.
+ * In a locale, a text is a zero, its direction, its length and itself. No other
+ * byte of a key is zero.
  */
 #include "tables/key.h"
 
 #include "cli/options.h"
 #include "keys/fields.h"
-#include "keys/numbers.h"
-#include "keys/weights.h"
+
+#include <psort/order.h>
 
 enum { HAS_TEXT = 1, OTHER_TEXT = 256 - VALUE_LEAST + 1, MISSING, NO_MORE_CELLS };
 enum { LAST_RESORT_END = 1, LAST_RESORT_CELL };
@@ -60,48 +59,51 @@ void key_columns_decide(struct key_columns *all)
 
 static inline void put_text(struct key_maker *maker, struct span text, unsigned flags)
 {
-	if (!flags && !alphabet.collates)
-		encode_bytes(maker->keys, text);
-	else if (!is_collated(flags) || maker->ties_start == SIZE_MAX)
-		encode(maker->keys, text, flags, maker->scratch);
-	if (!is_collated(flags))
+	struct bytes *const keys = maker->keys;
+
+	if (!is_collated(flags)) {
+		encode(keys, text, flags);
 		return;
-	maker->ties_start = least(maker->ties_start, maker->keys->used);
-	text = filter_text(text, flags, &maker->scratch->filtered);
-	bytes_put(maker->keys, 0);
-	bytes_put(maker->keys, !!(flags & REVERSE));
-	bytes_add(maker->keys, &(size_t){ span_length(text) }, sizeof(size_t));
-	bytes_add(maker->keys, text.at, span_length(text));
-}
-
-static struct span take_tied_text(struct span *ties)
-{
-	const unsigned char *const start = ties->at + 2 + sizeof(size_t);
-	size_t length;
-
-	memcpy(&length, ties->at + 2, sizeof length);
-	ties->at = start + length;
-	return (struct span){ start, ties->at };
-}
-
-int table_ties_compare(struct span a, struct span b)
-{
-	while (a.at < a.end && b.at < b.end) {
-		int sign = *a.at - *b.at;
-
-		if (sign || *a.at) {
-			a.at++;
-			b.at++;
-		} else {
-			const bool reversed = a.at[1];
-			const struct span x = take_tied_text(&a), y = take_tied_text(&b);
-
-			sign = reversed ? weights_compare(y, x) : weights_compare(x, y);
-		}
-		if (sign)
-			return sign;
 	}
-	return 0;
+	bytes_put(keys, 0);
+	bytes_put(keys, !!(flags & REVERSE));
+	bytes_add(keys, &(size_t){ 0 }, sizeof(size_t));
+
+	const size_t start = keys->used;
+
+	add_filtered(keys, text, flags);
+	memcpy(keys->data + start - sizeof(size_t), &(size_t){ keys->used - start },
+	       sizeof(size_t));
+}
+
+static struct psort_slice take_text(struct span *key)
+{
+	struct psort_slice text = { key->at + 2 + sizeof(size_t) };
+
+	memcpy(&text.length, key->at + 2, sizeof text.length);
+	key->at += 2 + sizeof(size_t) + text.length;
+	return text;
+}
+
+int key_compare(struct span a, struct span b)
+{
+	int sign = 0;
+
+	while (!sign && a.at < a.end && b.at < b.end) {
+		if (*a.at || *b.at) {
+			sign = *a.at++ - *b.at++;
+			continue;
+		}
+
+		const struct psort_key key = { PSORT_SLICE,
+					       PSORT_COLLATE | (a.at[1] ? PSORT_DESCENDING : 0), 0,
+					       sizeof(struct psort_slice) };
+		const struct psort_slice x = take_text(&a), y = take_text(&b);
+
+		if (x.length != y.length || memcmp(x.data, y.data, x.length) != 0)
+			sign = psort_compare(&x, &y, &(struct psort_order){ sizeof x, &key, 1 });
+	}
+	return sign;
 }
 
 /* These return false for a missing cell, and then write nothing. */
@@ -125,21 +127,22 @@ static bool put_value_cell(struct key_maker *maker, struct column *column, struc
 		return false;
 	if (clue == MISFIT) {
 		bytes_put(maker->keys, OTHER_TEXT);
-		put_text(maker, value, reverse);
+		encode(maker->keys, value, reverse);
 	} else if (reverse) {
 		reverse_bytes(maker->keys, first);
 	}
-	maker->surpluses[column->key - options.keys] += clue == MISFIT ? -1 : 1;
+	if (maker->surpluses)
+		maker->surpluses[column->key - options.keys] += clue == MISFIT ? -1 : 1;
 	if (clue != NO_CLUE &&
 	    maker->block < atomic_load_explicit(&column->first[clue].block, memory_order_relaxed))
 		maker->note(maker, column, clue, value);
 	return true;
 }
 
-static struct span cell_of(const struct key_maker *maker, const struct record *record,
+static struct span cell_of(struct key_maker *maker, const struct record *record,
 			   const struct column *column)
 {
-	const struct span cell = record_cell(record, column->index, &maker->scratch->cell);
+	const struct span cell = record_cell(record, column->index, &maker->cell);
 	const struct keydef *const key = column->key;
 
 	return key->skipped || key->kept || key->flags & SKIP_BLANKS ? column_part(column, cell) :
@@ -185,17 +188,16 @@ static void put_last_resort(struct key_maker *maker, const struct record *record
 			continue;
 		if (marked)
 			bytes_put(maker->keys, reverse ? 256 - LAST_RESORT_CELL : LAST_RESORT_CELL);
-		put_text(maker, record_cell(record, i, &maker->scratch->cell), reverse);
+		put_text(maker, record_cell(record, i, &maker->cell), reverse);
 	}
 	if (marked)
 		bytes_put(maker->keys, reverse ? 256 - LAST_RESORT_END : LAST_RESORT_END);
 }
 
-size_t key_make(struct key_maker *maker, const struct record *record)
+void key_make(struct key_maker *maker, const struct record *record)
 {
 	const struct key_columns *const all = maker->all;
 
-	maker->ties_start = SIZE_MAX;
 	for (size_t k = 0; k < options.key_count; k++) {
 		const struct column *const first = &all->columns[all->starts[k]];
 
@@ -215,5 +217,41 @@ size_t key_make(struct key_maker *maker, const struct record *record)
 	}
 	if (!options.stable)
 		put_last_resort(maker, record);
-	return least(maker->ties_start, maker->keys->used);
+	bytes_free(&maker->cell);
+}
+
+bool column_collates(const struct column *column)
+{
+	return (column->kind == TEXTS || column->kind == SORT_FIELDS) &&
+	       is_collated(column->key->flags);
+}
+
+void key_make_part(struct key_maker *maker, const struct record *record, struct column *column,
+		   bool is_text)
+{
+	const struct key_columns *const all = maker->all;
+	size_t first = 0;
+
+	while (!column && first < all->width && all->spelled[first])
+		first++;
+
+	const struct span cell = !column ?
+					 record_cell(record, first, &maker->cell) :
+				 column->kind == SORT_FIELDS ?
+					 key_in_line(record->text, column->key, column->separator) :
+					 cell_of(maker, record, column);
+
+	if (is_text)
+		add_filtered(maker->keys, cell, column ? column->key->flags : 0);
+	else if (column_collates(column))
+		bytes_put(maker->keys, column->kind == SORT_FIELDS || skip_blanks(cell) < cell.end ?
+					       HAS_TEXT :
+				       cell.at < cell.end ? OTHER_TEXT :
+							    MISSING);
+	else if (column->kind == SORT_FIELDS)
+		put_text(maker, cell, column->key->flags);
+	else if (!(column->kind == TEXTS ? put_text_cell(maker, column, cell) :
+					   put_value_cell(maker, column, cell)))
+		bytes_put(maker->keys, MISSING);
+	bytes_free(&maker->cell);
 }

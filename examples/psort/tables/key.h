@@ -23,20 +23,26 @@ void key_columns_decide(struct key_columns *all);
 struct key_maker {
 	const struct key_columns *all;
 	struct bytes *keys;
-	struct scratch *scratch;
 	/* Hears of each cell with a clue that no block up to this one has given yet. */
 	void (*note)(struct key_maker *maker, struct column *column, enum clue clue,
 		     struct span cell);
-	uint64_t block;
-	int64_t *surpluses; /* for each key; see struct column */
-	size_t ties_start;
+	uint64_t block;	    /* UINT64_MAX if nobody is to hear */
+	int64_t *surpluses; /* for each key, or NULL; see struct column */
+	struct bytes cell;
 };
 
+/* Appends the record's key. In a locale only key_compare can order that, and elsewhere its bytes
+ * do. */
+void key_make(struct key_maker *maker, const struct record *record);
+int key_compare(struct span a, struct span b);
+
+/* Whether a column has a text for the library to collate. */
+bool column_collates(const struct column *column);
 /*
- * Appends the record's key, and in a locale then its ties, which table_ties_compare orders where
- * the keys are the same. Returns where the key ends.
+ * In a locale: appends the bytes of one column that precede its text, or that text. Without a
+ * column, the text is the first of the last resort.
  */
-size_t key_make(struct key_maker *maker, const struct record *record);
-int table_ties_compare(struct span a, struct span b);
+void key_make_part(struct key_maker *maker, const struct record *record, struct column *column,
+		   bool is_text);
 
 #endif

@@ -99,6 +99,11 @@ int psi_open_nameless(const char *directory)
 	return open(directory, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 }
 
+void psi_punch_hole(int fd, uint64_t offset, uint64_t bytes)
+{
+	fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes);
+}
+
 void psi_read_ahead(int fd, uint64_t offset, size_t bytes)
 {
 	posix_fadvise(fd, (off_t)offset, (off_t)bytes, POSIX_FADV_WILLNEED);

@@ -50,6 +50,11 @@ int psi_open_nameless(const char *directory)
 	return -1;
 }
 
+void psi_punch_hole(int fd, uint64_t offset, uint64_t bytes)
+{
+	(void)fd, (void)offset, (void)bytes;
+}
+
 void psi_read_ahead(int fd, uint64_t offset, size_t bytes)
 {
 	(void)fd, (void)offset, (void)bytes;

@@ -1,0 +1,92 @@
+/*
+ * Neighbouring keys make one computed key, whose bytes keys/encode.h gives. Text that collates is a
+ * key of its own, which the library collates. The last resort is the line itself.
+ */
+#include "formats/line_order.h"
+
+#include "cli/options.h"
+#include "formats/format.h"
+#include "keys/encode.h"
+#include "keys/fields.h"
+
+struct key_group {
+	struct psort_computed how;
+	const struct keydef *first, *end;
+	int separator;
+	bool has_fields; /* some key is less than the whole line */
+	bool adds_line;	 /* as the last resort */
+};
+
+static ptrdiff_t write_keys(void *key, size_t room, const void *row, void *context)
+{
+	const struct key_group *const group = context;
+	const struct span line = line_of(row);
+	struct bytes bytes = bytes_in(key, room);
+
+	if (group->has_fields) {
+		const struct fields fields = fields_of(line, group->separator);
+
+		for (const struct keydef *own = group->first; own < group->end; own++)
+			encode(&bytes, key_in(&fields, own), own->flags);
+	} else {
+		for (const struct keydef *own = group->first; own < group->end; own++)
+			encode(&bytes, line, own->flags);
+	}
+	if (group->adds_line)
+		bytes_add(&bytes, line.at, span_length(line));
+	return bytes_return(&bytes, key, room);
+}
+
+static ptrdiff_t write_text(void *key, size_t room, const void *row, void *context)
+{
+	const struct key_group *const group = context;
+	struct bytes bytes = bytes_in(key, room);
+
+	add_filtered(&bytes, key_in_line(line_of(row), group->first, group->separator),
+		     group->first->flags);
+	return bytes_return(&bytes, key, room);
+}
+
+static bool is_whole_line(const struct keydef *key)
+{
+	return !key->first_field && !key->skipped && key->last_field == LAST_FIELD &&
+	       !(key->flags & SKIP_BLANKS);
+}
+
+void order_lines(struct psort_order *order)
+{
+	static struct key_group *groups; /* the order borrows them to the end */
+	static struct psort_key *keys;
+	const unsigned collate = alphabet.collates ? PSORT_COLLATE : 0;
+	size_t count = 0;
+
+	groups = resize(NULL, options.key_count, sizeof *groups);
+	keys = resize(NULL, options.key_count + 1, sizeof *keys);
+	for (const struct keydef *key = options.keys; key < options.keys + options.key_count;
+	     key++) {
+		const bool collated = is_collated(key->flags);
+
+		if (!count || collated || is_collated(key[-1].flags)) {
+			groups[count] = (struct key_group){ { collated ? write_text : write_keys,
+							      &groups[count] },
+							    key,
+							    key,
+							    options.separator };
+			keys[count] = psort_computed_key(
+				&groups[count].how,
+				collated ? collate | (key->flags & REVERSE ? PSORT_DESCENDING : 0) :
+					   0);
+			count++;
+		}
+		groups[count - 1].end++;
+		groups[count - 1].has_fields |= !is_whole_line(key);
+	}
+	if (count && !options.stable && !collate && !(options.flags & REVERSE) && !getenv("NOADD"))
+		groups[count - 1].adds_line = true;
+	else if (!count || !options.stable)
+		keys[count++] = (struct psort_key){
+			PSORT_SLICE, collate | (options.flags & REVERSE ? PSORT_DESCENDING : 0), 0,
+			sizeof(struct psort_slice)
+		};
+	*order = (struct psort_order){ sizeof(struct psort_slice), keys, count };
+}

@@ -1,0 +1,9 @@
+/* The order of lines, as the library's keys. */
+#ifndef COMMAND_LINE_ORDER_H
+#define COMMAND_LINE_ORDER_H
+
+#include <psort/order.h>
+
+void order_lines(struct psort_order *order);
+
+#endif

@@ -1,0 +1,147 @@
+/* Reads the directories and the indices of a run. */
+#include "stream/cursor.h"
+
+#include "stream/checksum.h"
+
+#include <errno.h>
+
+void psi_segment_release(struct psi_cursors *cursors, struct psi_segment *segment)
+{
+	struct psi_store *const store = cursors->store;
+
+	if (!segment || --segment->users)
+		return;
+	if (!segment->on_disk)
+		psi_run_pool_give(&store->pool, (const void *)(uintptr_t)segment->entry.place);
+	else if (!store->stop)
+		psi_disk_give(&store->disk, segment->entry.place,
+			      segment->entry.blocks_bytes + segment->entry.index.stored_bytes);
+	cursors->index_bytes -= segment->memory.size;
+	psi_buffer_free(&segment->memory);
+	psi_release(segment);
+}
+
+static int read_directory(struct psi_store *store, struct psi_cursor *cursor)
+{
+	const struct psi_part *const part = cursor->part;
+	const size_t bytes = part->segments * sizeof(struct psi_segment_entry);
+	int err = psi_buffer_reserve(&cursor->directory, store->allocator, bytes, 1);
+
+	if (err || (err = psi_disk_check(&store->disk)) ||
+	    (err = psi_disk_read(&store->disk, cursor->directory.data, bytes, part->place)))
+		return err;
+	if (psi_checksum(cursor->directory.data, bytes) != part->checksum)
+		return psi_disk_damaged(&store->disk, part->place);
+	psi_disk_give(&store->disk, part->place, bytes);
+	return 0;
+}
+
+/* Leaves the part NULL at the run's end. */
+static int next_part(struct psi_cursors *cursors, struct psi_cursor *cursor)
+{
+	struct psi_source *const source = &cursor->run->source;
+	/* A source ends after its last part is there, so this is read first. */
+	const bool ended = !source->next || source->ended;
+
+	psi_part_free(cursors->store, cursor->part, cursor->next_segment);
+	pthread_mutex_lock(&cursors->lock);
+	cursor->part = psi_run_take(cursor->run);
+	pthread_mutex_unlock(&cursors->lock);
+	cursor->next_segment = 0;
+	if (!cursor->part)
+		return ended ? 0 : PSI_SOURCE_IS_DRY;
+	source->waiting_parts -= source->next != NULL;
+	return cursor->part->on_disk ? read_directory(cursors->store, cursor) : 0;
+}
+
+static int read_index(struct psi_cursors *cursors, struct psi_segment *segment)
+{
+	struct psi_store *const store = cursors->store;
+	const struct psi_page *const page = &segment->entry.index;
+	const uint64_t place = segment->entry.place + segment->entry.blocks_bytes;
+	struct psi_buffer packed = { 0 };
+	struct psi_buffer *const stored = store->unpack ? &packed : &segment->memory;
+	int err = psi_buffer_reserve(&segment->memory, store->allocator, page->bytes, 1);
+
+	cursors->index_bytes += segment->memory.size;
+	segment->index = segment->memory.data;
+	if (!err)
+		err = psi_buffer_reserve(stored, store->allocator, page->stored_bytes, 1);
+	if (!err)
+		err = psi_disk_read(&store->disk, stored->data, page->stored_bytes, place);
+	if (!err)
+		err = psi_page_open(store, page, place, stored->data, segment->memory.data);
+	psi_buffer_free(&packed);
+	return err;
+}
+
+static int next_segment(struct psi_cursors *cursors, struct psi_cursor *cursor)
+{
+	psi_segment_release(cursors, cursor->head.segment);
+	cursor->head.segment = NULL;
+
+	const bool in_part = cursor->part && cursor->next_segment < cursor->part->segments;
+	int err = in_part ? 0 : next_part(cursors, cursor);
+	const struct psi_part *const part = cursor->part;
+
+	if (err || !part)
+		return err;
+
+	const struct psi_segment_entry *const directory =
+		part->on_disk ? cursor->directory.data : (const void *)(uintptr_t)part->place;
+	struct psi_segment *const segment =
+		psi_allocate(cursors->store->allocator, 1, sizeof *segment);
+
+	if (!segment)
+		return -ENOMEM;
+	segment->users = 1;
+	segment->on_disk = part->on_disk;
+	segment->entry = directory[cursor->next_segment++];
+	if (part->on_disk && cursor->next_segment < part->segments) {
+		const struct psi_segment_entry *const later = &directory[cursor->next_segment];
+
+		psi_disk_read_ahead(&cursors->store->disk, later->place,
+				    later->blocks_bytes + later->index.stored_bytes);
+	}
+	if (part->on_disk)
+		err = read_index(cursors, segment);
+	else
+		segment->index = (const unsigned char *)(uintptr_t)segment->entry.place +
+				 segment->entry.blocks_bytes;
+	cursor->head = (struct psi_spot){ segment, segment->index, 0 };
+	return err;
+}
+
+int psi_cursor_advance(struct psi_cursors *cursors, struct psi_cursor *cursor)
+{
+	const struct psi_layout *const layout = &cursors->store->layout;
+	const struct psi_segment *const segment = cursor->head.segment;
+
+	if (segment && cursor->after < segment->index + segment->entry.index.bytes) {
+		cursor->head.entry = cursor->after;
+		cursor->head.offset += cursor->block.page.stored_bytes;
+	} else {
+		const int err = next_segment(cursors, cursor);
+
+		if (!err && !cursor->head.segment)
+			cursor->wide = NULL;
+		if (err || !cursor->wide)
+			return err;
+	}
+	cursor->block = psi_block_entry_at(cursor->head.entry, cursor->head.segment->on_disk);
+	cursor->after = psi_decode_rows(layout, cursor->block.fence, 1, cursor->row, NULL);
+	cursor->fence_text_bytes = psi_text_bytes(layout, cursor->row);
+
+	const ptrdiff_t key_bytes =
+		psi_layout_widen(layout, cursor->wide, cursor->row, 1, &cursor->keys);
+
+	return key_bytes < 0 ? (int)key_bytes : 0;
+}
+
+void psi_cursor_free(struct psi_cursors *cursors, struct psi_cursor *cursor)
+{
+	psi_segment_release(cursors, cursor->head.segment);
+	psi_part_free(cursors->store, cursor->part, cursor->next_segment);
+	psi_buffer_free(&cursor->directory);
+	psi_buffer_free(&cursor->keys);
+}

@@ -1,0 +1,257 @@
+/*
+ * A piece goes to the file that holds least, into the first hole that fits it or else at the end.
+ * So a pass of merges needs no more room than its input had, even where the file system takes none
+ * back.
+ */
+#include "stream/disk.h"
+
+#include "os/base.h"
+#include "os/error.h"
+#include "os/fd.h"
+#include "os/file.h"
+#include "os/system.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+/* A place is a file's number above an offset. */
+enum { OFFSET_BITS = 52, FILES_MAX = 1 << (64 - OFFSET_BITS) };
+
+/* Each run that is being merged leaves a hole or two. Further ones are not used again. */
+enum { HOLES_MAX = 4096 };
+
+/* Giving back less would cost more in system calls than it is worth. */
+enum { GIVEN_MIN_BYTES = 1 << 20 };
+
+struct hole {
+	uint64_t start, end;
+	uint64_t held; /* its bytes that the file system has not been given */
+};
+
+struct psi_file {
+	char *chosen;	       /* by the caller or TMPDIR, or NULL */
+	const char *directory; /* where the file is, once it is made */
+	int fd;		       /* -1 until the first write */
+	uint64_t end;
+	uint64_t bytes;		 /* in use */
+	struct psi_buffer holes; /* in order, and no two touch */
+	size_t hole_count;
+};
+
+static int check_directories(const struct psort_stream_options *options, const char *const *names,
+			     size_t *count)
+{
+	if (options->directories && (options->directory || !*names))
+		return psi_fail(-EINVAL,
+				"directories needs a name, and stands in place of directory");
+	for (*count = 0; names[*count]; ++*count)
+		if (!*names[*count])
+			return psi_fail(-EINVAL, "the directory's name is empty");
+	return *count <= FILES_MAX ? 0 :
+				     psi_fail(-EINVAL, "there are over %d directories", FILES_MAX);
+}
+
+int psi_disk_init(struct psi_disk *disk, const struct psort_stream_options *options,
+		  const struct psi_allocator *allocator)
+{
+	const char *const one[] = { options->directory ? options->directory :
+							 psi_temporary_directory(NULL),
+				    NULL };
+	const char *const *const names = options->directories ? options->directories : one;
+	size_t count;
+
+	*disk = (struct psi_disk){ allocator };
+	pthread_mutex_init(&disk->lock, NULL);
+
+	int err = check_directories(options, names, &count);
+
+	if (err)
+		return err;
+	disk->files = psi_allocate(allocator, psi_max(count, 1), sizeof *disk->files);
+	if (!disk->files)
+		return -ENOMEM;
+	for (size_t i = 0; i < psi_max(count, 1) && !err; i++) {
+		struct psi_file *const file = &disk->files[disk->file_count++];
+		char path[PATH_MAX];
+
+		file->fd = -1;
+		if (count && !(err = psi_absolute_path(path, names[i])) &&
+		    !(file->chosen = psi_copy_text(allocator, path)))
+			err = -ENOMEM;
+	}
+	return err;
+}
+
+void psi_disk_free(struct psi_disk *disk)
+{
+	for (size_t i = 0; i < disk->file_count; i++) {
+		psi_fd_close(&disk->files[i].fd);
+		psi_release(disk->files[i].chosen);
+		psi_buffer_free(&disk->files[i].holes);
+	}
+	psi_release(disk->files);
+	pthread_mutex_destroy(&disk->lock);
+}
+
+static struct psi_file *file_of(const struct psi_disk *disk, uint64_t place)
+{
+	return &disk->files[place >> OFFSET_BITS];
+}
+
+static uint64_t offset_of(uint64_t place)
+{
+	return place & ((UINT64_C(1) << OFFSET_BITS) - 1);
+}
+
+int psi_disk_check(const struct psi_disk *disk)
+{
+	return disk->maker == getpid() ?
+		       0 :
+		       psi_fail(-ECHILD, "the stream belongs to the parent of this process");
+}
+
+/* /var/tmp comes first, since /tmp is often held in memory. */
+static int make_file(struct psi_file *file)
+{
+	file->directory = file->chosen ? file->chosen : "/var/tmp";
+	file->fd = psi_temporary_file(file->directory);
+	if (file->fd < 0 && !file->chosen) {
+		file->directory = "/tmp";
+		file->fd = psi_temporary_file(file->directory);
+	}
+	return file->fd >= 0 ? 0 :
+			       psi_fail_errno("cannot make a temporary file in %s",
+					      file->chosen ? file->chosen : "/var/tmp or /tmp");
+}
+
+static void remove_hole(struct psi_file *file, struct hole *hole)
+{
+	const struct hole *const end = (struct hole *)file->holes.data + file->hole_count--;
+
+	memmove(hole, hole + 1, (size_t)(end - hole - 1) * sizeof *hole);
+}
+
+static uint64_t take_room(struct psi_file *file, size_t bytes)
+{
+	struct hole *const holes = file->holes.data;
+
+	file->bytes += bytes;
+	for (size_t i = 0; i < file->hole_count; i++) {
+		const uint64_t start = holes[i].start;
+
+		if (holes[i].end - start < bytes)
+			continue;
+		holes[i].start += bytes;
+		holes[i].held -= holes[i].held < bytes ? holes[i].held : bytes;
+		if (holes[i].start == holes[i].end)
+			remove_hole(file, &holes[i]);
+		return start;
+	}
+	file->end += bytes;
+	return file->end - bytes;
+}
+
+int psi_disk_write(struct psi_disk *disk, const void *data, size_t bytes, uint64_t *place)
+{
+	struct psi_file *file = disk->files;
+
+	pthread_mutex_lock(&disk->lock);
+	if (!disk->maker)
+		disk->maker = getpid();
+	for (size_t i = 1; i < disk->file_count; i++)
+		file = disk->files[i].bytes < file->bytes ? &disk->files[i] : file;
+
+	int err = psi_disk_check(disk);
+
+	if (!err && file->fd < 0)
+		err = make_file(file);
+	*place = err ? 0 : (uint64_t)(file - disk->files) << OFFSET_BITS | take_room(file, bytes);
+	pthread_mutex_unlock(&disk->lock);
+	if (!err && psi_write_at(file->fd, data, bytes, offset_of(*place)) < 0)
+		err = psi_fail_errno("cannot write the temporary file in %s", file->directory);
+	return err;
+}
+
+int psi_disk_read(struct psi_disk *disk, void *data, size_t bytes, uint64_t place)
+{
+	const struct psi_file *const file = file_of(disk, place);
+
+	if (psi_read_at(file->fd, data, bytes, offset_of(place)) == 0)
+		return 0;
+	if (errno == PSI_FILE_ENDED)
+		errno = EIO;
+	return psi_fail_errno("cannot read the temporary file in %s", file->directory);
+}
+
+void psi_disk_read_ahead(const struct psi_disk *disk, uint64_t place, size_t bytes)
+{
+	psi_read_ahead(file_of(disk, place)->fd, offset_of(place), bytes);
+}
+
+/* Takes the holes that touch this one out of the list, and joins them to it. Returns its index. */
+static size_t join_holes(struct psi_file *file, struct hole *hole)
+{
+	struct hole *const holes = file->holes.data;
+	size_t at = 0;
+
+	for (size_t end = file->hole_count; at < end;) {
+		const size_t middle = (at + end) / 2;
+
+		if (holes[middle].end < hole->start)
+			at = middle + 1;
+		else
+			end = middle;
+	}
+	while (at < file->hole_count && holes[at].start <= hole->end) {
+		hole->start = holes[at].start < hole->start ? holes[at].start : hole->start;
+		hole->end = holes[at].end > hole->end ? holes[at].end : hole->end;
+		hole->held += holes[at].held;
+		remove_hole(file, &holes[at]);
+	}
+	return at;
+}
+
+/* Without memory for the list, the room is only not used again. */
+static void add_hole(const struct psi_disk *disk, struct psi_file *file, struct hole hole,
+		     size_t at)
+{
+	if (file->hole_count == HOLES_MAX ||
+	    psi_buffer_extend(&file->holes, disk->allocator, file->hole_count * sizeof hole,
+			      (file->hole_count + 1) * sizeof hole))
+		return;
+
+	struct hole *const place = (struct hole *)file->holes.data + at;
+
+	memmove(place + 1, place, (file->hole_count++ - at) * sizeof hole);
+	*place = hole;
+}
+
+void psi_disk_give(struct psi_disk *disk, uint64_t place, size_t bytes)
+{
+	struct psi_file *const file = file_of(disk, place);
+	struct hole hole = { offset_of(place), offset_of(place) + bytes, bytes };
+
+	pthread_mutex_lock(&disk->lock);
+	file->bytes -= bytes;
+
+	size_t at = join_holes(file, &hole);
+
+	/* The hole is in no list meanwhile, so nobody writes there. */
+	if (hole.held >= GIVEN_MIN_BYTES || file->hole_count == HOLES_MAX) {
+		pthread_mutex_unlock(&disk->lock);
+		if (disk->maker == getpid())
+			psi_punch_hole(file->fd, hole.start, hole.end - hole.start);
+		pthread_mutex_lock(&disk->lock);
+		hole.held = 0;
+		at = join_holes(file, &hole);
+	}
+	add_hole(disk, file, hole, at);
+	pthread_mutex_unlock(&disk->lock);
+}
+
+int psi_disk_damaged(const struct psi_disk *disk, uint64_t place)
+{
+	return psi_fail(-EIO, "the temporary file in %s is damaged: a checksum is wrong",
+			file_of(disk, place)->directory);
+}

@@ -1,0 +1,130 @@
+/*
+ * A source lends its rows only until its next call, but several ranges may need them at once. So a
+ * fetch copies some into the pool, as the next part of the source's run. Sources are fetched side
+ * by side, and a little ahead of the merge.
+ */
+#include "order/check.h"
+#include "sort/chunk.h"
+#include "stream/steps.h"
+
+#include <errno.h>
+
+enum { PARTS_AHEAD = 3, FETCH_MAX_BYTES = 256 << 10 };
+
+static bool can_fetch(const struct psi_run *run)
+{
+	return run->source.next && !run->source.fetching && !run->source.ended;
+}
+
+struct psi_run *psi_source_to_fetch(struct psort_stream *stream)
+{
+	const struct psi_merge *const merge = stream->merge;
+	/* With a small limit the rows that are there may be enough, and long rows fill the pool. */
+	const size_t ahead =
+		stream->limit > PSI_CHUNK_MAX_ROWS &&
+				stream->store.pool.bytes < stream->store.budget.pool_bytes / 4 ?
+			PARTS_AHEAD :
+			0;
+	struct psi_run *best = NULL;
+
+	if (!stream->sources || stream->phase != PSI_OUTPUT || merge->ended)
+		return NULL;
+	if (stream->dry_run && can_fetch(stream->dry_run))
+		return stream->dry_run;
+	for (size_t i = 0; i < merge->count && ahead; i++) {
+		struct psi_run *const run =
+			merge->strands[(stream->next_source + i) % merge->count].cursor.run;
+
+		if (can_fetch(run) && run->source.waiting_parts < ahead &&
+		    (!best || run->source.waiting_parts < best->source.waiting_parts))
+			best = run;
+		if (best && !best->source.waiting_parts) {
+			stream->next_source += i + 1;
+			break;
+		}
+	}
+	return best;
+}
+
+/* How many of the lent rows take about so many bytes. It adds what they do take. */
+static size_t rows_within(const struct psi_layout *layout, struct psort_run lent, size_t most,
+			  size_t *bytes)
+{
+	size_t count = 0;
+
+	for (; count < lent.count && *bytes < most; count++)
+		*bytes += layout->gap_bytes + 1 +
+			  psi_text_bytes(layout, (const unsigned char *)lent.rows +
+							 count * layout->row_size);
+	return count;
+}
+
+/* The first fetch makes one call, and each later one twice as many, if it has room for their rows.
+ */
+static int copy_rows(const struct psi_store *store, struct psi_source *source,
+		     struct psi_writer *writer, size_t most, bool *ended)
+{
+	const struct psi_layout *const layout = &store->layout;
+	struct psort_run *const lent = &source->lent;
+	size_t bytes = 0, calls = 0;
+	int err = 0;
+
+	while (bytes < most && !err) {
+		if (!lent->count && bytes && calls >= source->calls)
+			break;
+		if (!lent->count) {
+			calls++;
+			if ((err = source->next(&lent->rows, &lent->count, source->context)))
+				return psi_callback_failed("source", err);
+			*ended = !lent->count;
+			if (*ended ||
+			    (err = psi_array_check(lent->rows, lent->count, layout->row_size)))
+				break;
+		}
+
+		const struct psi_view view = { lent->rows, layout->row_size, NULL,
+					       rows_within(layout, *lent, most, &bytes) };
+
+		if (!(err = psi_layout_vet(layout, view.rows, view.count)))
+			err = psi_writer_add(writer, &view);
+		lent->rows = view.rows + view.count * layout->row_size;
+		lent->count -= view.count;
+	}
+	source->calls = psi_min(2 * psi_max(calls, 1), most);
+	return err;
+}
+
+int psi_fetch(struct psort_stream *stream, struct psi_bench *bench, struct psi_run *run)
+{
+	struct psi_store *const store = &stream->store;
+	struct psi_sizes sizes = store->budget.in_memory;
+	/* Beside the parts that wait, each source has one at its cursor and some in ranges. */
+	const size_t room = (stream->has_given_up_pool ? sizes.share : store->budget.pool_bytes) /
+			    stream->sources / (4 * PARTS_AHEAD);
+	struct psi_part *part;
+	bool ended = false;
+
+	sizes.block_rows = psi_min(sizes.block_rows, 1 + PSI_CHUNK_MAX_ROWS / 4 / stream->sources);
+	sizes.block_weight = psi_min(sizes.block_weight, sizes.share / 4 / stream->sources);
+	run->source.fetching = true;
+	if (run->source.calls)
+		psi_stream_offer(stream);
+	pthread_mutex_unlock(&stream->lock);
+	psi_writer_begin(&bench->writer, store, sizes, false);
+
+	const int err = psi_writer_end(&bench->writer,
+				       copy_rows(store, &run->source, &bench->writer,
+						 1 + psi_min(room, FETCH_MAX_BYTES), &ended),
+				       &part);
+
+	pthread_mutex_lock(&stream->merge->cursors.lock);
+	run->source.waiting_parts += part != NULL;
+	psi_run_add(run, part, &bench->writer.measures);
+	pthread_mutex_unlock(&stream->merge->cursors.lock);
+	pthread_mutex_lock(&stream->lock);
+	run->source.ended = ended && !err;
+	run->source.fetching = false;
+	if (stream->dry_run == run && !err)
+		stream->dry_run = NULL;
+	return err;
+}

@@ -1,0 +1,225 @@
+/*
+ * Only neighbours merge, which keeps ties in order. They do so for one of four purposes:
+ *
+ * - to fold: with a limit, or rows that fold, the runs in the pool shrink when they merge;
+ * - to spill: the pool has overflowed, so its runs become one on disk;
+ * - to shorten the list: there are more runs than one merge can take;
+ * - to give the output.
+ *
+ * A merge holds one block and one index of each run. The "burden" of a run is the part of a merge's
+ * room for those that it takes, so a run with long rows merges with few others.
+ */
+#include "stream/plan.h"
+
+#include "sort/chunk.h"
+
+#include <errno.h>
+
+enum { FULL_BURDEN = 1 << 20 };
+
+/* During the input the list is shortened only to bound its own memory. */
+enum { LISTED_MAX_RUNS = 2048 };
+
+/* Folding is tried when the pool holds so much. While it pays, it is repeated as the pool regrows.
+ */
+enum { FIRST_FOLD_BYTES = 32 << 20, FOLD_GROWTH = 3, FOLD_GROWTH_IN_VAIN = 16 };
+
+/* Some neighbours. */
+struct stretch {
+	struct psi_run *first;
+	size_t count;
+	uint64_t burden, bytes;
+};
+
+static uint64_t part_of(size_t used, size_t room)
+{
+	return ((uint64_t)used * FULL_BURDEN + room - 1) / room;
+}
+
+static uint64_t burden_of(const struct psort_stream *stream, const struct psi_run *run)
+{
+	const struct psi_store *const store = &stream->store;
+	const struct psi_measures *const measures = &run->measures;
+	const size_t share = psi_stream_sizes(stream)->share;
+	const size_t index_bytes =
+		(measures->pooled_bytes < measures->bytes ? measures->index_bytes : 0) +
+		psi_key_weight(store, 0, measures->index_bytes);
+	const uint64_t parts[] = { part_of(measures->block_weight, share - share / 3),
+				   part_of(measures->block_rows, PSI_CHUNK_MAX_ROWS / 2),
+				   part_of(index_bytes, share * store->budget.benches / 2) };
+	uint64_t burden = FULL_BURDEN / LISTED_MAX_RUNS;
+
+	for (size_t i = 0; i < PSI_COUNT(parts); i++)
+		burden = parts[i] > burden ? parts[i] : burden;
+	/* Any two runs must be able to merge. */
+	return run->source.next ? 0 : burden < FULL_BURDEN / 2 ? burden : FULL_BURDEN / 2;
+}
+
+/* The runs from one on that can merge, up to those that would relieve the list of so much burden.
+ */
+static struct stretch stretch_from(const struct psort_stream *stream, struct psi_run *first,
+				   bool pooled, uint64_t relief)
+{
+	struct stretch stretch = { first };
+	uint64_t heaviest = 0;
+
+	for (const struct psi_run *run = first;
+	     run != &stream->runs && stretch.burden - heaviest < relief; run = run->next) {
+		const uint64_t burden = burden_of(stream, run);
+
+		if (run->state != PSI_RUN_READY || run->source.next ||
+		    (pooled && !run->measures.pooled_bytes) ||
+		    stretch.burden + burden > FULL_BURDEN)
+			break;
+		heaviest = burden > heaviest ? burden : heaviest;
+		stretch.count++;
+		stretch.burden += burden;
+		stretch.bytes += run->measures.bytes;
+	}
+	return stretch;
+}
+
+/* The stretch in the pool with the most bytes, of at least so many runs. */
+static struct stretch largest_in_pool(const struct psort_stream *stream, size_t least)
+{
+	struct stretch best = { 0 };
+
+	for (struct psi_run *run = stream->runs.next; run != &stream->runs;) {
+		const struct stretch stretch = stretch_from(stream, run, true, UINT64_MAX);
+
+		best = stretch.count >= least && stretch.bytes > best.bytes ? stretch : best;
+		for (size_t i = 0; i < psi_max(stretch.count, 1); i++)
+			run = run->next;
+	}
+	return best;
+}
+
+/* The stretch that takes the fewest bytes for each run that it removes from the list. */
+static struct stretch cheapest(const struct psort_stream *stream, uint64_t relief)
+{
+	const size_t step = 1 + stream->run_count / 256;
+	struct stretch best = { 0 };
+	size_t i = 0;
+
+	for (struct psi_run *run = stream->runs.next; run != &stream->runs; run = run->next) {
+		const bool tried = i++ % step == 0 || !best.count;
+		const struct stretch stretch =
+			tried ? stretch_from(stream, run, false, relief) : (struct stretch){ 0 };
+
+		if (stretch.count > 1 && (!best.count || stretch.bytes / (stretch.count - 1) <
+								 best.bytes / (best.count - 1)))
+			best = stretch;
+	}
+	return best;
+}
+
+/* A bench that has sorted loads has buffers in other proportions than ranges need. */
+static void clear_benches(struct psort_stream *stream)
+{
+	for (unsigned i = 0; i < stream->store.budget.benches; i++)
+		if (!stream->benches[i].in_use)
+			psi_bench_clear(&stream->benches[i]);
+}
+
+static int begin(struct psort_stream *stream, struct stretch stretch, enum psi_purpose purpose)
+{
+	int err = psi_merge_new(&stream->merge, &stream->store, stretch.first, stretch.count,
+				psi_stream_sizes(stream)->share, stream->limit);
+
+	stream->purpose = purpose;
+	if (!err && purpose != PSI_TO_GIVE &&
+	    !(stream->merged = psi_stream_insert_run(stream, stretch.first, PSI_RUN_MERGING)))
+		err = -ENOMEM;
+	for (size_t i = 0; !err && i < stretch.count; i++, stretch.first = stretch.first->next)
+		stretch.first->state = PSI_RUN_MERGING;
+	return err;
+}
+
+static int begin_output(struct psort_stream *stream)
+{
+	const int err = begin(stream, (struct stretch){ stream->runs.next, stream->run_count },
+			      PSI_TO_GIVE);
+
+	if (err)
+		return err;
+	for (const struct psi_run *run = stream->runs.next; run != &stream->runs; run = run->next)
+		stream->rows_to_merge += run->measures.rows;
+	stream->merge->text_copies += stream->outlet == PSI_DRAINED;
+	stream->phase = PSI_OUTPUT;
+	return 0;
+}
+
+static int plan_pass(struct psort_stream *stream)
+{
+	uint64_t burden = 0;
+
+	for (const struct psi_run *run = stream->runs.next; run != &stream->runs; run = run->next)
+		burden += burden_of(stream, run);
+
+	const struct stretch stretch = burden > FULL_BURDEN ?
+					       cheapest(stream, burden - FULL_BURDEN) :
+					       (struct stretch){ 0 };
+
+	if (stream->rows_spilled && !stream->has_cleared_benches)
+		clear_benches(stream);
+	stream->has_cleared_benches = true;
+	return stretch.count ? begin(stream, stretch, PSI_TO_SHORTEN) : begin_output(stream);
+}
+
+static bool folding_is_due(const struct psort_stream *stream)
+{
+	const struct psi_store *const store = &stream->store;
+	const uint64_t first = psi_min(FIRST_FOLD_BYTES, store->budget.pool_bytes / 3);
+
+	if (stream->overflowed || stream->has_given_up_pool)
+		return false;
+	if (!store->layout.folds && stream->rows_in / 2 < stream->limit)
+		return false;
+	return store->pool.bytes >=
+	       (stream->fold_from_bytes > first ? stream->fold_from_bytes : first);
+}
+
+int psi_plan_merge(struct psort_stream *stream)
+{
+	struct stretch stretch = { 0 };
+
+	if (stream->overflowed || (stream->has_given_up_pool && stream->store.pool.bytes))
+		stretch = largest_in_pool(stream, 1);
+	stream->overflowed = false;
+	if (stretch.count)
+		return begin(stream, stretch, PSI_TO_SPILL);
+	if (stream->phase == PSI_PASSES)
+		return stream->awaited_runs ? 0 : plan_pass(stream);
+	if (folding_is_due(stream) && (stretch = largest_in_pool(stream, 2)).count &&
+	    stretch.bytes >= stream->store.pool.bytes / 2)
+		return begin(stream, stretch, PSI_TO_FOLD);
+	if (stream->run_count - stream->sources > LISTED_MAX_RUNS &&
+	    (stretch = cheapest(stream, UINT64_MAX)).count)
+		return begin(stream, stretch, PSI_TO_SHORTEN);
+	return 0;
+}
+
+void psi_end_merge(struct psort_stream *stream)
+{
+	struct psi_run *const merged = stream->merged;
+	const size_t count = stream->merge->count;
+	const uint64_t after = merged->measures.bytes, room = stream->store.budget.pool_bytes;
+	uint64_t before = 0;
+
+	psi_merge_free(stream->merge);
+	stream->merge = NULL;
+	for (size_t i = 0; i < count; i++) {
+		before += merged->next->measures.bytes;
+		psi_stream_remove_run(stream, merged->next);
+	}
+	merged->state = PSI_RUN_READY;
+	if (stream->purpose != PSI_TO_FOLD)
+		return;
+	/* A fold needs room for its output beside its input. */
+	if (after > before - before / 4 || 5 * after > 2 * room)
+		stream->fold_from_bytes = FOLD_GROWTH_IN_VAIN * after;
+	else
+		stream->fold_from_bytes = (FOLD_GROWTH + 1) * after < room ?
+						  FOLD_GROWTH * after :
+						  room - after - after / 8;
+}

@@ -1,0 +1,381 @@
+/*
+ * A range's blocks are decoded, one run after another, and cut. The rows are then sorted afresh,
+ * which costs the same for any number of runs and keeps ties in the order of the runs.
+ *
+ * Two small steps are taken in turn with the other ranges. In the first, a range learns where the
+ * one before it stopped in each open block. Searching for that again would lose or repeat rows if a
+ * source were out of order or a comparator contradicted itself. In the second, it folds its first
+ * row into the last of the range before, and counts its rows against the limit.
+ */
+#include "stream/range.h"
+
+#include "merge/runs.h"
+#include "sort/chunk.h"
+
+#include <errno.h>
+
+enum turn { CUTTING, COUNTING };
+
+struct maker {
+	struct psi_merge *merge;
+	struct psi_store *store;
+	const struct psi_layout *layout;
+	struct psi_bench *bench;
+	struct psi_piece *pieces;
+	unsigned char *rows;
+	size_t count;
+	unsigned char *texts; /* the next free byte */
+};
+
+static void await_turn(const struct maker *maker, enum turn turn)
+{
+	struct psi_merge *const merge = maker->merge;
+
+	pthread_mutex_lock(&merge->cursors.lock);
+	while (merge->turns[turn] != maker->bench->claim.number)
+		pthread_cond_wait(&merge->turn_passed, &merge->cursors.lock);
+	pthread_mutex_unlock(&merge->cursors.lock);
+}
+
+static void pass_turn(const struct maker *maker, enum turn turn)
+{
+	pthread_mutex_lock(&maker->merge->cursors.lock);
+	maker->merge->turns[turn]++;
+	pthread_cond_broadcast(&maker->merge->turn_passed);
+	pthread_mutex_unlock(&maker->merge->cursors.lock);
+}
+
+static unsigned char *row_at(const struct maker *maker, size_t i)
+{
+	return maker->rows + i * maker->layout->row_size;
+}
+
+/* Finds the piece's blocks in one segment, from a spot on. Those on disk take one read. */
+static int fetch_blocks(const struct maker *maker, const struct psi_piece *piece,
+			struct psi_spot spot, const unsigned char **blocks)
+{
+	const struct psi_segment *const segment = spot.segment;
+	const uint64_t place = segment->entry.place + spot.offset;
+	const size_t bytes =
+		(segment == piece->last_segment ? piece->end_offset : segment->entry.blocks_bytes) -
+		spot.offset;
+	struct psi_buffer *const stored = &maker->bench->stored;
+
+	if (!segment->on_disk) {
+		*blocks = (const unsigned char *)(uintptr_t)place;
+		return 0;
+	}
+
+	const int err =
+		psi_buffer_extend(stored, maker->store->allocator, 0, bytes + PSI_SLACK_BYTES);
+
+	*blocks = stored->data;
+	return err ? err : psi_disk_read(&maker->store->disk, stored->data, bytes, place);
+}
+
+static int decode_block(struct maker *maker, const struct psi_segment *segment,
+			const struct psi_block_entry *block, const unsigned char *bytes)
+{
+	const struct psi_store *const store = maker->store;
+	struct psi_buffer *const page = &maker->bench->page;
+
+	if (segment->on_disk) {
+		int err = store->unpack ? psi_buffer_extend(page, store->allocator, 0,
+							    block->page.bytes + PSI_SLACK_BYTES) :
+					  0;
+
+		if (err || (err = psi_page_open(store, &block->page, segment->entry.place, bytes,
+						page->data)))
+			return err;
+		bytes = store->unpack ? page->data : bytes;
+	}
+	psi_decode_rows(maker->layout, bytes, block->rows, row_at(maker, maker->count),
+			segment->on_disk ? &maker->texts : NULL);
+	maker->count += block->rows;
+	return 0;
+}
+
+static int decode_piece(struct maker *maker, struct psi_piece *piece)
+{
+	struct psi_spot spot = piece->first;
+	const unsigned char *blocks = NULL;
+	int err = 0;
+
+	piece->start = piece->last_block = maker->count;
+	for (size_t i = 0; i < piece->entries && !err; i++) {
+		if (i && spot.entry == spot.segment->index + spot.segment->entry.index.bytes) {
+			spot = (struct psi_spot){ spot.segment->next, spot.segment->next->index,
+						  0 };
+			blocks = NULL;
+		}
+
+		const struct psi_block_entry block =
+			psi_block_entry_at(spot.entry, spot.segment->on_disk);
+
+		spot.entry = psi_decode_rows(maker->layout, block.fence, 1,
+					     row_at(maker, maker->count), NULL);
+		maker->count += i || !piece->starts_open;
+		piece->last_block = maker->count;
+		if (!block.rows || (!blocks && (err = fetch_blocks(maker, piece, spot, &blocks))))
+			continue;
+		err = decode_block(maker, spot.segment, &block, blocks);
+		blocks += block.page.stored_bytes;
+	}
+	piece->end = maker->count;
+	return err;
+}
+
+static int decode(struct maker *maker)
+{
+	struct psi_bench *const bench = maker->bench;
+	const struct psi_claim *const claim = &bench->claim;
+	const struct psi_allocator *const allocator = maker->store->allocator;
+	const size_t row_bytes = (claim->rows + 1) * maker->layout->row_size;
+	const size_t text_bytes = claim->copied_bytes + PSI_SLACK_BYTES;
+	int err = 0;
+
+	if (row_bytes > bench->rows.size)
+		err = psi_buffer_reserve(&bench->rows, allocator, row_bytes + row_bytes / 16, 1);
+	if (!err && text_bytes > bench->texts.size)
+		err = psi_buffer_reserve(&bench->texts, allocator, text_bytes + text_bytes / 16, 1);
+	maker->rows = bench->rows.data;
+	maker->texts = bench->texts.data;
+	for (size_t i = 0; i < maker->merge->count && !err; i++)
+		err = maker->store->stop ? -ECANCELED : decode_piece(maker, &maker->pieces[i]);
+	return err;
+}
+
+/* Shortens a piece to its rows up to the cut. With ties, those that tie with it stay. */
+static int cut_piece(const struct maker *maker, struct psi_piece *piece, const unsigned char *cut,
+		     bool ties)
+{
+	const struct psi_layout *const layout = maker->layout;
+	struct psi_bench *const bench = maker->bench;
+
+	for (size_t low = piece->last_block; low < piece->end;) {
+		const size_t middle = low + (piece->end - low) / 2;
+		const unsigned char *row = row_at(maker, middle);
+
+		if (layout->widens) {
+			const ptrdiff_t result = psi_layout_widen(layout, bench->probes.data, row,
+								  1, &bench->probe_keys);
+
+			if (result < 0)
+				return (int)result;
+			row = bench->probes.data;
+		}
+		if (ties ? !psi_after(&layout->order->comparer, row, cut) :
+			   psi_after(&layout->order->comparer, cut, row))
+			low = middle + 1;
+		else
+			piece->end = middle;
+	}
+	return 0;
+}
+
+static int cut_pieces(const struct maker *maker)
+{
+	struct psi_bench *const bench = maker->bench;
+	const size_t size = maker->layout->wide_size, cut_run = bench->claim.cut_run;
+	int err = psi_buffer_reserve(&bench->probes, maker->store->allocator, 2, size);
+
+	if (err)
+		return err;
+
+	unsigned char *const cut = (unsigned char *)bench->probes.data + size;
+	const ptrdiff_t result = psi_layout_widen(
+		maker->layout, cut, row_at(maker, maker->pieces[cut_run].last_block - 1), 1,
+		&bench->cut_keys);
+
+	err = result < 0 ? (int)result : 0;
+	maker->pieces[cut_run].end = maker->pieces[cut_run].last_block;
+	for (size_t i = 0; i < maker->merge->count && !err; i++)
+		err = cut_piece(maker, &maker->pieces[i], cut, i < cut_run);
+	return err;
+}
+
+/* In turn: drops the rows that earlier ranges took, and notes where this one stops. */
+static void agree_on_cuts(const struct maker *maker)
+{
+	for (size_t i = 0; i < maker->merge->count; i++) {
+		struct psi_strand *const strand = &maker->merge->strands[i];
+		struct psi_piece *const piece = &maker->pieces[i];
+		const size_t decoded_end =
+			i + 1 < maker->merge->count ? piece[1].start : maker->count;
+
+		if (!piece->entries)
+			continue;
+		piece->start += piece->starts_open ? strand->taken : 0;
+		piece->end = psi_max(piece->start, piece->end);
+		strand->taken = piece->end - piece->last_block;
+		if (piece->end == decoded_end)
+			strand->spent = piece->passed;
+	}
+}
+
+/* Closes the gaps between the pieces. Returns how many have rows. */
+static size_t join_pieces(struct maker *maker)
+{
+	size_t filled = 0;
+
+	maker->count = 0;
+	for (struct psi_piece *piece = maker->pieces; piece < maker->pieces + maker->merge->count;
+	     piece++) {
+		const size_t count = piece->end - piece->start;
+
+		if (count && piece->start != maker->count)
+			memmove(row_at(maker, maker->count), row_at(maker, piece->start),
+				count * maker->layout->row_size);
+		piece->start = maker->count;
+		piece->end = maker->count += count;
+		filled += count > 0;
+	}
+	return filled;
+}
+
+/* A comparator alone is slow enough that the order within each run is worth keeping. */
+static int merge_by_comparing(const struct maker *maker, unsigned char *wide, unsigned char *spare)
+{
+	const size_t size = maker->layout->wide_size, bytes = maker->count * size;
+	struct psi_buffer *const list = &maker->bench->stored;
+	const int err = psi_buffer_reserve(list, maker->store->allocator, maker->merge->count,
+					   sizeof(struct psort_run));
+	struct psort_run *const runs = list->data;
+	size_t count = 0;
+
+	if (err)
+		return err;
+	for (const struct psi_piece *piece = maker->pieces;
+	     piece < maker->pieces + maker->merge->count; piece++)
+		if (piece->end > piece->start)
+			runs[count++] = (struct psort_run){ wide + piece->start * size,
+							    piece->end - piece->start };
+	psi_merge_in_pairs(maker->layout->order, runs, count, spare, spare + bytes);
+	memcpy(wide, spare, bytes);
+	return 0;
+}
+
+static int sort(struct maker *maker, struct psi_made_range *range)
+{
+	const struct psi_layout *const layout = maker->layout;
+	struct psi_bench *const bench = maker->bench;
+	const size_t filled = join_pieces(maker), count = maker->count;
+	uint64_t *const positions = psi_bench_work(bench, maker->store, count);
+	int err = positions ? 0 : -ENOMEM;
+
+	if (!err && layout->widens)
+		err = psi_buffer_reserve(&bench->wide, maker->store->allocator,
+					 bench->rows.size / layout->row_size, layout->wide_size);
+	if (!err && layout->widens) {
+		const size_t likely = psi_key_weight(maker->store, count, bench->claim.text_bytes);
+		ptrdiff_t result = likely > bench->keys.size ?
+					   psi_buffer_reserve(&bench->keys, maker->store->allocator,
+							      likely + likely / 8, 1) :
+					   0;
+
+		if (!result)
+			result = psi_layout_widen(layout, bench->wide.data, maker->rows, count,
+						  &bench->keys);
+		err = result < 0 ? (int)result : 0;
+	}
+	if (err)
+		return err;
+
+	unsigned char *const wide = layout->widens ? bench->wide.data : maker->rows;
+
+	*range = (struct psi_made_range){ { wide, layout->wide_size, positions, count },
+					  false,
+					  count,
+					  (unsigned char *)(positions +
+							    psi_round_up(count + 1, 8)) };
+	if (filled > 1 && layout->order->key_count) {
+		psi_order_chunk(&(struct psi_chunk){ layout->order, wide, count,
+						     psi_stream_start(layout->order) },
+				positions);
+	} else {
+		err = filled > 1 ? merge_by_comparing(maker, wide, range->spare) : 0;
+		for (size_t i = 0; i < count; i++)
+			positions[i] = i;
+	}
+	if (!err && layout->folds)
+		range->view.count = psi_fold_ties(layout, wide, positions, count);
+	return err;
+}
+
+/* In turn. The row that is carried in takes the place after the range's own. */
+static int carry(const struct maker *maker, struct psi_view *view)
+{
+	const struct psi_layout *const layout = maker->layout;
+	struct psi_merge *const merge = maker->merge;
+	struct psi_kept_row *const kept = &maker->bench->kept;
+	unsigned char *const place =
+		(unsigned char *)(layout->widens ? maker->bench->wide.data : maker->rows) +
+		maker->count * layout->wide_size;
+	uint64_t *positions = (uint64_t *)(uintptr_t)view->positions;
+
+	psi_kept_row_free(kept);
+	*kept = merge->carry;
+	merge->carry = (struct psi_kept_row){ 0 };
+	if (kept->wide) {
+		memcpy(place, kept->wide, layout->wide_size);
+		if (!view->count ||
+		    !psi_ties(&layout->order->comparer, place, psi_view_row(view, 0))) {
+			view->positions = --positions;
+			view->count++;
+		} else if (layout->combine) {
+			layout->combine(place, psi_view_row(view, 0), layout->context);
+		}
+		*positions = maker->count;
+	}
+	if (maker->bench->claim.is_last || !view->count)
+		return 0;
+	return psi_row_keep(layout, &merge->carry, psi_view_row(view, --view->count));
+}
+
+/* In turn. */
+static int count_out(const struct maker *maker, struct psi_made_range *range)
+{
+	struct psi_view *const view = &range->view;
+	struct psi_merge *const merge = maker->merge;
+	const int err = maker->layout->folds ? carry(maker, view) : 0;
+
+	if (view->count >= merge->limit - merge->rows_out) {
+		view->count = (size_t)(merge->limit - merge->rows_out);
+		merge->ended = range->reaches_limit = true;
+	}
+	merge->rows_out += view->count;
+	return err;
+}
+
+/* A range that fails raises the stop before it passes a turn, so no later one gives wrong rows. */
+static int checked(const struct maker *maker, int err)
+{
+	if (err)
+		psi_store_fail(maker->store, err);
+	return !err && maker->store->stop ? -ECANCELED : err;
+}
+
+int psi_range_make(struct psi_merge *merge, struct psi_bench *bench, struct psi_made_range *range)
+{
+	struct psi_store *const store = merge->cursors.store;
+	struct maker maker = { merge, store, &store->layout, bench, bench->claim.pieces.data };
+	int err = decode(&maker);
+
+	if (!err && !bench->claim.is_last)
+		err = cut_pieces(&maker);
+	err = checked(&maker, err);
+	await_turn(&maker, CUTTING);
+	if (!(err = checked(&maker, err)))
+		agree_on_cuts(&maker);
+	pass_turn(&maker, CUTTING);
+	if (!err)
+		err = sort(&maker, range);
+	if (!store->layout.folds && merge->limit == UINT64_MAX)
+		return err;
+	err = checked(&maker, err);
+	await_turn(&maker, COUNTING);
+	if (!(err = checked(&maker, err)))
+		err = checked(&maker, count_out(&maker, range));
+	pass_turn(&maker, COUNTING);
+	return err;
+}

@@ -1,0 +1,67 @@
+/* Finds rows of a load that tie, by hashing, so that only one of them needs sorting. */
+#ifndef PSI_STREAM_REPEATS_H
+#define PSI_STREAM_REPEATS_H
+
+#include "order/stream.h"
+#include "stream/layout.h"
+
+enum { PSI_HEAD_BYTES = 16 };
+
+struct psi_repeat {
+	uint64_t head[PSI_HEAD_BYTES / 8]; /* the row's first key bytes */
+	uint32_t hash;
+	uint32_t row; /* its position, from 1; 0 for a free entry */
+};
+
+/* It forgets nothing. So a row that it holds is the first of its ties, and finds all later ones. */
+struct psi_repeats {
+	const struct psi_layout *layout;
+	struct psi_reading reading;
+	struct psi_repeat *entries;
+	size_t capacity;
+	/* Of the rows that were last hashed. */
+	uint64_t heads[PSI_BATCH_MAX_ROWS][PSI_HEAD_BYTES / 8];
+	uint32_t hashes[PSI_BATCH_MAX_ROWS];
+};
+
+/* Starts an empty table in this memory. The order must have keys. */
+void psi_repeats_start(struct psi_repeats *repeats, const struct psi_layout *layout, void *memory,
+		       size_t bytes);
+/* Prepares to look up so many wide rows, up to PSI_BATCH_MAX_ROWS. */
+void psi_repeats_hash(struct psi_repeats *repeats, const unsigned char *wide, size_t count);
+
+/*
+ * Looks for row i of those among the rows that are kept. Returns the one that it ties with. Or else
+ * returns NULL, and if there is room notes that the row will be kept at a position.
+ */
+PSI_INLINE unsigned char *psi_repeats_find(struct psi_repeats *repeats, size_t i,
+					   const unsigned char *row, unsigned char *kept,
+					   size_t position)
+{
+	enum { PROBES_MAX = 8 };
+	const struct psi_layout *const layout = repeats->layout;
+	const uint64_t *const head = repeats->heads[i];
+	const uint32_t hash = repeats->hashes[i];
+	struct psi_repeat *entry =
+		repeats->entries + (size_t)((uint64_t)hash * repeats->capacity >> 32);
+
+	for (const struct psi_repeat *const end = entry + PROBES_MAX; entry < end; entry++) {
+		if (!entry->row) {
+			*entry = (struct psi_repeat){ { head[0], head[1] },
+						      hash,
+						      (uint32_t)position + 1 };
+			break;
+		}
+		if ((entry->head[0] ^ head[0]) | (entry->head[1] ^ head[1]) | (entry->hash ^ hash))
+			continue;
+
+		unsigned char *const other = kept + (entry->row - 1) * layout->wide_size;
+
+		/* An even hash says that the head is all there is to compare. */
+		if (!(hash & 1) || psi_ties(&layout->order->comparer, other, row))
+			return other;
+	}
+	return NULL;
+}
+
+#endif

@@ -1,0 +1,232 @@
+/* Gathers blocks and their index in a lane's memory, and stores them a segment at a time. */
+#include "stream/writer.h"
+
+#include "stream/checksum.h"
+
+#include <errno.h>
+
+enum { ENTRY_MAX_BYTES = 4 * PSI_NUMBER_MAX_BYTES + sizeof(uint64_t) };
+
+void psi_writer_begin(struct psi_writer *writer, struct psi_store *store, struct psi_sizes sizes,
+		      bool on_disk)
+{
+	writer->store = store;
+	writer->sizes = sizes;
+	writer->on_disk = on_disk;
+	writer->measures = (struct psi_measures){ 0 };
+	writer->blocks_used = writer->index_used = writer->segments = 0;
+}
+
+static int make_room(const struct psi_writer *writer, struct psi_buffer *buffer, size_t used,
+		     size_t more)
+{
+	return buffer->size - used > more ?
+		       0 :
+		       psi_buffer_extend(buffer, writer->store->allocator, used, used + more + 1);
+}
+
+static bool packs(const struct psi_writer *writer)
+{
+	return writer->on_disk && writer->store->pack;
+}
+
+static int put_in_pool(const struct psi_writer *writer, struct psi_segment_entry *entry)
+{
+	unsigned char *const piece = psi_run_pool_take(
+		&writer->store->pool, writer->blocks_used + writer->index_used + PSI_SLACK_BYTES);
+
+	if (!piece)
+		return -ENOMEM;
+	if (writer->blocks_used)
+		memcpy(piece, writer->blocks.data, writer->blocks_used);
+	memcpy(piece + writer->blocks_used, writer->index.data, writer->index_used);
+	entry->place = (uintptr_t)piece;
+	return 0;
+}
+
+static int put_on_disk(struct psi_writer *writer, struct psi_segment_entry *entry)
+{
+	struct psi_store *const store = writer->store;
+	/* An index that is alone may be one long row, which is not worth another copy. */
+	const bool joins = writer->blocks_used || packs(writer);
+	int err = joins ? make_room(writer, &writer->blocks, writer->blocks_used,
+				    psi_page_room(store, writer->index_used)) :
+			  0;
+	unsigned char *const after =
+		joins && !err ? (unsigned char *)writer->blocks.data + writer->blocks_used : NULL;
+
+	if (err || (err = psi_page_seal(store, &entry->index, writer->index.data, after)))
+		return err;
+	if (joins && !packs(writer))
+		memcpy(after, writer->index.data, writer->index_used);
+	return psi_disk_write(&store->disk, joins ? writer->blocks.data : writer->index.data,
+			      writer->blocks_used + entry->index.stored_bytes, &entry->place);
+}
+
+static int end_segment(struct psi_writer *writer)
+{
+	struct psi_segment_entry entry = { 0,
+					   writer->blocks_used,
+					   { writer->index_used, writer->index_used } };
+	const size_t used = writer->segments * sizeof entry;
+	int err = make_room(writer, &writer->directory, used, sizeof entry);
+
+	if (!err && writer->store->stop)
+		err = -ECANCELED;
+	if (!err)
+		err = writer->on_disk ? put_on_disk(writer, &entry) : put_in_pool(writer, &entry);
+	if (err)
+		return err;
+	memcpy((unsigned char *)writer->directory.data + used, &entry, sizeof entry);
+	writer->segments++;
+	writer->measures.bytes += entry.blocks_bytes + entry.index.stored_bytes;
+	writer->measures.index_bytes = psi_max(writer->measures.index_bytes, writer->index_used);
+	writer->blocks_used = writer->index_used = 0;
+	return 0;
+}
+
+/* Encodes the rows after a fence that weighs so much, and describes them. */
+static int add_block(struct psi_writer *writer, const struct psi_view *view, size_t first,
+		     size_t fence_weight, struct psi_block_entry *entry)
+{
+	const struct psi_store *const store = writer->store;
+	const struct psi_sizes *const sizes = &writer->sizes;
+	const size_t row_weight = psi_row_weight(&store->layout);
+	/* Key bytes weigh too, and come in proportion to the texts. */
+	const size_t allowed = sizes->block_weight * 16 / (16 + store->key_sixteenths / 2);
+
+	if (first == view->count || fence_weight >= allowed)
+		return 0;
+
+	const size_t most = allowed + sizes->block_rows * PSI_NUMBER_MAX_BYTES *
+					      (store->layout.member_count + 1);
+	int err =
+		make_room(writer, &writer->blocks, writer->blocks_used, psi_page_room(store, most));
+
+	if (err || (packs(writer) && (err = make_room(writer, &writer->plain, 0, most))))
+		return err;
+
+	unsigned char *const stored = (unsigned char *)writer->blocks.data + writer->blocks_used;
+	unsigned char *const start = packs(writer) ? writer->plain.data : stored;
+	struct psi_encoder encoder = { start, writer->on_disk, sizes->block_rows - 1,
+				       allowed - fence_weight, row_weight };
+
+	entry->rows = psi_encode_rows(&store->layout, &encoder, view, first);
+	entry->text_bytes = allowed - fence_weight - encoder.weight_left - entry->rows * row_weight;
+	entry->page.stored_bytes = entry->page.bytes = (size_t)(encoder.at - start);
+	if (entry->rows && writer->on_disk)
+		err = psi_page_seal(store, &entry->page, start, stored);
+	writer->blocks_used += entry->page.stored_bytes;
+	writer->measures.block_rows = psi_max(writer->measures.block_rows, entry->rows);
+	writer->measures.block_weight =
+		psi_max(writer->measures.block_weight,
+			entry->rows * row_weight + entry->text_bytes +
+				psi_key_weight(store, entry->rows, entry->text_bytes));
+	return err;
+}
+
+/* The index has room for it. */
+static void add_entry(struct psi_writer *writer, const struct psi_block_entry *entry,
+		      const struct psi_view *view, size_t fence)
+{
+	unsigned char *const index = writer->index.data;
+	struct psi_encoder encoder = { psi_put_number(index + writer->index_used, entry->rows),
+				       false, 1, SIZE_MAX, 1 };
+
+	if (entry->rows)
+		encoder.at = psi_put_number(psi_put_number(encoder.at, entry->text_bytes),
+					    entry->page.bytes);
+	if (entry->rows && writer->on_disk) {
+		encoder.at = psi_put_number(encoder.at, entry->page.stored_bytes);
+		psi_store64(encoder.at, entry->page.checksum);
+		encoder.at += sizeof(uint64_t);
+	}
+	psi_encode_rows(&writer->store->layout, &encoder, view, fence);
+	writer->index_used = (size_t)(encoder.at - index);
+}
+
+int psi_writer_add(struct psi_writer *writer, const struct psi_view *view)
+{
+	const struct psi_layout *const layout = &writer->store->layout;
+	int err = 0;
+
+	for (size_t fence = 0; fence < view->count && !err;) {
+		const size_t texts = psi_text_bytes(layout, psi_view_row(view, fence));
+		const size_t most = ENTRY_MAX_BYTES + psi_coded_max_bytes(layout) + texts;
+		struct psi_block_entry entry = { 0 };
+
+		if (writer->index_used && (writer->index_used + most > writer->sizes.index_bytes ||
+					   writer->blocks_used >= writer->sizes.segment_bytes))
+			err = end_segment(writer);
+		if (!err)
+			err = make_room(writer, &writer->index, writer->index_used, most);
+		if (!err)
+			err = add_block(writer, view, fence + 1, psi_row_weight(layout) + texts,
+					&entry);
+		if (!err)
+			add_entry(writer, &entry, view, fence);
+		fence += 1 + entry.rows;
+	}
+	writer->measures.rows += view->count;
+	return err;
+}
+
+static int put_directory(const struct psi_writer *writer, struct psi_part *part)
+{
+	const size_t bytes = writer->segments * sizeof(struct psi_segment_entry);
+
+	*part = (struct psi_part){ .on_disk = writer->on_disk, .segments = writer->segments };
+	if (writer->on_disk) {
+		part->checksum = psi_checksum(writer->directory.data, bytes);
+		return psi_disk_write(&writer->store->disk, writer->directory.data, bytes,
+				      &part->place);
+	}
+
+	unsigned char *const piece = psi_run_pool_take(&writer->store->pool, bytes);
+
+	if (!piece)
+		return -ENOMEM;
+	part->place = (uintptr_t)memcpy(piece, writer->directory.data, bytes);
+	return 0;
+}
+
+/* A long row must not leave every lane that has met one with a long buffer. */
+static void shrink(const struct psi_writer *writer, struct psi_buffer *buffer)
+{
+	if (buffer->size > 4 * (writer->sizes.segment_bytes + writer->sizes.block_weight))
+		psi_buffer_free(buffer);
+}
+
+int psi_writer_end(struct psi_writer *writer, int err, struct psi_part **part)
+{
+	struct psi_store *const store = writer->store;
+	const struct psi_segment_entry *directory;
+
+	*part = NULL;
+	if (!err && writer->index_used)
+		err = end_segment(writer);
+	if (!err && writer->segments) {
+		*part = psi_allocate(store->allocator, 1, sizeof **part);
+		err = *part ? put_directory(writer, *part) : -ENOMEM;
+	}
+	directory = writer->directory.data;
+	for (size_t i = 0; err && !writer->on_disk && i < writer->segments; i++)
+		psi_run_pool_give(&store->pool, (const void *)(uintptr_t)directory[i].place);
+	if (err) {
+		psi_release(*part);
+		*part = NULL;
+	}
+	writer->measures.pooled_bytes = writer->on_disk ? 0 : writer->measures.bytes;
+	shrink(writer, &writer->index);
+	shrink(writer, &writer->blocks);
+	return err;
+}
+
+void psi_writer_free(struct psi_writer *writer)
+{
+	struct psi_buffer *const buffers[] = { &writer->blocks, &writer->index, &writer->directory,
+					       &writer->plain };
+
+	for (size_t i = 0; i < PSI_COUNT(buffers); i++)
+		psi_buffer_free(buffers[i]);
+}
