@@ -26,6 +26,10 @@ shrink_dep = declare_dependency(
   sources: files('support/shrink.c'),
   link_args: '-Wl,--wrap=psi_sort_begin',
 )
+stream_dep = declare_dependency(
+  sources: files('support/small_budget.c', 'support/trial.c', 'support/trial_run.c'),
+  link_args: '-Wl,--wrap=psi_budget_init',
+)
 test_env = {
   'PSORT_WORKER': worker.full_path(),
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',

@@ -59,8 +59,7 @@ static size_t rows_within(const struct psi_layout *layout, struct psort_run lent
 	return count;
 }
 
-/* The first fetch makes one call, and each later one twice as many, if it has room for their rows.
- */
+/* The first fetch makes one call, and each later one twice as many, if their rows fit. */
 static int copy_rows(const struct psi_store *store, struct psi_source *source,
 		     struct psi_writer *writer, size_t most, bool *ended)
 {

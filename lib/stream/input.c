@@ -157,7 +157,12 @@ static int push_handful(struct psort_stream *stream, const struct handful *handf
 	for (int err = 0; !err;) {
 		struct psi_visit visit;
 
-		pthread_mutex_lock(&stream->lock);
+		if (pthread_mutex_trylock(&stream->lock)) {
+			/* In a forked child, the thread that holds it would never let go. */
+			if ((err = psi_lease_check(&stream->lease)))
+				return err;
+			pthread_mutex_lock(&stream->lock);
+		}
 		if (!stream->store.stop && fits(stream, handful)) {
 			copy_in(stream, handful);
 			return 0;

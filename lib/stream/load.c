@@ -21,8 +21,7 @@ enum { LOADS_NOT_HASHED = 8 };
 size_t psi_load_weight(const struct psort_stream *stream)
 {
 	const size_t share = psi_stream_sizes(stream)->share;
-	/* While all fits the pool, the last load must not keep one lane busy long after the others.
-	 */
+	/* While all fits the pool, the last load must not keep one lane busy for long. */
 	const uint64_t even = stream->weight_in / LOADS_PER_LANE / stream->store.budget.lanes;
 
 	if (stream->has_given_up_pool || stream->store.layout.folds || even > share)

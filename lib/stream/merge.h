@@ -1,6 +1,5 @@
 /*
- * A merge cuts its runs into ranges of keys, which threads make side by side and in their own
- *caches.
+ * A merge cuts its runs into ranges of keys, which threads make side by side, each in its cache.
  *
  * Only the claim of a range is serial. It passes fences in their merged order until their blocks
  * weigh enough, and the last fence that it passes is the cut:

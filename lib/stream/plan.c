@@ -20,8 +20,7 @@ enum { FULL_BURDEN = 1 << 20 };
 /* During the input the list is shortened only to bound its own memory. */
 enum { LISTED_MAX_RUNS = 2048 };
 
-/* Folding is tried when the pool holds so much. While it pays, it is repeated as the pool regrows.
- */
+/* Folding is tried when the pool holds so much, and again as it regrows while that pays. */
 enum { FIRST_FOLD_BYTES = 32 << 20, FOLD_GROWTH = 3, FOLD_GROWTH_IN_VAIN = 16 };
 
 /* Some neighbours. */
@@ -55,8 +54,7 @@ static uint64_t burden_of(const struct psort_stream *stream, const struct psi_ru
 	return run->source.next ? 0 : burden < FULL_BURDEN / 2 ? burden : FULL_BURDEN / 2;
 }
 
-/* The runs from one on that can merge, up to those that would relieve the list of so much burden.
- */
+/* The runs from one on that can merge, until they would relieve the list of so much burden. */
 static struct stretch stretch_from(const struct psort_stream *stream, struct psi_run *first,
 				   bool pooled, uint64_t relief)
 {

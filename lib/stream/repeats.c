@@ -4,8 +4,7 @@
 /* A search may run past the last entry that a hash leads to. */
 enum { SPARE_ENTRIES = 8 };
 
-/* Longer keys are hashed by their start alone. Rows that the table then misses fold after the sort.
- */
+/* Longer keys are hashed by their start alone. Rows that the table misses fold after the sort. */
 enum { HASHED_MAX_BYTES = 256 };
 
 void psi_repeats_start(struct psi_repeats *repeats, const struct psi_layout *layout, void *memory,

@@ -1,7 +1,6 @@
 /*
  * A run is sorted rows, in the pool or on disk. A merge must cut many runs at one key without
- *reading them, and in bounded memory. So a run is a small tree, of which only the top stays in
- *memory:
+ * reading them, and in bounded memory. So a run is a small tree, and only its top stays in memory:
  *
  *	run -> part -> part -> ...	A part is what one lane wrote at one time.
  *	         |
@@ -10,13 +9,13 @@
  *	segment     segment: | block | block | ... | index |
  *
  * The index has an entry for each block, with the block's first row: its fence. The block itself
- * holds only the rows after that, so no row is stored twice. A row that is too long for a block is
- *a fence with an empty block, and ends its segment. Thus only an index can be large, and a merge
- *holds one index of each run.
+ * holds only the rows after that, so no row is stored twice. A row that is too long for a block
+ * is a fence with an empty block, and ends its segment. Thus only an index can be large, and a
+ * merge holds one index of each run.
  *
  * An entry is numbers as coding.h has them: the block's rows, the bytes of their texts and the
- *bytes of its page; on disk also its stored bytes and, in eight bytes, its checksum. The fence
- *follows. The format is private to one process.
+ * bytes of its page; on disk also its stored bytes and, in eight bytes, its checksum. The fence
+ * follows. The format is private to one process.
  */
 #ifndef PSI_STREAM_RUN_H
 #define PSI_STREAM_RUN_H
@@ -78,8 +77,7 @@ struct psi_run {
 void psi_run_add(struct psi_run *run, struct psi_part *part, const struct psi_measures *measures);
 /* Takes the first part out of the run, if there is one. */
 struct psi_part *psi_run_take(struct psi_run *run);
-/* Gives back the pool's memory of segments from one on, and of the directory, and frees the part.
- */
+/* Frees the part, and what its directory and its segments from one on take of the pool. */
 void psi_part_free(struct psi_store *store, struct psi_part *part, size_t first_segment);
 void psi_run_free(struct psi_store *store, struct psi_run *run);
 

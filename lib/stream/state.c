@@ -40,7 +40,7 @@ void psi_stream_begin_part(struct psort_stream *stream, struct psi_writer *write
 	struct psi_store *const store = &stream->store;
 
 	if (!spills &&
-	    store->pool.bytes + stream->promised_bytes + bytes > store->budget.pool_bytes) {
+	    store->pool.bytes + store->promised_bytes + bytes > store->budget.pool_bytes) {
 		stream->overflowed = spills = true;
 		stream->has_given_up_pool = store->budget.gives_up_pool && !store->pack;
 	}
@@ -48,15 +48,12 @@ void psi_stream_begin_part(struct psort_stream *stream, struct psi_writer *write
 	psi_writer_begin(writer, store, spills ? store->budget.on_disk : store->budget.in_memory,
 			 spills);
 	writer->promised_bytes = spills ? 0 : bytes;
-	stream->promised_bytes += writer->promised_bytes;
+	store->promised_bytes += writer->promised_bytes;
 }
 
 void psi_stream_end_part(struct psort_stream *stream, const struct psi_writer *writer,
 			 uint64_t rows_spilled, unsigned lane, uint64_t start_ns)
 {
-	pthread_mutex_lock(&stream->lock);
-	stream->promised_bytes -= writer->promised_bytes;
-	pthread_mutex_unlock(&stream->lock);
 	if (!rows_spilled)
 		return;
 	pthread_mutex_lock(&stream->event_lock);

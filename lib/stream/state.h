@@ -16,8 +16,7 @@
 #include "driver/lease.h"
 #include "stream/bench.h"
 
-/* A tray is a load of pushed rows, which fill it from the front, and their texts, which fill it
- * from the back. */
+/* A tray is a load of pushed rows. They fill it from the front, and their texts from the back. */
 struct psi_tray {
 	struct psi_tray *next;
 	struct psi_run *place;
@@ -54,7 +53,6 @@ struct psort_stream {
 	bool has_cleared_benches; /* for the merges after the input */
 	bool has_given_up_pool;	  /* see struct psi_budget */
 	uint64_t fold_from_bytes; /* of runs in the pool, with which they are merged to drop rows */
-	size_t promised_bytes;	  /* of the pool, to parts that are being written */
 	_Atomic uint64_t rows_in;
 	uint64_t weight_in;
 	unsigned loads_not_hashed; /* the next so many, since hashing has not paid */

@@ -18,6 +18,7 @@ struct psi_store {
 	struct psi_layout layout;
 	struct psi_budget budget;
 	struct psi_run_pool pool;
+	atomic_size_t promised_bytes; /* of the pool, to writers that have yet to take them */
 	struct psi_disk disk;
 	ptrdiff_t (*pack)(void *out, size_t room, const void *in, size_t bytes, void *context);
 	ptrdiff_t (*unpack)(void *out, size_t room, const void *in, size_t bytes, void *context);
@@ -42,8 +43,7 @@ struct psi_page {
 
 /* The room that a page of so many bytes may need when it is stored. */
 size_t psi_page_room(const struct psi_store *store, size_t bytes);
-/* Makes a page ready for the disk. With pack its stored bytes go to out; else they are its bytes.
- */
+/* Makes a page ready for the disk. With pack its stored bytes go to out; else they stay. */
 int psi_page_seal(const struct psi_store *store, struct psi_page *page, const unsigned char *bytes,
 		  unsigned char *out);
 /* Checks what was read from a place. With unpack it writes the page's bytes to out. */

@@ -30,8 +30,17 @@ static bool packs(const struct psi_writer *writer)
 	return writer->on_disk && writer->store->pack;
 }
 
-static int put_in_pool(const struct psi_writer *writer, struct psi_segment_entry *entry)
+static void give_up_promise(struct psi_writer *writer, size_t bytes)
 {
+	bytes = psi_min(bytes, writer->promised_bytes);
+	writer->promised_bytes -= bytes;
+	writer->store->promised_bytes -= bytes;
+}
+
+static int put_in_pool(struct psi_writer *writer, struct psi_segment_entry *entry)
+{
+	give_up_promise(writer, writer->blocks_used + writer->index_used);
+
 	unsigned char *const piece = psi_run_pool_take(
 		&writer->store->pool, writer->blocks_used + writer->index_used + PSI_SLACK_BYTES);
 
@@ -216,6 +225,7 @@ int psi_writer_end(struct psi_writer *writer, int err, struct psi_part **part)
 		psi_release(*part);
 		*part = NULL;
 	}
+	give_up_promise(writer, SIZE_MAX);
 	writer->measures.pooled_bytes = writer->on_disk ? 0 : writer->measures.bytes;
 	shrink(writer, &writer->index);
 	shrink(writer, &writer->blocks);

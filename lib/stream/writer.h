@@ -10,7 +10,7 @@ struct psi_writer {
 	struct psi_sizes sizes;
 	bool on_disk;
 	struct psi_measures measures;
-	size_t promised_bytes; /* for its user */
+	size_t promised_bytes; /* its part of the store's, which it gives up as it takes them */
 
 	struct psi_buffer blocks, index, directory, plain;
 	size_t blocks_used, index_used, segments;

@@ -1,5 +1,7 @@
 /* The fault sweep of the calls that need no driver. */
 #include "faults/failing.h"
+#include "support/small_budget.h"
+#include "support/trial.h"
 
 #include <errno.h>
 
@@ -183,6 +185,16 @@ static int sort_in_a_stream(void)
 	return err;
 }
 
+static struct trial trial;
+
+static int run_the_trial(void)
+{
+	const int err = trial_run(&trial);
+
+	assert_null(trial.complaint);
+	return err;
+}
+
 static int sort_numbers(void)
 {
 	enum { NUMBERS = 100000 }; /* enough to start a thread */
@@ -290,6 +302,29 @@ static void streams(void)
 	torture(sort_in_a_stream, (size_t)2 * MANY_ROWS, 13);
 }
 
+/* Each spills, and merges in several passes. */
+static void every_way_through_a_stream(void)
+{
+	static const struct recipe recipes[] = {
+		{ .inlets = "fsp", .outlet = DRAIN, .order = BY_COMPUTED_KEY, .packs = true },
+		{ .inlets = "psf", .outlet = TAKE, .order = BY_TEXT, .fold = COMBINE },
+		{ .inlets = "sfs", .outlet = PULL, .order = BY_COMPARATOR, .limit = 150 },
+	};
+	const char *const directories[] = { own_directory(), own_directory(), NULL };
+
+	small_budget = 8000;
+	for (size_t i = 0; i < COUNT(recipes); i++) {
+		struct recipe recipe = recipes[i];
+
+		recipe.rows = is_brief() ? 300 : 600;
+		recipe.keys = 500;
+		trial_init(&trial, &recipe);
+		trial.options.directories = directories;
+		torture(run_the_trial, 0, 5);
+		trial_free(&trial);
+	}
+}
+
 static void numbers_cannot_fail(void)
 {
 	torture(sort_numbers, 0, 1);
@@ -310,7 +345,7 @@ int main(int argc, char **argv)
 		TEST(partial_sort, THREADS),	  TEST(selection, THREADS),
 		TEST(merging, THREADS),		  TEST(computed_keys, THREADS),
 		TEST(streams, THREADS),		  TEST(numbers_cannot_fail, THREADS),
-		TEST(qsort_cannot_fail, THREADS),
+		TEST(qsort_cannot_fail, THREADS), TEST(every_way_through_a_stream, THREADS),
 	};
 
 	(void)argc;

@@ -6,16 +6,16 @@ wrapped = {
     'psi_finish_chunk'],
   'serial': ['malloc'],
   'stopping': ['psi_run', 'memcpy', 'memmove'],
-  'streams': ['psi_budget_init'],
 }
 programs = {}
 foreach name : [
   'adversary', 'arguments', 'codecs', 'columns', 'comparators', 'computed', 'kernels', 'large',
   'misuse', 'numbers', 'outliers', 'pairs', 'paths', 'properties', 'serial', 'stopping', 'streams',
-  'strings', 'wide',
+  'stream_trials', 'strings', 'wide',
 ]
   programs += {name: executable('unit-' + name, name + '.c',
-    dependencies: [test_dep, shrink_dep, cc.find_library('m')],
+    dependencies: [test_dep, shrink_dep, cc.find_library('m')] + (
+      name.startswith('stream') ? [stream_dep] : []),
     link_args: name in wrapped ? '-Wl,--wrap=' + ',--wrap='.join(wrapped[name]) : [],
     build_by_default: false,
   )}

@@ -1,7 +1,7 @@
 /* Streams against the reference, over random orders, budgets, batches, limits and uniqueness. */
-#include "stream/budget.h"
 #include "support/reference.h"
 #include "support/shrink.h"
+#include "support/small_budget.h"
 #include "support/table.h"
 #include "support/test.h"
 
@@ -9,30 +9,6 @@
 #include <stdlib.h>
 
 enum { MIB = 1 << 20, TEXTS_MAX_BYTES = 400 * TABLE_KEYS_MAX };
-
-/* If set, it replaces the budget, so that a few thousand rows need several passes. */
-static size_t small_budget;
-
-__typeof__(psi_budget_init) __real_psi_budget_init, __wrap_psi_budget_init;
-
-int __wrap_psi_budget_init(struct psi_budget *budget, size_t bytes, unsigned lanes, bool packs,
-			   bool may_ask)
-{
-	const int err = __real_psi_budget_init(budget, bytes, lanes, packs, may_ask);
-
-	if (err || !small_budget)
-		return err;
-	budget->row_max_bytes = small_budget / 8;
-	budget->pool_bytes = small_budget / 2;
-	budget->gives_up_pool = small_budget / 8 % 3;
-	budget->in_memory = budget->on_disk =
-		(struct psi_sizes){ .share = small_budget / 2,
-				    .block_weight = small_budget / 24,
-				    .block_rows = 9,
-				    .index_bytes = 300,
-				    .segment_bytes = small_budget / 16 };
-	return 0;
-}
 
 static bool points(const struct psort_key *key)
 {
