@@ -8,7 +8,9 @@ foreach name : ['first', 'structs', 'columns', 'collate', 'computed', 'bigsort']
   examples += {name: executable(name, name + '.c', dependencies: psort_dep)}
 endforeach
 
-examples += {'host': executable('host', 'host.c', dependencies: [psort_dep, threads])}
+foreach name : ['groups', 'host']
+  examples += {name: executable(name, name + '.c', dependencies: [psort_dep, threads])}
+endforeach
 
 preload = shared_library('preload', 'preload.c', name_prefix: '', dependencies: psort_dep)
 

@@ -41,6 +41,18 @@ bigsort() {
 check bigsort bigsort
 check "bigsort of half a record" refuses 'inside a record' sh -c "echo x | '$built/bigsort' 1"
 
+# The groups take several times the budget, so without a directory it fails.
+groups_of_three_files() {
+	for file in 1 2 3; do
+		awk -v f=$file 'BEGIN { for (i = 0; i < 60000; i++) print i % 97, "name" i * 7919 * f % 70001 }' >sales$file
+	done
+	awk '{ sum[$2] += $1; count[$2]++ } END { for (name in sum) print sum[name], count[name], name }' sales? |
+		LC_ALL=C sort -k3 >expected && "$built/groups" 1 sales? >output && cmp expected output
+}
+check groups groups_of_three_files
+check "groups spills" refuses /no/such/directory env TMPDIR=/no/such/directory "$built/groups" 1 sales1 sales2
+check "groups of a bad line" refuses 'not an amount' sh -c "echo x | '$built/groups' 1 /dev/stdin"
+
 demo() {
 	"$built/demo" 20000 >output && [ "$(grep -c 'same bytes' output)" = 9 ]
 }

@@ -1,5 +1,7 @@
 /* A stream's file, its limits and its failures. */
 #include "faults/harness.h"
+#include "support/small_budget.h"
+#include "support/trial.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -153,6 +155,61 @@ static void disk_and_descriptors(void)
 	setrlimit(RLIMIT_NOFILE, &usual);
 }
 
+static void directories_are_used_evenly(void)
+{
+	const char *const directories[] = { own_directory(), own_directory(), own_directory(),
+					    NULL };
+	const off_t third = (off_t)SPILLING_ROWS * 5 * (off_t)sizeof(struct row) / 3;
+	struct stat status;
+	size_t files = 0;
+
+	options.directories = directories;
+	assert_ok(push_all((size_t)5 * SPILLING_ROWS));
+	for (int fd = 3; fd < 64; fd++) {
+		if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && !status.st_nlink) {
+			assert_in_range(status.st_size, third - third / 8, third + third / 8);
+			files++;
+		}
+	}
+	assert_int_equal(files, 3);
+	assert_ok(pull_all((size_t)5 * SPILLING_ROWS));
+	psort_stream_free(stream);
+	options.directories = (const char *const[]){ own_directory(), "/no/such/directory", NULL };
+	assert_ends_with(push_all(SPILLING_ROWS), -ENOENT, "in /no/such/directory");
+	options.directories = NULL;
+}
+
+/* Writes and reads ever further on, so also those of the later passes, on several threads. */
+static void a_disk_that_fails_late_never_cuts_the_output_short(void)
+{
+	static struct trial trial;
+
+	small_budget = 8000;
+	for (enum outlet outlet = PULL; outlet < OUTLETS; outlet++) {
+		const bool reads = outlet == TAKE;
+		struct plan plan = { .only = reads ? "pread" : "pwrite",
+				     .error = reads ? EIO : ENOSPC };
+		int err = -1;
+
+		trial_init(&trial, &(struct recipe){ .rows = 2000,
+						     .keys = 3000,
+						     .inlets = "pfs",
+						     .outlet = outlet,
+						     .order = BY_TEXT,
+						     .threads = 3 });
+		for (plan.at = 1; err; plan.at += 1 + plan.at / (is_brief() ? 2 : 8)) {
+			inject(plan);
+			err = trial_run(&trial);
+			assert_null(trial.complaint);
+			if (injected())
+				assert_fails(err, -plan.error, own_directory());
+			else
+				assert_true(!err && plan.at > 100);
+		}
+		trial_free(&trial);
+	}
+}
+
 static void a_limit_on_file_size_raises_no_signal(void)
 {
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MIB, RLIM_INFINITY });
@@ -189,7 +246,7 @@ static void damage_is_never_a_wrong_row(void)
 
 		assert_ok(push_all(SPILLING_ROWS));
 
-		/* The first run has no gaps. Its first bytes are a head. */
+		/* The first run has no gaps. */
 		const int fd = find_file(&status);
 		const off_t at = (off_t)random_below(&state, round % 2 ? 144 : MIB / 4);
 
@@ -471,6 +528,8 @@ int main(int argc, char **argv)
 		TEST(a_read_only_directory, THREADS),
 		TEST(the_file_is_private, THREADS),
 		TEST(disk_and_descriptors, THREADS),
+		TEST(directories_are_used_evenly, THREADS),
+		TEST(a_disk_that_fails_late_never_cuts_the_output_short, THREADS),
 		TEST(a_limit_on_file_size_raises_no_signal, THREADS),
 		TEST(a_full_disk_or_quota, THREADS),
 		TEST(short_io_and_eintr, THREADS),
