@@ -1,4 +1,4 @@
-/* psort_merge: checks the runs, and leaves out those that are empty. */
+/* psort_merge: checks the runs, and merges them, or joins and sorts them where that is faster. */
 #include "engine/merge.h"
 
 #include "calls/site.h"
@@ -11,8 +11,12 @@
 
 #include <errno.h>
 
-/* Each chunk of a merge looks at every run, so more runs than this are joined and sorted. */
-enum { MERGED_MAX_RUNS = 1 << 14 };
+/*
+ * Each chunk of a merge is cut from every run, by comparing rows. With many runs, or short ones,
+ * that costs more than a sort by keys. A sort by a comparator is slower, so merging pays for
+ * longer.
+ */
+enum { FEW_RUNS = 16, MERGED_MAX_RUNS = 128, MERGED_MIN_ROWS = 2048, COMPARATOR_FACTOR = 4 };
 
 static int in_run(int err, size_t run)
 {
@@ -41,31 +45,55 @@ static int check_runs(const void *out, const struct psort_run *runs, size_t run_
 	return err;
 }
 
-struct vetting {
+struct merging {
 	const struct psi_range *out;
 	const struct psort_run *runs;
-	size_t pieces; /* of each run */
+	size_t pieces; /* of each run to vet, and of the output to copy */
 };
 
 static void vet_piece(void *context, unsigned lane, size_t task)
 {
-	const struct vetting *const vetting = context;
-	const size_t index = task / vetting->pieces, piece = task % vetting->pieces;
-	const struct psort_run run = vetting->runs[index];
-	const size_t first = psi_share(run.count, vetting->pieces, piece);
-	const size_t end = psi_share(run.count, vetting->pieces, piece + 1);
+	const struct merging *const merging = context;
+	const size_t index = task / merging->pieces, piece = task % merging->pieces;
+	const struct psort_run run = merging->runs[index];
+	const size_t first = psi_share(run.count, merging->pieces, piece);
+	const size_t end = psi_share(run.count, merging->pieces, piece + 1);
 
 	(void)lane;
 	if (first < end)
-		psi_stop_on(vetting->out->sort,
-			    in_run(psi_order_vet(vetting->out->order, run.rows, first, end - first),
+		psi_stop_on(merging->out->sort,
+			    in_run(psi_order_vet(merging->out->order, run.rows, first, end - first),
 				   index));
 }
 
-static void join(unsigned char *out, const struct psort_run *runs, size_t count, size_t size)
+static void join_piece(void *context, unsigned lane, size_t piece)
 {
-	for (size_t i = 0; i < count; out += runs[i++].count * size)
-		memcpy(out, runs[i].rows, runs[i].count * size);
+	const struct merging *const merging = context;
+	const struct psi_range *const out = merging->out;
+	const size_t size = out->order->row_size;
+	const size_t end = psi_share(out->count, merging->pieces, piece + 1);
+	size_t at = psi_share(out->count, merging->pieces, piece), run_start = 0;
+
+	(void)lane;
+	for (const struct psort_run *run = merging->runs; at < end; run_start += run++->count) {
+		const size_t stop = psi_min(end, run_start + run->count);
+
+		if (stop <= at)
+			continue;
+		memcpy(psi_range_row(out, at),
+		       (const unsigned char *)run->rows + (at - run_start) * size,
+		       (stop - at) * size);
+		at = stop;
+	}
+}
+
+static bool sorting_is_faster(const struct psi_range *out, size_t run_count)
+{
+	const size_t factor = out->order->key_count ? 1 : COMPARATOR_FACTOR;
+
+	/* Keys that have to be made are made once, by a sort, which then finds the runs. */
+	return out->order->needs_widening || run_count > factor * MERGED_MAX_RUNS ||
+	       (run_count > FEW_RUNS && out->count / run_count < MERGED_MIN_ROWS / factor);
 }
 
 /* Returns whether out has yet to be sorted. */
@@ -73,22 +101,21 @@ static bool merge(const struct psi_range *out, const struct psort_run *runs, siz
 {
 	struct psort_run *const filled =
 		psi_allocate(out->context.allocator, run_count, sizeof *filled);
-	struct vetting vetting = { out, runs, out->context.lanes };
+	struct merging merging = { out, runs, out->context.lanes };
 	size_t count = 0;
 
 	if (psi_order_needs_vetting(out->order))
-		psi_range_run(out, run_count * vetting.pieces, vet_piece, &vetting);
+		psi_range_run(out, run_count * merging.pieces, vet_piece, &merging);
 	if (!filled)
 		psi_stop_on(out->sort, -ENOMEM);
 	for (size_t i = 0; filled && i < run_count; i++)
 		if (runs[i].count)
 			filled[count++] = runs[i];
 
-	/* Keys that have to be made are made once, by a sort, which then finds the runs. */
-	const bool joined = count > MERGED_MAX_RUNS || out->order->needs_widening;
+	const bool joined = sorting_is_faster(out, count);
 
-	if (joined)
-		join(out->rows, filled, count, out->order->row_size);
+	if (!psi_stopped(out->sort) && joined)
+		psi_range_run(out, merging.pieces, join_piece, &merging);
 	else if (!psi_stopped(out->sort))
 		psi_merge_into(out, filled, count);
 	psi_release(filled);

@@ -5,7 +5,7 @@
 enum { SHARED_MIN_BYTES = 2 };
 
 /* Sorted rows lie all over their lane's memory, and their texts too. */
-enum { PREFETCH_ROWS = 8 };
+enum { PREFETCH_ROWS = 8, PREFETCH_BYTES = 40 };
 
 /* Reads and writes nothing beyond the bytes, which are the caller's. */
 PSI_INLINE void copy_exactly(unsigned char *to, const unsigned char *from, size_t bytes)
@@ -93,10 +93,12 @@ PSI_INLINE size_t encode_texts(const struct psi_layout *layout, struct psi_encod
 			row_weight + (alone ? text.length : psi_text_bytes(layout, row));
 
 		if (i + (size_t)2 * PREFETCH_ROWS < view.count) {
+			const void *const later = psi_load_pointer(
+				psi_view_row(&view, i + PREFETCH_ROWS) + member.offset);
+
 			__builtin_prefetch(psi_view_row(&view, i + (size_t)2 * PREFETCH_ROWS));
-			psi_prefetch_row(psi_load_pointer(psi_view_row(&view, i + PREFETCH_ROWS) +
-							  member.offset),
-					 40);
+			if (later)
+				psi_prefetch_row(later, PREFETCH_BYTES);
 		}
 		if (weight > weight_left)
 			break;

@@ -8,7 +8,9 @@ wrapped = [
 ]
 # With 64-bit offsets, glibc gives these another name.
 suffix = cc.get_define('__GLIBC__', prefix: '#include <features.h>') == '' ? '' : '64'
-foreach name : ['mmap', 'open', 'fcntl', 'fallocate', 'fstat', 'ftruncate', 'pread', 'pwrite']
+foreach name : [
+  'mmap', 'open', 'mkostemp', 'fcntl', 'fallocate', 'fstat', 'ftruncate', 'pread', 'pwrite',
+]
   wrapped += name + suffix
 endforeach
 

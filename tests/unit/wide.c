@@ -88,26 +88,36 @@ static void a_small_qsort_stays_on_its_thread(void **state)
 	assert_false(on_another_thread);
 }
 
-static void many_runs_cost_no_more_than_a_sort(void **state)
+static void assert_merge_is_cheap(size_t run_count, size_t each, size_t size)
 {
-	enum { ROWS = 1 << 16, SIZE = 512 };
-	unsigned char *const rows = make_rows(ROWS, SIZE, 1000), *const out =
-									 make_rows(ROWS, SIZE, 1);
-	void *const expected = reference_sort(rows, ROWS, &(struct psort_order){ SIZE, &key, 1 });
-	struct psort_run *const runs = allocate(ROWS, sizeof *runs);
+	const size_t count = run_count * each;
+	const struct psort_order order = { size, &key, 1 };
+	unsigned char *const rows = make_rows(count, size, 1000);
+	unsigned char *const out = make_rows(count, size, 1);
+	void *const expected = reference_sort(rows, count, &order);
+	struct psort_run *const runs = allocate(run_count, sizeof *runs);
 
-	(void)state;
-	for (size_t i = 0; i < ROWS; i++)
-		runs[i] = (struct psort_run){ rows + i * SIZE, 1 };
+	for (size_t i = 0; i < run_count; i++) {
+		runs[i] = (struct psort_run){ rows + i * each * size, each };
+		assert_ok(psort_sort(rows + i * each * size, each, &order));
+	}
 	comparisons = 0;
-	assert_ok(psort_merge(out, runs, ROWS,
-			      &(struct psort_order){ .row_size = SIZE, .compare = compare }));
-	assert_true(memcmp(out, expected, (size_t)ROWS * SIZE) == 0);
-	assert_in_range(comparisons, ROWS, 20 * ROWS);
+	assert_ok(psort_merge(out, runs, run_count,
+			      &(struct psort_order){ .row_size = size, .compare = compare }));
+	assert_true(memcmp(out, expected, count * size) == 0);
+	assert_in_range(comparisons, count, 20 * count);
 	free(runs);
 	free(expected);
 	free(out);
 	free(rows);
+}
+
+static void many_runs_cost_no_more_than_a_sort(void **state)
+{
+	(void)state;
+	assert_merge_is_cheap(1 << 16, 1, 512);
+	assert_merge_is_cheap(16000, 5, 16);
+	assert_merge_is_cheap(1000, 70, 16);
 }
 
 int main(void)
