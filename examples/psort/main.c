@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "cli/report.h"
 #include "formats/header.h"
+#include "io/system.h"
 #include "keys/alphabet.h"
 #include "keys/encode.h"
 #include "modes/modes.h"
@@ -70,6 +71,7 @@ int main(int argc, char **argv)
 	/* A limit on file size then fails the write, which is reported and undone. */
 	signal(SIGXFSZ, SIG_IGN);
 	fill_standard_descriptors();
+	restrain_malloc();
 	report_start(as_sort ? "sort" : "psort");
 	options_parse(argc, argv, as_sort);
 	take_locale(as_sort);

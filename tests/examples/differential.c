@@ -220,18 +220,95 @@ static int run(const char *program, size_t words, const char *more, const char *
 	return status;
 }
 
+static FILE *open_to_read(const char *name)
+{
+	FILE *const file = fopen(name, "r");
+
+	if (!file)
+		abort();
+	return file;
+}
+
 static bool same_files(const char *first, const char *second)
 {
-	FILE *const a = fopen(first, "r"), *const b = fopen(second, "r");
+	FILE *const a = open_to_read(first), *const b = open_to_read(second);
 	int x, y;
 
-	if (!a || !b)
-		abort();
 	while (x = getc_unlocked(a), y = getc_unlocked(b), x == y && x != EOF)
 		continue;
 	fclose(a);
 	fclose(b);
 	return x == y;
+}
+
+static void draw_spilling(void)
+{
+	add_word("-S1");
+	add_word("--parallel=%zu", 1 + below(4));
+	for (size_t directories = below(3); directories; directories--)
+		add_word("-T.");
+	if (!below(4))
+		add_word("--compress-program=gzip");
+}
+
+/* --limit gives the first lines of sort's output. */
+static bool limit_agrees(const char *psort, bool large)
+{
+	const size_t limit = below(large ? 20000 : 40);
+	FILE *const all = open_to_read("theirs"), *const first = fopen("first", "w");
+	size_t lines = 0;
+
+	for (int byte; first && lines < limit && (byte = getc(all)) != EOF;)
+		lines += putc(byte, first) == trial.terminator;
+	if (!first || fclose(first) || fclose(all))
+		abort();
+	add_word("--limit=%zu", limit);
+	if (run(psort, trial.count, NULL, "ours") || !same_files("ours", "first"))
+		return false;
+	trial.count--;
+	return true;
+}
+
+/* In sort's stable output, each line that -u keeps starts a group, and --count gives its size. */
+static bool count_agrees(const char *psort)
+{
+	for (size_t i = 0; i < trial.count; i++)
+		if (strcmp(trial.words[i], "-u") == 0)
+			strcpy(trial.words[i], "-s");
+	if (run("sort", trial.count, "-s", "theirs") || run("sort", trial.count, "-u", "first"))
+		return false;
+
+	FILE *const all = open_to_read("theirs"), *const firsts = open_to_read("first");
+	FILE *const counted = fopen("counted", "w");
+	struct line {
+		char *text;
+		size_t room;
+		ssize_t length;
+	} line = { 0 }, heads[2] = { 0 }, *head = heads, *next = heads + 1;
+
+	head->length = getdelim(&head->text, &head->room, trial.terminator, firsts);
+	line.length = getdelim(&line.text, &line.room, trial.terminator, all);
+	while (counted && head->length > 0) {
+		struct line *const done = head;
+		size_t count = 0;
+
+		next->length = getdelim(&next->text, &next->room, trial.terminator, firsts);
+		for (; line.length > 0 && (line.length != next->length ||
+					   memcmp(line.text, next->text, (size_t)line.length) != 0);
+		     count++)
+			line.length = getdelim(&line.text, &line.room, trial.terminator, all);
+		fprintf(counted, "%7zu ", count);
+		fwrite(head->text, 1, (size_t)head->length, counted);
+		head = next;
+		next = done;
+	}
+	free(line.text);
+	free(heads[0].text);
+	free(heads[1].text);
+	if (!counted || fclose(counted) || fclose(all) || fclose(firsts))
+		abort();
+	add_word("--count");
+	return !run(psort, trial.count, NULL, "ours") && same_files("ours", "counted");
 }
 
 static bool agrees(const char *psort, uint64_t seed)
@@ -240,7 +317,7 @@ static bool agrees(const char *psort, uint64_t seed)
 	draw_options();
 
 	const size_t options = trial.count, mode = below(8);
-	const bool large = seed % 40 == 0, checks = mode == 0, merges = mode == 1;
+	const bool large = seed % 12 == 0, checks = mode == 0, merges = mode == 1 || mode == 2;
 	const size_t files = checks ? 1 : 1 + below(merges && !large && !below(4) ? FILES_MAX : 3);
 	const uint64_t kinds = next_random(&dice);
 
@@ -248,7 +325,7 @@ static bool agrees(const char *psort, uint64_t seed)
 		char name[24];
 
 		snprintf(name, sizeof name, "%zu", i);
-		write_file(name, large ? 60000 / files : below(60), kinds);
+		write_file(name, large ? 30000 / files : below(60), kinds);
 		if ((checks || merges) && (large || below(4)) &&
 		    !run("sort", options, name, "sorted"))
 			rename("sorted", name);
@@ -259,9 +336,12 @@ static bool agrees(const char *psort, uint64_t seed)
 	if (merges && below(2))
 		add_word("--batch-size=%zu", 2 + below(3));
 	if (large)
-		add_word("-S1");
-	if (run("sort", trial.count, NULL, "theirs") == run(psort, trial.count, NULL, "ours") &&
-	    same_files("ours", "theirs"))
+		draw_spilling();
+
+	const int theirs = run("sort", trial.count, NULL, "theirs");
+
+	if (theirs == run(psort, trial.count, NULL, "ours") && same_files("ours", "theirs") &&
+	    (theirs || checks || (limit_agrees(psort, large) && (merges || count_agrees(psort)))))
 		return true;
 	printf("seed %llu differs:", (unsigned long long)seed);
 	for (size_t i = 0; i < trial.count; i++)

@@ -83,7 +83,10 @@ limited() {
 	sort -u "$@" $dictionary | head -n 7 >expected && same expected -u --limit 7 "$@" $dictionary
 }
 check "a limit" limited -f
-check "a limit writes no temporary file" limited -r -S 1M -T .
+keeps_few() {
+	sort -r twice | head -n 7 >expected && same expected --limit 7 -r -S 1M -T no-such-directory twice
+}
+check "a limit writes no temporary file" keeps_few
 check "a limit of 0" gives 'h\nb\n' 'h\n' --header --limit 0
 
 check "a missing directory" refuses 'no-such-directory' "$psort" -S 1M -T no-such-directory twice

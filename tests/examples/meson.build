@@ -4,7 +4,7 @@ endif
 
 example_test = {'protocol': 'tap', 'env': test_env, 'suite': 'examples', 'timeout': 180}
 
-foreach name : ['command', 'lines', 'csv', 'columns', 'output', 'compressed']
+foreach name : ['command', 'lines', 'csv', 'columns', 'output', 'compressed', 'blocks']
   test(name, find_program(name + '.sh'),
     args: [psort_command, get_option('b_sanitize'), system],
     depends: worker,
@@ -32,6 +32,11 @@ test('server',
     'REAL_WORKER': worker.full_path(),
   }},
 )
+
+# A sanitizer's own memory would count too.
+if get_option('b_sanitize') == 'none' and system == 'linux'
+  test('budgets', find_program('budgets.sh'), args: psort_command, kwargs: example_test)
+endif
 
 # A sanitizer's runtime would have to be loaded first.
 if get_option('b_sanitize') == 'none'

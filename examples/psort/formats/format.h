@@ -19,6 +19,7 @@ struct source {
 	bool crlf;
 	size_t top_lines, comments; /* that have been taken so far */
 	uint64_t top_hash;
+	int stated_separator; /* by a table whose title has been taken in part */
 	struct psort_decoder *decoder;
 };
 
@@ -38,7 +39,7 @@ struct block {
 	struct bytes texts; /* of rows, if those do not point into the text */
 	char problem[512];  /* with its first bad record, if not empty */
 	/* A merge's. */
-	bool has_rows_before;
+	bool has_kept;
 	struct bytes kept;
 	/* A table's. */
 	const unsigned char *checked; /* the end of the last record that has been checked */

@@ -93,7 +93,7 @@ static void clear_block(struct inputs *inputs, struct source *source, struct blo
 	block->source = source;
 	block->lines = source->lines;
 	block->rank = inputs->blocks_read++;
-	block->last = block->parsed = block->has_rows_before = false;
+	block->last = block->parsed = block->has_kept = false;
 	block->count = 0;
 	*block->problem = '\0';
 }
@@ -121,6 +121,7 @@ static const unsigned char *look(const struct format *format, struct block *bloc
 	block->lines = block_line(block, block->left.at) - 1;
 	memmove(text->data + block->start, block->left.at, span_length(block->left));
 	text->used -= taken;
+	input_forget(&source->input, taken);
 	return block->left.at;
 }
 
@@ -230,20 +231,24 @@ static bool preview_source(struct inputs *inputs, struct source *source, struct 
 			   uint64_t *room)
 {
 	size_t top_bytes = SIZE_MAX;
+	uint64_t lines = 0;
 	bool more = true;
 
 	input_keep(&source->input);
 	while (more && !source->input.ended) {
 		source_read(inputs, source, block, PREVIEW_BLOCK_BYTES, false);
-		if (top_bytes == SIZE_MAX)
+		if (top_bytes == SIZE_MAX) {
 			top_bytes = (size_t)(block->left.at - block->text.data);
+			lines = block->lines;
+		}
 		more = inputs->format->preview(block) &&
 		       (source->input.is_plain_file || source->input.bytes_given < *room);
 	}
 	*room -= more && !source->input.is_plain_file ? source->input.bytes_given : 0;
 	input_rewind(&source->input);
 	source->top_bytes = top_bytes;
-	source->lines = source->rest.used = 0;
+	source->lines = lines;
+	source->rest.used = 0;
 	return more;
 }
 

@@ -13,6 +13,12 @@
 /* The preview asks the columns this often whether they have seen enough. */
 enum { PREVIEW_STEP_RECORDS = 1024 };
 
+/* A longer title is passed on in parts, and a larger sample may have fewer records. */
+enum { TOP_MAX_BYTES = 1 << 20 };
+
+/* The source whose title has been written in part. */
+static const struct source *titled;
+
 struct table table = { .top.dialect = { ',', QUOTES, '\n' } };
 
 static void refuse_other_bytes(const struct block *block)
@@ -37,11 +43,16 @@ static void keep_top(const struct block *block, struct span top, bool marked)
 {
 	const unsigned char line_end = block->source->line_end;
 
-	header_text.used = 0;
-	bytes_add(&header_text, BYTE_ORDER_MARK, marked ? strlen(BYTE_ORDER_MARK) : 0);
-	while (top.at < top.end && (*top.at == '\r' || *top.at == line_end))
-		top.at++;
-	bytes_add(&header_text, top.at, span_length(top));
+	if (titled && titled != block->source)
+		return;
+	if (!titled) {
+		header_text.used = 0;
+		bytes_add(&header_text, BYTE_ORDER_MARK, marked ? strlen(BYTE_ORDER_MARK) : 0);
+		while (top.at < top.end && (*top.at == '\r' || *top.at == line_end))
+			top.at++;
+	}
+	if (top.at < top.end)
+		header_add(top);
 	if (top.at == top.end || top.end[-1] == line_end)
 		return;
 	if (block->source->crlf && top.end[-1] != '\r')
@@ -83,23 +94,56 @@ static void match_first(const struct block *block, const struct top *top)
 }
 
 /* Whether the text has a whole sample after the opening and the lines that are counted. */
-static bool holds_sample(struct span text, unsigned char line_end)
+static bool holds_sample(struct opening opening, struct span text, unsigned char line_end)
 {
-	for (size_t i = 1; i < options.header_lines && text.at < text.end; i++)
-		text.at = span_find((struct span){ text.at + 1, text.end }, line_end);
-	return span_length(text) >= (size_t)2 * SAMPLE_BYTES &&
-	       span_count(text, line_end) > SAMPLE_MIN_RECORDS;
+	if (opening.title_records)
+		text.at = title_skip(&opening, text, line_end);
+	return !opening.title_records && span_length(text) >= (size_t)2 * SAMPLE_BYTES &&
+	       span_count(text, line_end) >
+		       (span_length(text) > TOP_MAX_BYTES ? 1 : SAMPLE_MIN_RECORDS);
+}
+
+static struct opening opening_of(const struct source *source, struct span text)
+{
+	if (!source->top_lines)
+		return opening_find(text, source->line_end);
+	return (struct opening){ { text.at, text.at },
+				 text.at,
+				 source->stated_separator,
+				 options.header_lines - 1 - source->top_lines };
+}
+
+/* Takes what there is of a long title off the block. Returns whether there was any. */
+static bool take_title(struct block *block, struct span text, bool marked)
+{
+	struct source *const source = block->source;
+	struct opening opening = opening_of(source, text);
+	const size_t before = opening.title_records;
+
+	if (block->last || !before || span_length(text) <= TOP_MAX_BYTES)
+		return false;
+	text.end = title_skip(&opening, (struct span){ opening.end, text.end }, source->line_end);
+	if (opening.title_records == before)
+		return false;
+	if (!table.file) {
+		keep_top(block, text, marked);
+		titled = titled ? titled : source;
+	}
+	source->top_lines += before - opening.title_records;
+	source->stated_separator = opening.separator;
+	block->left.at = text.end;
+	return true;
 }
 
 static bool take_top(struct block *block, struct span text, bool marked)
 {
 	const bool whole = block->last || span_length(text) > RECORD_MAX_BYTES;
 	const bool first = !table.file;
-	const struct opening opening = opening_find(text, block->source->line_end);
+	const struct opening opening = opening_of(block->source, text);
 	struct span records = { opening.end, text.end };
 	struct top top;
 
-	if (!whole && !holds_sample(records, block->source->line_end))
+	if (!whole && !holds_sample(opening, records, block->source->line_end))
 		return false;
 	records.end = whole ? records.end : span_after_last(records, block->source->line_end);
 	top_choose(&top, &opening, records, block->source->line_end, first ? NULL : &table.top,
@@ -112,7 +156,7 @@ static bool take_top(struct block *block, struct span text, bool marked)
 		die("%s: line %" PRIu64 ": %s", block->source->input.name,
 		    block_line(block, top.first.at), top.problem);
 	block->source->crlf = span_length(top.first) && top.first.end[-1] == '\r';
-	if (first && (top.dialect.cells || !header_text.used))
+	if (first && (top.dialect.cells || !header_text.used || titled))
 		keep_top(block, (struct span){ text.at, top.rows }, marked && top.dialect.cells);
 	if (first && top.dialect.cells) {
 		take_first(block, &top);
@@ -131,14 +175,17 @@ static bool take_top(struct block *block, struct span text, bool marked)
 bool table_start(struct block *block)
 {
 	struct span text = block->left;
-	const bool marked = span_starts_with(text, BYTE_ORDER_MARK);
+	const bool is_new = !block->source->top_lines;
+	const bool marked = is_new && span_starts_with(text, BYTE_ORDER_MARK);
 
 	if (!block->last && span_length(text) < (size_t)2 * SAMPLE_BYTES)
 		return false;
-	refuse_other_bytes(block);
 	text.at += marked ? strlen(BYTE_ORDER_MARK) : 0;
-	block->source->line_end = line_end_of(text);
-	return take_top(block, text, marked);
+	if (is_new) {
+		refuse_other_bytes(block);
+		block->source->line_end = line_end_of(text);
+	}
+	return !take_title(block, text, marked) && take_top(block, text, marked);
 }
 
 static bool wants_more(uint64_t records)

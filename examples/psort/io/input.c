@@ -55,6 +55,8 @@ void input_open(struct input *input)
 	input->offset = input->is_plain_file && is_stdin(input) ?
 				(uint64_t)lseek(input->fd, 0, SEEK_CUR) :
 				0;
+	if (input->is_plain_file && input->bytes_forgotten)
+		input_seek(input, input->bytes_forgotten);
 	if (input->decompressor.name) {
 		program_start(&input->decompressor, "-dc", input->fd);
 		close(input->fd);
@@ -72,12 +74,14 @@ static void keep(struct input *input, const unsigned char *data, size_t count)
 	input->last_kept = kept;
 }
 
+/* Without a text, the bytes are dropped. */
 static size_t give_kept(struct input *input, struct bytes *text, size_t most)
 {
 	struct kept_bytes *const kept = input->first_kept;
 	const size_t count = least(most, span_length(kept->left));
 
-	bytes_add(text, kept->left.at, count);
+	if (text)
+		bytes_add(text, kept->left.at, count);
 	kept->left.at += count;
 	if (kept->left.at == kept->left.end) {
 		input->first_kept = kept->next;
@@ -136,6 +140,16 @@ void input_seek(struct input *input, uint64_t offset)
 void input_keep(struct input *input)
 {
 	input->keeps = true;
+}
+
+void input_forget(struct input *input, size_t count)
+{
+	if (!input->keeps)
+		return;
+	input->bytes_given -= count;
+	input->bytes_forgotten += count;
+	while (count && input->first_kept)
+		count -= give_kept(input, NULL, count);
 }
 
 void input_rewind(struct input *input)

@@ -25,7 +25,7 @@ struct input {
 	bool ended;
 	/* Of an input that is to be read again. */
 	bool keeps;
-	uint64_t bytes_given;
+	uint64_t bytes_given, bytes_forgotten;
 	struct kept_bytes *first_kept, *last_kept;
 	bool ends_after_kept;
 };
@@ -45,6 +45,8 @@ void input_seek(struct input *input, uint64_t offset);
  * holds in memory all that it gives. After input_rewind it gives the same bytes again.
  */
 void input_keep(struct input *input);
+/* Meanwhile: the first so many of those bytes are not to come again. */
+void input_forget(struct input *input, size_t count);
 void input_rewind(struct input *input);
 /* Lets go of an input, which need not have been read to its end. It may be called again. */
 void input_close(struct input *input);

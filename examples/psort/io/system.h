@@ -1,4 +1,5 @@
-/* What files and pipes need beyond POSIX. Those that return an int fail as system calls do. */
+/* What files, pipes and memory need beyond POSIX. Those that return an int fail as system calls do.
+ */
 #ifndef COMMAND_SYSTEM_H
 #define COMMAND_SYSTEM_H
 
@@ -14,5 +15,7 @@ bool copy_attributes(int from, int to);
 bool same_attributes(int a, int b);
 /* Both ends close on exec. */
 int open_pipe(int ends[2]);
+/* Keeps malloc from holding much more than is in use. It comes before any thread. */
+void restrain_malloc(void);
 
 #endif

@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -111,4 +113,20 @@ bool same_attributes(int a, int b)
 int open_pipe(int ends[2])
 {
 	return pipe2(ends, O_CLOEXEC);
+}
+
+/*
+ * Once a long line has been freed, glibc would keep blocks of its size, for each thread apart. It
+ * also reserves 64 MiB of addresses for each thread.
+ */
+void restrain_malloc(void)
+{
+#ifdef __GLIBC__
+	struct rlimit limit;
+
+	mallopt(M_MMAP_THRESHOLD, 512 << 10);
+	mallopt(M_TRIM_THRESHOLD, 1 << 20);
+	if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 1);
+#endif
 }

@@ -40,3 +40,7 @@ int open_pipe(int ends[2])
 	fcntl(ends[1], F_SETFD, FD_CLOEXEC);
 	return 0;
 }
+
+void restrain_malloc(void)
+{
+}

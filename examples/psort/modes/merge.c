@@ -36,7 +36,21 @@ struct strand {
 	struct history history;
 };
 
-/* A late row points to the greatest line. That must lie in its own block, or in this copy. */
+/* A late row points to the greatest line. That must lie in its own block, or in a copy there. */
+static struct psort_slice greatest_for(struct block *block, const struct trail *greatest)
+{
+	const struct span line = line_of(greatest->row);
+
+	if (line.at != greatest->text.data)
+		return greatest->copy.line;
+	if (!block->has_kept) {
+		block->kept.used = 0;
+		memcpy(bytes_room(&block->kept, span_length(line)), line.at, span_length(line));
+		block->has_kept = true;
+	}
+	return (struct psort_slice){ block->kept.data, span_length(line) };
+}
+
 static struct psort_run mark_late_rows(struct history *history, struct block *block)
 {
 	const struct psort_slice *const lines = (const void *)block->rows.data;
@@ -47,26 +61,22 @@ static struct psort_run mark_late_rows(struct history *history, struct block *bl
 		greatest->row = NULL;
 	history->rows = (history->source == block->source ? history->rows : 0) + block->count;
 	history->source = block->source;
-	if (!block->has_rows_before && greatest->row) {
-		const struct span line = line_of(greatest->row);
-
-		block->kept.used = 0;
-		greatest->copy.line.data = memcpy(bytes_room(&block->kept, span_length(line)),
-						  line.at, span_length(line));
-	}
-	block->has_rows_before = true;
 	block->texts.used = 0;
 	rows = (void *)bytes_room(&block->texts, block->count * sizeof *rows);
 	for (size_t i = 0; i < block->count; i++) {
 		if (trail_compare(greatest, &lines[i]) > 0) {
-			rows[i] = (struct merged_row){ greatest->copy.line, lines[i] };
+			rows[i] = (struct merged_row){ greatest_for(block, greatest), lines[i] };
 		} else {
 			rows[i] = (struct merged_row){ lines[i] };
 			trail_advance(greatest, &lines[i]);
 		}
 	}
-	if (block->parsed)
-		trail_keep(greatest);
+	/* A long line must not leave each input with a long buffer. */
+	if (greatest->text.capacity > BLOCK_MAX_BYTES &&
+	    greatest->copy.line.data != greatest->text.data) {
+		free(greatest->text.data);
+		greatest->text = (struct bytes){ 0 };
+	}
 	return (struct psort_run){ rows, block->count };
 }
 
@@ -75,6 +85,8 @@ static struct psort_run convert(void *history, unsigned lane, struct block *bloc
 	const struct psort_run run = mark_late_rows(history, block);
 
 	(void)lane;
+	if (block->parsed)
+		trail_keep(&((struct history *)history)->greatest);
 	/* No more of this input can reach the output, and it may be endless. */
 	if (!options.unique && ((const struct history *)history)->rows >= options.limit)
 		block->source->input.ended = true;
@@ -83,6 +95,7 @@ static struct psort_run convert(void *history, unsigned lane, struct block *bloc
 
 static bool read_block(struct strand *strand)
 {
+	trail_keep(&strand->history.greatest);
 	return source_read(&strand->job->inputs, strand->source, &strand->block,
 			   strand->block_bytes, false);
 }

@@ -68,10 +68,44 @@ static void refuse_rival(const struct top *best, const struct top *rival, const 
 	    under_title ? ", or if that is a title, count it in --header=N" : "");
 }
 
+static const int usual[] = { ',', ';', '\t', '|' };
+
+/* A record ends at the latest place where any separator would have it end. */
+const unsigned char *title_skip(struct opening *opening, struct span text, unsigned char line_end)
+{
+	const int stated = options.separator >= 0 ? options.separator : opening->separator;
+	const size_t count = stated >= 0 ? 1 : COUNT(usual);
+	const unsigned char *whole = text.end;
+	struct dialect dialects[COUNT(usual)];
+	struct record record = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		dialects[i] = dialect_of(stated >= 0 ? stated : usual[i], line_end);
+
+		const unsigned char *const end = records_end(text, &dialects[i]);
+
+		whole = end < whole ? end : whole;
+	}
+	for (text.end = whole; opening->title_records && text.at < whole;
+	     opening->title_records--) {
+		const unsigned char *end = span_find(text, line_end) + 1;
+		const bool has_quote = span_find((struct span){ text.at, end }, '"') < end;
+
+		for (size_t i = 0; has_quote && i < count; i++) {
+			struct span rest = text;
+
+			if (record_read(&record, &rest, &dialects[i]) && rest.at > end)
+				end = rest.at;
+		}
+		text.at = end;
+	}
+	record_free(&record);
+	return text.at;
+}
+
 void top_choose(struct top *top, const struct opening *opening, struct span text,
 		unsigned char line_end, const struct top *earlier, const char *file)
 {
-	static const int usual[] = { ',', ';', '\t', '|' };
 	const int stated = options.separator >= 0 ? options.separator : opening->separator;
 	const struct names *const known = earlier && earlier->header ? &earlier->names : NULL;
 	const size_t count = stated >= 0 ? 1 : COUNT(usual);

@@ -14,5 +14,7 @@ void top_choose(struct top *top, const struct opening *opening, struct span text
 		unsigned char line_end, const struct top *earlier, const char *file);
 /* Such as "';'" or "a tab". It may lie in room. */
 const char *separator_name(int separator, char room[static 8]);
+/* Returns where the title's whole records end, and takes them off the opening's count. */
+const unsigned char *title_skip(struct opening *opening, struct span text, unsigned char line_end);
 
 #endif

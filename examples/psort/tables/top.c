@@ -18,7 +18,9 @@ static int stated_separator(struct span line)
 
 struct opening opening_find(struct span text, unsigned char line_end)
 {
-	struct opening opening = { { text.at, text.at }, text.at, -1 };
+	struct opening opening = {
+		{ text.at, text.at }, text.at, -1, greatest(options.header_lines, 1) - 1
+	};
 
 	for (const unsigned char *const start = text.at; text.at < text.end;) {
 		const struct span line = { text.at, span_find(text, line_end) };
@@ -206,7 +208,7 @@ void top_find(struct top *top, const struct opening *opening, struct span text,
 	struct sample sample;
 
 	*top = (struct top){ .dialect = *dialect, .lacks_names = keys_have_names() };
-	for (size_t i = 1; i < options.header_lines && text.at < text.end; i++)
+	for (size_t i = 0; i < opening->title_records && text.at < text.end; i++)
 		if (!record_read(&record, &text, dialect))
 			text.at = span_find(text, dialect->line_end) +
 				  (span_find(text, dialect->line_end) < text.end);

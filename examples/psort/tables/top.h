@@ -12,6 +12,7 @@ struct opening {
 	struct span comment;	  /* the last, or empty */
 	const unsigned char *end; /* after its last line */
 	int separator;		  /* that it states, or -1 */
+	size_t title_records;	  /* that follow it, as --header counts them */
 };
 
 /* The text starts after any byte-order mark. */
