@@ -120,6 +120,17 @@ static bool is_one_slice(const struct psi_layout *layout)
 	return layout->member_count == 1 && layout->members->is_slice && !layout->gap_count;
 }
 
+/* A block is short, so this looks ahead into the next. */
+PSI_INLINE void copy_rows(unsigned char *to, struct psi_view view, size_t first, size_t count,
+			  size_t size)
+{
+	for (size_t i = first; i < first + count; i++, to += size) {
+		if (i + (size_t)4 * PREFETCH_ROWS < view.count)
+			psi_prefetch_row(psi_view_row(&view, i + (size_t)4 * PREFETCH_ROWS), size);
+		psi_copy_row(to, psi_view_row(&view, i), size);
+	}
+}
+
 static size_t encode_plain(const struct psi_layout *layout, struct psi_encoder *encoder,
 			   const struct psi_view *view, size_t first)
 {
@@ -127,11 +138,7 @@ static size_t encode_plain(const struct psi_layout *layout, struct psi_encoder *
 	const size_t count = psi_min(psi_min(view->count - first, encoder->rows_left),
 				     encoder->weight_left / encoder->row_weight);
 
-	if (view->stride == size && view->positions)
-		psi_gather(encoder->at, view->rows, view->positions + first, count, size);
-	else
-		for (size_t i = 0; i < count; i++)
-			psi_copy_row(encoder->at + i * size, psi_view_row(view, first + i), size);
+	PSI_FOR_ROW_SIZE(size, copy_rows, encoder->at, *view, first, count);
 	encoder->at += count * size;
 	encoder->weight_left -= count * encoder->row_weight;
 	return count;

@@ -49,10 +49,8 @@ int psi_sort_tray(struct psort_stream *stream, struct psi_bench *bench)
 		       tray->count * stream->store.layout.row_size + tray->text_bytes);
 	pthread_mutex_unlock(&stream->lock);
 
-	int err = psi_load_add(&load, tray->memory.data, tray->count);
+	const int err = psi_load_all(&load, tray->memory.data, tray->count, tray->text_bytes);
 
-	if (!err)
-		err = psi_load_end(&load);
 	pthread_mutex_lock(&stream->lock);
 	psi_stream_remove_run(stream, tray->place);
 	tray->next = stream->spare_trays;

@@ -49,7 +49,7 @@ void psi_load_begin(struct psi_load *load, struct psort_stream *stream, struct p
 
 static unsigned char *wide_row(const struct psi_load *load, size_t i)
 {
-	return (unsigned char *)load->bench->wide.data + i * load->stream->store.layout.wide_size;
+	return load->wide + i * load->stream->store.layout.wide_size;
 }
 
 static size_t bench_weight(const struct psi_layout *layout)
@@ -311,6 +311,7 @@ int psi_load_add(struct psi_load *load, const unsigned char *rows, size_t count)
 			err = psi_buffer_extend(
 				&load->bench->wide, store->allocator, load->count * size,
 				psi_min(4 * bytes, (load->count + rows_that_fit(load)) * size));
+		load->wide = load->bench->wide.data;
 
 		const ptrdiff_t done = err ? err : (sifts ? sift : keep)(load, rows, part);
 
@@ -337,4 +338,20 @@ int psi_load_end(struct psi_load *load)
 		if (buffers[i]->size > load->weight_max)
 			psi_buffer_free(buffers[i]);
 	return err;
+}
+
+int psi_load_all(struct psi_load *load, unsigned char *rows, size_t count, size_t text_bytes)
+{
+	const struct psort_stream *const stream = load->stream;
+
+	if (stream->store.layout.widens || load->hashes || stream->limit != UINT64_MAX ||
+	    count > PSI_CHUNK_MAX_ROWS) {
+		const int err = psi_load_add(load, rows, count);
+
+		return err ? err : psi_load_end(load);
+	}
+	load->wide = rows;
+	load->count = load->rows_seen = count;
+	load->text_bytes = text_bytes;
+	return psi_load_end(load);
 }

@@ -15,6 +15,7 @@ struct psi_load {
 	uint64_t start_ns;
 
 	/* On the bench. */
+	unsigned char *wide; /* its rows: the bench's own, or a tray's */
 	size_t count, rows_seen, text_bytes, key_bytes;
 	struct psi_repeats repeats;
 
@@ -30,5 +31,8 @@ void psi_load_begin(struct psi_load *load, struct psort_stream *stream, struct p
 /* Takes vetted rows. Their texts, but not they themselves, must stay until the end. */
 int psi_load_add(struct psi_load *load, const unsigned char *rows, size_t count);
 int psi_load_end(struct psi_load *load);
+/* Both of those, for rows that are the whole load. It may sort them where they lie, and change
+ * them. */
+int psi_load_all(struct psi_load *load, unsigned char *rows, size_t count, size_t text_bytes);
 
 #endif
