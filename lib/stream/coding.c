@@ -173,6 +173,7 @@ PSI_INLINE struct psort_slice get_text(const unsigned char **from, unsigned char
 	const struct psort_slice text = { copies ? *texts : *from, shared + own };
 
 	if (copies) {
+		PSI_ASSERT(*texts && (before || !shared));
 		if (shared)
 			copy_roughly(*texts, before, shared);
 		copy_roughly(*texts + shared, *from, own);

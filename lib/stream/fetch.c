@@ -99,7 +99,7 @@ int psi_fetch(struct psort_stream *stream, struct psi_bench *bench, struct psi_r
 	struct psi_sizes sizes = store->budget.in_memory;
 	/* Beside the parts that wait, each source has one at its cursor and some in ranges. */
 	const size_t room = (stream->has_given_up_pool ? sizes.share : store->budget.pool_bytes) /
-			    stream->sources / (4 * PARTS_AHEAD);
+			    stream->sources / PARTS_AHEAD / 4;
 	struct psi_part *part;
 	bool ended = false;
 

@@ -34,7 +34,7 @@ static struct psi_slab *new_slab(const struct psi_run_pool *pool, size_t piece_b
 {
 	const size_t wanted =
 		psi_min(psi_max(pool->bytes / 2, SLAB_MIN_BYTES), pool->slab_max_bytes);
-	const size_t usual = (size_t)1 << (psi_bit_width(wanted) - 1);
+	const size_t usual = (size_t)1 << psi_bit_width(wanted / 2);
 	struct psi_buffer memory = { 0 };
 
 	if (psi_buffer_reserve(&memory, pool->allocator,

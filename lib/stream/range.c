@@ -313,6 +313,7 @@ static int carry(const struct maker *maker, struct psi_view *view)
 		maker->count * layout->wide_size;
 	uint64_t *positions = (uint64_t *)(uintptr_t)view->positions;
 
+	PSI_ASSERT(positions);
 	psi_kept_row_free(kept);
 	*kept = merge->carry;
 	merge->carry = (struct psi_kept_row){ 0 };

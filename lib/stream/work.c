@@ -100,6 +100,7 @@ static enum outcome step_in_output(struct psort_stream *stream, struct psi_bench
 	struct psi_bench *const bench =
 		free_bench(stream, stream->outlet == PSI_DRAINED ? budget->lanes : budget->benches);
 
+	PSI_ASSERT(stream->merge);
 	if (!bench || stream->merge->ended || (stream->outlet == PSI_TAKEN && !taken))
 		return NOTHING_TO_DO;
 

@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-enum { ENTRY_MAX_BYTES = 4 * PSI_NUMBER_MAX_BYTES + sizeof(uint64_t) };
+enum { ENTRY_MAX_BYTES = (size_t)4 * PSI_NUMBER_MAX_BYTES + sizeof(uint64_t) };
 
 void psi_writer_begin(struct psi_writer *writer, struct psi_store *store, struct psi_sizes sizes,
 		      bool on_disk)

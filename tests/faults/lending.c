@@ -1,6 +1,7 @@
 /* A program that lends its pool and its memory, however unhelpfully, and psort_driver_use. */
 #include "faults/harness.h"
 #include "support/reference.h"
+#include "support/trial.h"
 
 /* Enough for several lanes, and for scratch that would be mapped. */
 enum { ROWS = 70000, LANES = 4, TASKS_MAX = 64, BLOCKS_MAX = 1024 };
@@ -403,6 +404,39 @@ static void a_pool_that_refuses_or_runs_tasks_at_once(void)
 	sort_with(AT_ONCE, 0);
 }
 
+static void every_way_through_a_stream(void)
+{
+	static struct trial trial;
+
+	for (unsigned i = 0; i < (REFUSING + 1) * OUTLETS; i++) {
+		const enum manner manner = (enum manner)(i / OUTLETS);
+
+		trial_init(&trial, &(struct recipe){ .seed = i,
+						     .rows = 24000,
+						     .keys = 1 << 20,
+						     .inlets = "fspf",
+						     .outlet = (enum outlet)(i % OUTLETS),
+						     .order = (enum trial_order)(i % TRIAL_ORDERS),
+						     .fold = i % 4 ? KEEP_ALL : COMBINE,
+						     .packs = i % 2 });
+		open_host(manner, manner == PROMPT ? LANES - 1 : 0, FEW_ROWS);
+
+		const long taken = resources_taken(), heap = heap_calls;
+
+		assert_ok(new_driver(options_for(LANES)));
+		trial.options.driver = driver;
+		trial.options.memory_bytes = 1 << 20;
+		assert_ok(trial_run(&trial));
+		assert_null(trial.complaint);
+		assert_true(!trial.recipe.packs || trial.calls[UNPACK]);
+		psort_driver_free(driver);
+		assert_int_equal(resources_taken(), taken);
+		assert_int_equal(heap_calls, heap);
+		close_host();
+		trial_free(&trial);
+	}
+}
+
 static void calls_from_the_pools_own_tasks(void)
 {
 	for (unsigned threads = 1; threads < LANES; threads += 2) {
@@ -673,6 +707,7 @@ int main(int argc, char **argv)
 		TEST(tasks_that_run_after_the_driver_is_freed, THREADS | PIPE),
 		TEST(a_pool_of_one_thread, THREADS | PIPE),
 		TEST(a_pool_that_refuses_or_runs_tasks_at_once, THREADS | PIPE),
+		TEST(every_way_through_a_stream, THREADS),
 		TEST(calls_from_the_pools_own_tasks, THREADS | PIPE),
 		TEST(a_late_task_runs_the_job_that_nobody_awaits, THREADS | PIPE),
 		TEST(every_refused_allocation, THREADS | TEMPORARY_FILE | TCP),

@@ -44,7 +44,7 @@ foreach name : [
   'torture', 'sweep', 'soak', 'workers', 'alone', 'endings', 'host', 'events', 'jobs', 'lending',
   'limits', 'refusals', 'start', 'streams', 'tcp', 'wire',
 ]
-  programs += {name: name in ['streams', 'sweep'] ? [harness, stream_dep] : harness}
+  programs += {name: name in ['lending', 'streams', 'sweep'] ? [harness, stream_dep] : harness}
 endforeach
 
 foreach name, dependency : programs

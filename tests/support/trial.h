@@ -41,16 +41,16 @@ enum { INLETS_MAX = 40, TRIAL_THREADS_MAX = 8 };
 struct recipe {
 	uint64_t seed;
 	size_t rows;
-	uint32_t keys;	    /* are below this */
 	const char *inlets; /* for each part of the rows: p to push, f to fill, s for a source */
+	uint64_t limit;
+	size_t name_prefix; /* bytes that all names share */
+	size_t long_note;   /* if set, one note in 50 has so many bytes */
+	uint32_t keys;	    /* are below this */
 	enum outlet outlet;
 	enum trial_order order;
 	enum fold fold;
-	uint64_t limit;
+	unsigned threads; /* that push or take beside the caller's */
 	bool packs;
-	unsigned threads;    /* that push or take beside the caller's */
-	size_t name_prefix;  /* bytes that all names share */
-	size_t long_note;    /* if set, one note in 50 has so many bytes */
 	bool spoils_sources; /* they are out of order, and then only the set of rows is checked */
 };
 
