@@ -19,6 +19,10 @@ _psort() {
 	--format) words='lines string buffer' ;;
 	--transport) words='threads pipe file socket shm' ;;
 	--codec) words='buffer string' ;;
+	--compress-program)
+		mapfile -t COMPREPLY < <(compgen -c -- "$word")
+		return
+		;;
 	-T | --temporary-directory)
 		mapfile -t COMPREPLY < <(compgen -d -- "$word")
 		return

@@ -9,15 +9,15 @@ bench_env = {'PSORT_WORKER': worker.full_path()}
 
 benches = {}
 foreach name : [
-  'transports', 'break-even', 'scaling', 'memory', 'command', 'sweep', 'stream',
+  'transports', 'break-even', 'scaling', 'memory', 'sweep', 'stream',
   'compare', 'computed',
 ] + (host_machine.system() == 'linux' ? ['lanes', 'many-cores'] : [])
   benches += {name: executable('bench-' + name, name.underscorify() + '.c',
     dependencies: [bench_dep, cc.find_library('m')],
     build_by_default: false)}
-  benchmark(name, benches[name], args: name == 'command' ? psort_command : [],
-    env: bench_env, depends: worker, timeout: 600)
+  benchmark(name, benches[name], env: bench_env, depends: worker, timeout: 600)
 endforeach
+benchmark('command', find_program('command.sh'), args: psort_command, timeout: 600)
 
 # Unlike a time, a peak is steady enough to test. Sanitizers and emulators would add their own.
 if system == 'linux' and get_option('b_sanitize') == 'none' and not meson.is_cross_build()

@@ -108,5 +108,6 @@ completes() {
 		_psort psort; echo "${COMPREPLY[*]}"' "$completion" "$1")" = "$2" ]
 }
 check "bash completes an option" completes --uni --unique
+check "bash completes --count" completes --cou --count
 check "bash completes a value" completes '--transport sh' shm
 finish

@@ -6,8 +6,8 @@
 
 #include "cli/options.h"
 #include "cli/report.h"
-#include "keys/alphabet.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -71,7 +71,7 @@ static bool read_position(const char *text, struct position *position)
 
 char *operand_as_key(const char *word, const char *next, bool *takes_next)
 {
-	const bool has_end = next && *next == '-' && is_digit((unsigned char)next[1]);
+	const bool has_end = next && *next == '-' && isdigit((unsigned char)next[1]);
 	struct position start, end = { .letters = "" };
 
 	*takes_next = false;
