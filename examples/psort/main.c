@@ -1,4 +1,5 @@
 /* The psort command: sort, on libpsort's public headers alone. See psort(1). */
+#include "cli/arguments.h"
 #include "cli/options.h"
 #include "cli/report.h"
 #include "formats/header.h"
@@ -73,7 +74,7 @@ int main(int argc, char **argv)
 	fill_standard_descriptors();
 	restrain_malloc();
 	report_start(as_sort ? "sort" : "psort");
-	options_parse(argc, argv, as_sort);
+	arguments_parse(argc, argv, as_sort);
 	take_locale(as_sort);
 	seed_shuffle();
 	inputs_list(&job.inputs, formats[options.format]);

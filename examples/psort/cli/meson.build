@@ -1,2 +1,2 @@
-command_sources += files('bytes.c', 'keydef.c', 'keys.c', 'operands.c', 'options.c',
-  'report.c', 'values.c')
+command_sources += files('arguments.c', 'bytes.c', 'keydef.c', 'keys.c', 'operands.c',
+  'options.c', 'report.c', 'values.c')

@@ -4,6 +4,7 @@
  */
 #include "cli/operands.h"
 
+#include "cli/bytes.h"
 #include "cli/options.h"
 #include "cli/report.h"
 

@@ -1,4 +1,4 @@
-/* The command line. */
+/* What the command line asks for. */
 #ifndef COMMAND_OPTIONS_H
 #define COMMAND_OPTIONS_H
 
@@ -52,8 +52,5 @@ struct options {
 
 /* Only the keys change after parsing, as their names are found. */
 extern struct options options;
-
-/* Ends the process after --help, --version or a mistake. With as_sort, --locale is implied. */
-void options_parse(int argc, char **argv, bool as_sort);
 
 #endif

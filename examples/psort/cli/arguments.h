@@ -1,0 +1,10 @@
+/* Reads the command line into the options. */
+#ifndef COMMAND_ARGUMENTS_H
+#define COMMAND_ARGUMENTS_H
+
+#include <stdbool.h>
+
+/* Ends the process after --help, --version or a mistake. With as_sort, --locale is implied. */
+void arguments_parse(int argc, char **argv, bool as_sort);
+
+#endif
