@@ -22,8 +22,8 @@ enum { LANE_MIN_BYTES = 2 * MIB };
 enum { SHARE_MAX_BYTES = 32 * MIB };
 
 /*
- * A range holds one block of each run beside its own, and those may fill half of it. So half this
- * many runs merge at once. A compressor needs larger pages, and then fewer runs do.
+ * A range holds one block of each run beside its own, and those may fill half of it. So at most
+ * half this many runs merge at once. A compressor needs larger pages, and then fewer runs do.
  */
 enum { BLOCKS_PER_SHARE = 512, PACKED_BLOCKS_PER_SHARE = 32, BLOCK_MAX_ROWS = 128 };
 

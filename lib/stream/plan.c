@@ -23,6 +23,9 @@ enum { LISTED_MAX_RUNS = 2048 };
 /* Folding is tried when the pool holds so much, and again as it regrows while that pays. */
 enum { FIRST_FOLD_BYTES = 32 << 20, FOLD_GROWTH = 3, FOLD_GROWTH_IN_VAIN = 16 };
 
+/* A range reads each run on disk once. With less than this for each, one more pass costs less. */
+enum { READ_MIN_WEIGHT = 24 << 10 };
+
 /* Some neighbours. */
 struct stretch {
 	struct psi_run *first;
@@ -40,10 +43,13 @@ static uint64_t burden_of(const struct psort_stream *stream, const struct psi_ru
 	const struct psi_store *const store = &stream->store;
 	const struct psi_measures *const measures = &run->measures;
 	const size_t share = psi_stream_sizes(stream)->share;
-	const size_t index_bytes =
-		(measures->pooled_bytes < measures->bytes ? measures->index_bytes : 0) +
-		psi_key_weight(store, 0, measures->index_bytes);
-	const uint64_t parts[] = { part_of(measures->block_weight, share - share / 3),
+	const bool on_disk = measures->pooled_bytes < measures->bytes;
+	const size_t index_bytes = (on_disk ? measures->index_bytes : 0) +
+				   psi_key_weight(store, 0, measures->index_bytes);
+	/* The next range opens a block again, and unpacking it costs much. */
+	const size_t open_weight = on_disk && store->pack ? share / 3 : share - share / 3;
+	const uint64_t parts[] = { part_of(measures->block_weight, open_weight),
+				   part_of(on_disk ? READ_MIN_WEIGHT : 0, share),
 				   part_of(measures->block_rows, PSI_CHUNK_MAX_ROWS / 2),
 				   part_of(index_bytes, share * store->budget.benches / 2) };
 	uint64_t burden = FULL_BURDEN / LISTED_MAX_RUNS;
