@@ -9,7 +9,10 @@
 
 #include <errno.h>
 
-enum { PARTS_AHEAD = 3, FETCH_MAX_BYTES = 256 << 10 };
+enum { PARTS_AHEAD = 3, FETCH_MIN_BYTES = 256, FETCH_MAX_BYTES = 256 << 10 };
+
+/* One search looks at so many sources, and the next goes on from there. */
+enum { SEARCHED_MAX_SOURCES = 32 };
 
 static bool can_fetch(const struct psi_run *run)
 {
@@ -31,17 +34,15 @@ struct psi_run *psi_source_to_fetch(struct psort_stream *stream)
 		return NULL;
 	if (stream->dry_run && can_fetch(stream->dry_run))
 		return stream->dry_run;
-	for (size_t i = 0; i < merge->count && ahead; i++) {
+	for (size_t i = 0; i < psi_min(merge->count, SEARCHED_MAX_SOURCES) && ahead; i++) {
 		struct psi_run *const run =
-			merge->strands[(stream->next_source + i) % merge->count].cursor.run;
+			merge->strands[stream->next_source++ % merge->count].cursor.run;
 
 		if (can_fetch(run) && run->source.waiting_parts < ahead &&
 		    (!best || run->source.waiting_parts < best->source.waiting_parts))
 			best = run;
-		if (best && !best->source.waiting_parts) {
-			stream->next_source += i + 1;
+		if (best && !best->source.waiting_parts)
 			break;
-		}
 	}
 	return best;
 }
@@ -111,10 +112,11 @@ int psi_fetch(struct psort_stream *stream, struct psi_bench *bench, struct psi_r
 	pthread_mutex_unlock(&stream->lock);
 	psi_writer_begin(&bench->writer, store, sizes, false);
 
-	const int err = psi_writer_end(&bench->writer,
-				       copy_rows(store, &run->source, &bench->writer,
-						 1 + psi_min(room, FETCH_MAX_BYTES), &ended),
-				       &part);
+	const int err = psi_writer_end(
+		&bench->writer,
+		copy_rows(store, &run->source, &bench->writer,
+			  psi_min(psi_max(room, FETCH_MIN_BYTES), FETCH_MAX_BYTES), &ended),
+		&part);
 
 	pthread_mutex_lock(&stream->merge->cursors.lock);
 	run->source.waiting_parts += part != NULL;

@@ -11,6 +11,12 @@
  */
 enum { RANGE_WEIGHT = 3 << 20, WEIGHT_PER_OPEN = 8 };
 
+/*
+ * A range ends where a source has no more rows at hand. But each range costs a look at every run.
+ * So if those are many, it waits for a fetch until it has enough rows to pay for that.
+ */
+enum { FEW_RUNS = 16, ROWS_PER_RUN = 16 };
+
 int psi_merge_new(struct psi_merge **result, struct psi_store *store, struct psi_run *run,
 		  size_t count, size_t share, uint64_t limit)
 {
@@ -191,12 +197,18 @@ int psi_merge_claim(struct psi_merge *merge, struct psi_claim *claim)
 					     merge->count, sizeof(struct psi_piece))))
 		return err;
 	add_open_blocks(merge, claim);
-
-	const size_t open_rows = claim->rows;
-	const size_t most =
+	claim->open_rows = claim->rows;
+	claim->weight_max =
 		psi_min(merge->share, psi_max(RANGE_WEIGHT, WEIGHT_PER_OPEN * claim->weight));
+	return psi_merge_extend(merge, claim);
+}
 
-	while (!err) {
+int psi_merge_extend(struct psi_merge *merge, struct psi_claim *claim)
+{
+	const size_t open_rows = claim->open_rows, most = claim->weight_max;
+	int err;
+
+	while (!(err = catch_up(merge))) {
 		const struct psi_cursor *const least = &merge->strands[merge->winners[1]].cursor;
 		const size_t weight = weigh(merge, least->block.rows + 1,
 					    least->block.text_bytes + least->fence_text_bytes);
@@ -211,12 +223,14 @@ int psi_merge_claim(struct psi_merge *merge, struct psi_claim *claim)
 		claim->weight += weight;
 		if (claim->weight + weight > most || claim->rows - open_rows > merge->limit)
 			break;
-		err = catch_up(merge);
 	}
 	if (err < 0) {
 		psi_claim_release(merge, claim);
 		return err;
 	}
+	if (err && merge->count > FEW_RUNS &&
+	    claim->rows - open_rows < ROWS_PER_RUN * merge->count + 2 * open_rows)
+		return PSI_RANGE_IS_SHORT;
 	merge->claims++;
 	if (claim->is_last)
 		merge->ended = true;

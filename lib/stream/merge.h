@@ -47,9 +47,10 @@ struct psi_claim {
 	bool is_last;
 	size_t cut_run;
 	size_t rows;	     /* of all its blocks, with their fences */
+	size_t open_rows;    /* of those, the rows of blocks that were open */
 	size_t copied_bytes; /* of the texts in those that lie on disk */
 	size_t text_bytes;
-	size_t weight;
+	size_t weight, weight_max;
 };
 
 struct psi_merge {
@@ -82,12 +83,16 @@ int psi_merge_new(struct psi_merge **merge, struct psi_store *store, struct psi_
 		  size_t count, size_t share, uint64_t limit);
 void psi_merge_free(struct psi_merge *merge);
 
+enum { PSI_RANGE_IS_SHORT = PSI_SOURCE_IS_DRY + 1 };
+
 /*
- * Claims the next range, for one thread at a time, unless the merge has ended. Returns 0, -errno,
- * or PSI_SOURCE_IS_DRY if the run of psi_merge_dry_run needs a fetch. Only after 0 is there a
- * range.
+ * Claims the next range, for one thread at a time, unless the merge has ended. Returns 0 with a
+ * range, or -errno. Or else the run of psi_merge_dry_run needs a fetch: PSI_SOURCE_IS_DRY leaves no
+ * range, and PSI_RANGE_IS_SHORT leaves one that must then be extended or released.
  */
 int psi_merge_claim(struct psi_merge *merge, struct psi_claim *claim);
+/* Goes on with a claim. Returns 0, PSI_RANGE_IS_SHORT, or -errno and then leaves no range. */
+int psi_merge_extend(struct psi_merge *merge, struct psi_claim *claim);
 struct psi_run *psi_merge_dry_run(const struct psi_merge *merge);
 /* Lets go of the range's segments. */
 void psi_claim_release(struct psi_merge *merge, struct psi_claim *claim);

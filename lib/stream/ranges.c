@@ -3,6 +3,8 @@
 #include "stream/range.h"
 #include "stream/steps.h"
 
+#include <errno.h>
+
 /* A range with a long row weighs more than a share. The others then wait until it is done. */
 bool psi_can_claim_range(const struct psort_stream *stream)
 {
@@ -88,14 +90,37 @@ void psi_end_range(struct psort_stream *stream, struct psi_bench *bench)
 	stream->weight_in_use -= bench->claim.weight;
 }
 
-/* Returns as psi_merge_claim does. */
+/* Sees that the source which holds up a claim is fetched. It takes the lock meanwhile. */
+static int fetch_for_claim(struct psort_stream *stream, struct psi_bench *bench)
+{
+	struct psi_run *const run = psi_merge_dry_run(stream->merge);
+	int err = 0;
+
+	pthread_mutex_lock(&stream->lock);
+	while (run->source.fetching)
+		pthread_cond_wait(&stream->changed, &stream->lock);
+	if (stream->store.stop)
+		err = -ECANCELED;
+	else if (!run->source.waiting_parts && !run->source.ended)
+		err = psi_fetch(stream, bench, run);
+	if (err)
+		psi_store_fail(&stream->store, err);
+	pthread_mutex_unlock(&stream->lock);
+	if (err)
+		psi_claim_release(stream->merge, &bench->claim);
+	return err;
+}
+
+/* Returns 0 with a range, PSI_SOURCE_IS_DRY or -errno. */
 static int claim_range(struct psort_stream *stream, struct psi_bench *bench)
 {
 	stream->is_claiming = true;
 	pthread_mutex_unlock(&stream->lock);
 
-	const int result = psi_merge_claim(stream->merge, &bench->claim);
+	int result = psi_merge_claim(stream->merge, &bench->claim);
 
+	while (result == PSI_RANGE_IS_SHORT && !(result = fetch_for_claim(stream, bench)))
+		result = psi_merge_extend(stream->merge, &bench->claim);
 	if (result < 0)
 		psi_store_fail(&stream->store, result);
 	pthread_mutex_lock(&stream->lock);

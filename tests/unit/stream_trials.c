@@ -133,7 +133,7 @@ static void sources_out_of_order_lose_no_row(void **state)
 static void assert_mishap(struct mishap mishap, int error, const char *words)
 {
 	struct recipe recipe = {
-		.rows = 900, .keys = 2000, .inlets = "fpsf", .order = BY_COMPUTED_KEY, .packs = true
+		.rows = 900, .keys = 2000, .order = BY_COMPUTED_KEY, .packs = true
 	};
 
 	for (mishap.at = 0;; mishap.at += 1 + mishap.at * (is_brief() ? 8 : 2)) {
@@ -143,6 +143,8 @@ static void assert_mishap(struct mishap mishap, int error, const char *words)
 		recipe.outlet = drains ? DRAIN : (enum outlet)(recipe.seed % OUTLETS);
 		recipe.fold = (enum fold)(recipe.seed / 10 % FOLDS);
 		recipe.threads = recipe.seed % 4;
+		/* Among many sources, a claim fetches too. */
+		recipe.inlets = recipe.seed % 2 ? "fpsf" : "fffpppssssssssssssssssssfff";
 
 		const int err = run_recipe(&recipe, 16000, mishap);
 
@@ -236,6 +238,55 @@ static void few_groups_spill_nothing(void **state)
 	psort_stream_free(stream);
 }
 
+struct series {
+	struct total row;
+	uint64_t step, end;
+};
+
+static int next_of_series(const void **rows, size_t *count, void *context)
+{
+	struct series *const series = context;
+
+	series->row.key += series->step;
+	*rows = &series->row;
+	*count = series->row.key < series->end;
+	return 0;
+}
+
+/* Each batch costs a look at every source, so they must be few, however the sources overlap. */
+static void many_sources_make_few_batches(void **state)
+{
+	enum { SOURCES = 1000, EACH = 100, ROWS = SOURCES * EACH };
+	const struct psort_stream_options options = { sizeof options, &total_order,
+						      .memory_bytes = MIB };
+	static struct series series[SOURCES];
+
+	(void)state;
+	for (int overlap = 0; overlap < 2; overlap++) {
+		const uint64_t step = overlap ? SOURCES : 1;
+		struct psort_stream *stream;
+		uint64_t next = 0, batches = 0;
+
+		assert_ok(psort_stream_new(&stream, &options));
+		for (uint64_t i = 0; i < SOURCES; i++) {
+			const uint64_t first = overlap ? i : i * EACH;
+
+			series[i] = (struct series){ { first - step }, step, first + EACH * step };
+			assert_ok(psort_stream_add_source(stream, next_of_series, &series[i]));
+		}
+		for (size_t count = 1; count; batches++) {
+			const void *rows;
+
+			assert_ok(psort_stream_pull(stream, &rows, &count));
+			for (size_t i = 0; i < count; i++)
+				assert_true(((const struct total *)rows)[i].key == next++);
+		}
+		assert_int_equal(next, ROWS);
+		assert_in_range(batches, 1, ROWS / SOURCES);
+		psort_stream_free(stream);
+	}
+}
+
 static int emit_nowhere(const struct psort_batch *batch, unsigned lane, void *context)
 {
 	(void)batch, (void)lane, (void)context;
@@ -313,6 +364,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(functions_that_cancel),
 		cmocka_unit_test(functions_that_return_nonsense),
 		cmocka_unit_test(few_groups_spill_nothing),
+		cmocka_unit_test(many_sources_make_few_batches),
 		cmocka_unit_test(misuse),
 	};
 
