@@ -134,13 +134,46 @@ size_t psi_weigh_fully(unsigned char *out, size_t room, struct psort_slice text)
 	return used > room ? used : used - 1;
 }
 
-int psi_collate(struct psort_slice a, struct psort_slice b)
+/* The sign of the first rough weights that differ, or 0 if the table cannot tell. */
+static int compare_by_table(const struct psi_weights *weights, struct psort_slice a,
+			    struct psort_slice b)
+{
+	const unsigned char *const lengths = weights->lengths, *x = a.data, *y = b.data;
+	const unsigned char *const x_end = x + a.length, *const y_end = y + b.length;
+
+	/* The NUL that follows a text is unknown, and so ends this loop. */
+	for (;; x++, y++) {
+		while (!lengths[*x])
+			x++;
+		while (!lengths[*y])
+			y++;
+		if (lengths[*x] == UNKNOWN || lengths[*y] == UNKNOWN)
+			return 0;
+		if (psi_load32(weights->bytes[*x]) != psi_load32(weights->bytes[*y]))
+			break;
+	}
+	/* An unknown character may join the one before it. */
+	if ((x + 1 < x_end && lengths[x[1]] == UNKNOWN) ||
+	    (y + 1 < y_end && lengths[y[1]] == UNKNOWN))
+		return 0;
+	for (size_t i = 0; i < psi_min(lengths[*x], lengths[*y]); i++)
+		if (weights->bytes[*x][i] != weights->bytes[*y][i])
+			return weights->bytes[*x][i] - weights->bytes[*y][i];
+	return 0;
+}
+
+int psi_collate(const struct psi_weights *weights, struct psort_slice a, struct psort_slice b)
 {
 	const char *const x = a.data, *const y = b.data;
 	size_t i = 0, j = 0;
 
 	if (a.length == b.length && memcmp(x, y, a.length) == 0)
 		return 0;
+
+	const int rough = weights && weights->widest ? compare_by_table(weights, a, b) : 0;
+
+	if (rough)
+		return rough;
 	for (; i <= a.length && j <= b.length; i += strlen(x + i) + 1, j += strlen(y + j) + 1) {
 		const int sign = strcoll(x + i, y + j);
 

@@ -30,7 +30,7 @@ size_t psi_weigh_roughly(const struct psi_weights *weights, unsigned char *out, 
 /* strxfrm's bytes for each part, with a zero between two. */
 size_t psi_weigh_fully(unsigned char *out, size_t room, struct psort_slice text);
 
-/* The exact order. */
-int psi_collate(struct psort_slice a, struct psort_slice b);
+/* The exact order. The weights only save time, and may be NULL. */
+int psi_collate(const struct psi_weights *weights, struct psort_slice a, struct psort_slice b);
 
 #endif

@@ -52,13 +52,13 @@ static inline struct psort_slice collated_text(const struct psi_field *field, ui
 	return text;
 }
 
-static int compare_collated(const struct psi_field *field, uintptr_t a, uintptr_t b)
+static int compare_collated(const struct psi_weights *weights, const struct psi_field *field, uintptr_t a, uintptr_t b)
 {
 	const struct psort_slice x = collated_text(field, a), y = collated_text(field, b);
 
 	if (!x.data || !y.data)
 		return psi_marker(field, !x.data) - psi_marker(field, !y.data);
-	return field->flags & PSORT_DESCENDING ? psi_collate(y, x) : psi_collate(x, y);
+	return field->flags & PSORT_DESCENDING ? psi_collate(weights, y, x) : psi_collate(weights, x, y);
 }
 
 static int compare_rest(const void *a, const void *b, void *context)
@@ -68,7 +68,7 @@ static int compare_rest(const void *a, const void *b, void *context)
 	for (size_t k = wide->order.key_count; k < wide->key_count; k++) {
 		const struct psi_field field = psi_field_of_key(&wide->keys[k], false);
 		const int sign = field.flags & PSORT_COLLATE ?
-					 compare_collated(&field, (uintptr_t)a, (uintptr_t)b) :
+					 compare_collated(wide->weights, &field, (uintptr_t)a, (uintptr_t)b) :
 					 psi_compare_field(&field, (uintptr_t)a, (uintptr_t)b);
 
 		if (sign)

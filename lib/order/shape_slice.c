@@ -8,7 +8,7 @@
 enum { PREFETCH_ROWS = 32 };
 
 /* The widths of slot in which text is mostly read. */
-enum { ONE_KEY_BYTES = 32, SEVERAL_KEYS_BYTES = 48 };
+enum { HEAD_BYTES = 16, ONE_KEY_BYTES = 32, SEVERAL_KEYS_BYTES = 48 };
 
 PSI_INLINE struct psort_slice slice_of(const void *row, const struct psort_key *key)
 {
@@ -280,6 +280,8 @@ static bool read_slots(const struct psi_order *order, const struct psi_batch *ba
 		return false;
 	if (reading->width == SEVERAL_KEYS_BYTES)
 		return fill_slots(order, *batch, at, false, SEVERAL_KEYS_BYTES, slots);
+	if (reading->width == HEAD_BYTES && is_single(order, at.key))
+		return fill_slots(order, *batch, at, true, HEAD_BYTES, slots);
 	if (reading->width != ONE_KEY_BYTES)
 		return false;
 	return is_single(order, at.key) ?

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 /* Some bytes that belong to somebody else. */
 struct span {

@@ -23,36 +23,42 @@ static inline struct byte_set one_byte(int byte)
 	return (struct byte_set){ { (unsigned char)byte }, 1 };
 }
 
-/* Bit i says whether byte i of the sixteen in the two halves is in the set. */
-__attribute__((always_inline)) static inline uint64_t
-mask_of_halves(const unsigned char *low, const unsigned char *high, struct byte_set set)
+typedef unsigned char sixteen __attribute__((vector_size(16)));
+typedef uint64_t word_pair __attribute__((vector_size(16)));
+
+/* Bit i says whether byte i is all ones. Each must be that or zero. */
+ALWAYS_INLINE unsigned bits_of(sixteen found)
 {
-	typedef unsigned char sixteen __attribute__((vector_size(16)));
-	typedef uint64_t pair __attribute__((vector_size(16)));
+#ifdef __SSE2__
+	return (uint16_t)_mm_movemask_epi8((__m128i)found);
+#else
+	/* Each byte keeps a bit of its own, and the product adds them up in its top byte. */
+	const word_pair bits = (word_pair)(found & (sixteen){ 1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32,
+						    64, 128 });
+
+	return (unsigned)(bits[0] * UINT64_C(0x0101010101010101) >> 56 |
+	       bits[1] * UINT64_C(0x0101010101010101) >> 56 << 8);
+#endif
+}
+
+/* Bit i says whether byte i of the sixteen in the two halves is in the set. */
+ALWAYS_INLINE uint64_t mask_of_halves(const unsigned char *low, const unsigned char *high, struct byte_set set)
+{
 	uint64_t halves[2];
 	sixteen text, found = { 0 };
 
 	memcpy(&halves[0], low, 8);
 	memcpy(&halves[1], high, 8);
-	text = (sixteen)(pair){ halves[0], halves[1] };
+	text = (sixteen)(word_pair){ halves[0], halves[1] };
 	if (__builtin_constant_p(high - low == 8) && high - low == 8)
 		memcpy(&text, low, 16);
 	for (unsigned i = 0; i < set.count; i++)
 		found |= (sixteen)(text == set.bytes[i]);
-#ifdef __SSE2__
-	return (uint16_t)_mm_movemask_epi8((__m128i)found);
-#else
-	/* Each byte keeps a bit of its own, and the product adds them up in its top byte. */
-	const pair bits = (pair)(found & (sixteen){ 1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32,
-						    64, 128 });
-
-	return bits[0] * UINT64_C(0x0101010101010101) >> 56 |
-	       bits[1] * UINT64_C(0x0101010101010101) >> 56 << 8;
-#endif
+	return bits_of(found);
 }
 
 /* Bit i says whether byte i of the text is in the set, up to MASK_BYTES. It reads only the text. */
-__attribute__((always_inline)) static inline uint64_t mask_of(struct span text, struct byte_set set)
+ALWAYS_INLINE uint64_t mask_of(struct span text, struct byte_set set)
 {
 	const size_t length = span_length(text);
 	uint64_t mask = 0;

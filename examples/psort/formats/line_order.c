@@ -9,32 +9,58 @@
 #include "keys/encode.h"
 #include "keys/fields.h"
 
+/* Under a limit of so few, most lines are dropped by their first key, and a copy would be wasted. */
+enum { FEW_ROWS = 1 << 14 };
+
 struct key_group {
 	struct psort_computed how;
 	const struct keydef *first, *end;
 	int separator;
-	bool has_fields; /* some key is less than the whole line */
+	size_t short_room; /* that its keys need for the short way */
 	bool adds_line;	 /* as the last resort */
 };
 
-static ptrdiff_t write_keys(void *key, size_t room, const void *row, void *context)
+static ptrdiff_t write_any_keys(void *key, size_t room, struct span line,
+				const struct key_group *group)
 {
-	const struct key_group *const group = context;
-	const struct span line = line_of(row);
+	const struct fields fields = fields_of(line, group->separator);
 	struct bytes bytes = bytes_in(key, room);
 
-	if (group->has_fields) {
-		const struct fields fields = fields_of(line, group->separator);
-
-		for (const struct keydef *own = group->first; own < group->end; own++)
-			encode(&bytes, key_in(&fields, own), own->flags);
-	} else {
-		for (const struct keydef *own = group->first; own < group->end; own++)
-			encode(&bytes, line, own->flags);
-	}
+	for (const struct keydef *own = group->first; own < group->end; own++)
+		encode(&bytes, key_in(&fields, own), own->flags);
 	if (group->adds_line)
 		bytes_add(&bytes, line.at, span_length(line));
 	return bytes_return(&bytes, key, room);
+}
+
+/* Tries the short way first. With has_fields, some key is less than the whole line. */
+ALWAYS_INLINE ptrdiff_t write_short_keys(unsigned char *key, size_t room, struct span line,
+					 const struct key_group *group, bool has_fields)
+{
+	const struct fields fields =
+		has_fields ? fields_of(line, group->separator) : (struct fields){ line };
+	const struct keydef *const end = group->end;
+	unsigned char *to = room < group->short_room + span_length(line) ? NULL : key;
+
+	for (const struct keydef *own = group->first; to && own < end; own++)
+		to = encode_short(to, has_fields ? key_in(&fields, own) : line, line.end, own->flags);
+	if (!to)
+		return write_any_keys(key, room, line, group);
+	if (group->adds_line) {
+		copy_bytes(to, line.at, span_length(line));
+		to += span_length(line);
+	}
+	return to - key;
+}
+
+static ptrdiff_t write_keys(void *key, size_t room, const void *row, void *context)
+{
+	return write_short_keys(key, room, line_of(row), context, false);
+}
+
+static ptrdiff_t write_fields(void *key, size_t room, const void *row, void *context)
+{
+	return write_short_keys(key, room, line_of(row), context, true);
 }
 
 static ptrdiff_t write_text(void *key, size_t room, const void *row, void *context)
@@ -79,9 +105,11 @@ void order_lines(struct psort_order *order)
 			count++;
 		}
 		groups[count - 1].end++;
-		groups[count - 1].has_fields |= !is_whole_line(key);
+		groups[count - 1].short_room += SHORT_ROOM_BYTES;
+		if (!collated && !is_whole_line(key))
+			groups[count - 1].how.write = write_fields;
 	}
-	if (count && !options.stable && !collate && !(options.flags & REVERSE) && !getenv("NOADD"))
+	if (count && !options.stable && !collate && !(options.flags & REVERSE) && options.limit > FEW_ROWS)
 		groups[count - 1].adds_line = true;
 	else if (!count || !options.stable)
 		keys[count++] = (struct psort_key){

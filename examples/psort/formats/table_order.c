@@ -8,6 +8,7 @@
 
 #include "cli/options.h"
 #include "formats/table_start.h"
+#include "tables/usual.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -94,6 +95,20 @@ static ptrdiff_t write_key(void *key, size_t room, const void *row, void *contex
 	return bytes_return(&bytes, key, room);
 }
 
+static ptrdiff_t write_usual_key(void *key, size_t room, const void *row, void *context)
+{
+	struct block *const block = block_to_check(line_of(row));
+	const size_t length = usual_key(key, room, line_of(row), &table.keys, &table.top.dialect,
+					block ? block->rank : UINT64_MAX,
+					block ? (int64_t *)(void *)block->surpluses.data : NULL);
+
+	if (!length)
+		return write_key(key, room, row, context);
+	if (block)
+		block->checked = line_of(row).end + 1;
+	return (ptrdiff_t)length;
+}
+
 /* In a locale: the bytes before a column's text, or that text. */
 struct part {
 	struct psort_computed how;
@@ -151,11 +166,11 @@ static void add_part(struct psort_order *order, struct column *column, bool is_t
 
 void order_table(struct psort_order *order)
 {
-	static const struct psort_computed whole = { write_key, NULL };
+	static const struct psort_computed whole = { write_key, NULL }, usual = { write_usual_key, NULL };
 	static struct psort_key key;
 	const size_t count = table.keys.count;
 
-	key = psort_computed_key(&whole, 0);
+	key = psort_computed_key(usual_serves(&table.keys, &table.top.dialect) ? &usual : &whole, 0);
 	*order = (struct psort_order){ sizeof(struct psort_slice), &key, 1 };
 	if (!alphabet.collates || !count)
 		return;

@@ -6,51 +6,20 @@
 #include <psort/error.h>
 #include <psort/order.h>
 
-/* A byte up to ESCAPE is written as ESCAPE and then one more than itself. */
-enum { END = 1, ESCAPE = 2 };
-
 /* For the steps on the way. A longer text takes memory from the heap. */
 enum { STACK_BYTES = 256 };
 
 uint64_t shuffle_seed[2];
 
-/* Whether a byte of the word is ESCAPE or less. */
-static inline bool needs_escape(uint64_t word)
+static void encode_bytes(struct bytes *key, struct span text)
 {
-	const uint64_t ones = UINT64_MAX / 0xff;
+	sixteen escaped = { 0 };
 
-	return (word - ones * (ESCAPE + 1)) & ~word & ones * 0x80;
-}
+	/* The last load is moved back, so that it ends with the text. */
+	for (size_t i = 0; span_length(text) >= 16 && i < span_length(text); i += 16)
+		escaped |= (sixteen)(load_short(text.at + least(i, span_length(text) - 16), text.end) <= TEXT_ESCAPE);
 
-static inline uint64_t load_halves(const unsigned char *low, const unsigned char *high)
-{
-	uint32_t halves[2];
-
-	memcpy(&halves[0], low, 4);
-	memcpy(&halves[1], high, 4);
-	return (uint64_t)halves[1] << 32 | halves[0];
-}
-
-/* Short texts are tried in pieces that overlap, as copy_bytes copies them. */
-static inline bool is_plain(struct span text)
-{
-	const size_t length = span_length(text), step = length >> 3 << 2;
-	bool plain = length >= 4;
-
-	if (plain && length < 16)
-		return !(needs_escape(load_halves(text.at, text.at + step)) |
-			 needs_escape(load_halves(text.end - 4 - step, text.end - 4)));
-	for (size_t i = 0; plain && i < length; i += 8) {
-		const unsigned char *const at = text.at + least(i, length - 8);
-
-		plain = !needs_escape(load_halves(at, at + 4));
-	}
-	return plain;
-}
-
-void encode_bytes(struct bytes *key, struct span text)
-{
-	const bool plain = is_plain(text);
+	const bool plain = span_length(text) >= 16 && !bits_of(escaped);
 	unsigned char *to = bytes_room(key, (plain ? 1 : 2) * span_length(text) + 1);
 
 	if (plain) {
@@ -58,11 +27,11 @@ void encode_bytes(struct bytes *key, struct span text)
 		to += span_length(text);
 	}
 	for (; !plain && text.at < text.end; text.at++) {
-		if (*text.at <= ESCAPE)
-			*to++ = ESCAPE;
-		*to++ = (unsigned char)(*text.at + (*text.at <= ESCAPE));
+		if (*text.at <= TEXT_ESCAPE)
+			*to++ = TEXT_ESCAPE;
+		*to++ = (unsigned char)(*text.at + (*text.at <= TEXT_ESCAPE));
 	}
-	*to++ = END;
+	*to++ = TEXT_END;
 	key->used = (size_t)(to - key->data);
 }
 
@@ -196,8 +165,9 @@ static void encode_shuffled(struct bytes *key, struct span text, struct bytes *w
 	encode_bytes(key, text);
 }
 
-void encode_otherwise(struct bytes *key, struct span text, unsigned flags)
+void encode(struct bytes *key, struct span text, unsigned flags)
 {
+	const size_t first = key->used;
 	unsigned char room[2][STACK_BYTES];
 	struct bytes filtered = bytes_in(room[0], STACK_BYTES),
 		     spare = bytes_in(room[1], STACK_BYTES);
@@ -206,7 +176,13 @@ void encode_otherwise(struct bytes *key, struct span text, unsigned flags)
 		add_filtered(&filtered, text, flags);
 		text = bytes_from(&filtered, 0);
 	}
-	if (flags & NUMERIC)
+
+	unsigned char *const end = encode_short(bytes_room(key, SHORT_ROOM_BYTES), text, text.end,
+						flags & ~(unsigned)(DICTIONARY | FOLD | PRINTABLE | REVERSE));
+
+	if (end)
+		key->used = (size_t)(end - key->data);
+	else if (flags & NUMERIC)
 		encode_decimal(key, text, alphabet.decimal_point, alphabet.thousands_separator);
 	else if (flags & HUMAN)
 		encode_size(key, text);
@@ -220,6 +196,8 @@ void encode_otherwise(struct bytes *key, struct span text, unsigned flags)
 		encode_version(key, text);
 	else
 		encode_bytes(key, text);
+	if (flags & REVERSE)
+		reverse_bytes(key, first);
 	bytes_free(&filtered);
 	bytes_free(&spare);
 }

@@ -10,7 +10,7 @@
 
 #include "cli/keydef.h"
 #include "keys/alphabet.h"
-#include "keys/numbers.h"
+#include "keys/short.h"
 
 #include <stdint.h>
 
@@ -22,25 +22,24 @@ static inline bool is_collated(unsigned flags)
 	return alphabet.collates && !(flags & (ANY_NUMBER | MONTH | RANDOM | VERSION));
 }
 
-/* Appends the bytes for a text that orders as its bytes do. */
-void encode_bytes(struct bytes *key, struct span text);
-void encode_otherwise(struct bytes *key, struct span text, unsigned flags);
-
 /* Appends the bytes for a text, by a key's flags. Text that would collate orders as its bytes. */
-__attribute__((always_inline)) static inline void encode(struct bytes *key, struct span text,
-							 unsigned flags)
+void encode(struct bytes *key, struct span text, unsigned flags);
+
+/* The same in the manner of short.h. */
+ALWAYS_INLINE unsigned char *encode_short(unsigned char *to, struct span text,
+					  const unsigned char *limit, unsigned flags)
 {
 	const unsigned order = flags & ~(unsigned)(REVERSE | SKIP_BLANKS | SKIP_END_BLANKS | TEXT);
-	const size_t first = key->used;
+	struct short_number read;
 
-	if (!order)
-		encode_bytes(key, text);
-	else if (order == NUMERIC)
-		encode_decimal(key, text, alphabet.decimal_point, alphabet.thousands_separator);
-	else
-		encode_otherwise(key, text, flags);
-	if (flags & REVERSE)
-		reverse_bytes(key, first);
+	if (order != NUMERIC)
+		return order ? NULL : put_short_text(to, text, limit, flags & REVERSE);
+	text.at = skip_blanks(text);
+	to = put_short_number(to, text, limit, alphabet.decimal_point, flags & REVERSE, &read);
+	return read.digits + read.whole < text.end &&
+			       read.digits[read.whole] == alphabet.thousands_separator ?
+		       NULL :
+		       to;
 }
 
 /* Appends what -d, -f and -i leave of a text. */

@@ -1,4 +1,4 @@
-/* A number is its size and then its digits. A negative one is its opposite, reversed. */
+/* Reads numbers as sort does, and writes the bytes that numbers.h describes. */
 #include "keys/numbers.h"
 
 #include "keys/alphabet.h"
@@ -8,8 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* ZERO is its own reverse. */
-enum { DIGITS_END = 1, ZERO = 0x80, SHORT_MAX_DIGITS = 100, LONG = 0xf0, LONG_BYTES = 10 };
+enum { PLACE_BYTES = 9 };
 
 /* Seven bits a byte. */
 static unsigned char *put_bits(unsigned char *to, uint64_t value, unsigned bytes)
@@ -19,42 +18,62 @@ static unsigned char *put_bits(unsigned char *to, uint64_t value, unsigned bytes
 	return to;
 }
 
-void encode_decimal(struct bytes *key, struct span text, int point, int separator)
+/* Writes the values of the digits, but for leading zeros while none has been written. */
+static inline unsigned char *put_digits(unsigned char *to, const unsigned char *start,
+					struct span digits)
 {
-	const unsigned char *at = skip_blanks(text);
-	const bool negative = at < text.end && *at == '-';
-	/* The digits are gathered behind the room for the size, and then packed in pairs. */
-	unsigned char *const start = bytes_room(key, span_length(text) + LONG_BYTES + 4);
-	unsigned char *const digits = start + LONG_BYTES + 1, *end = digits, *to = start;
-
-	for (at += negative; at < text.end && (*at == '0' || *at == separator);)
-		at++;
-	for (; at < text.end && (is_digit(*at) || *at == separator); at++) {
-		*end = *at - '0';
-		end += *at != separator;
+	for (; digits.at < digits.end; digits.at++) {
+		*to = (unsigned char)(*digits.at - '0');
+		to += *to <= 9 && (*to || to > start);
 	}
+	return to;
+}
 
-	const size_t whole = (size_t)(end - digits);
+void encode_digits(struct bytes *key, struct span whole, struct span fraction, int64_t exponent,
+		   bool negative)
+{
+	const size_t first = key->used;
+	/* The digits are gathered behind the room for the place, and then packed. */
+	unsigned char *to =
+		bytes_room(key, span_length(whole) + span_length(fraction) + PLACE_BYTES + 4);
+	unsigned char *const digits = to + 1 + PLACE_BYTES;
+	unsigned char *end = put_digits(put_digits(digits, digits, whole), digits, fraction);
+	const int64_t place = (end - digits) - (int64_t)span_length(fraction) + exponent;
 
-	if (at < text.end && *at == point)
-		while (++at < text.end && is_digit(*at))
-			*end++ = *at - '0';
 	while (end > digits && !end[-1])
 		end--;
 	if (end == digits) {
-		bytes_put(key, ZERO);
-		return;
+		*to++ = ZERO;
+	} else {
+		const bool near = ONES + place > TINY && ONES + place < HUGE;
+
+		*end = 0;
+		*to++ = (unsigned char)(near ? ONES + place : place < 0 ? TINY : HUGE);
+		to = put_bits(to, (uint64_t)place, near ? 0 : PLACE_BYTES);
+		for (const unsigned char *pair = digits; pair < end; pair += 2)
+			*to++ = (unsigned char)(DIGITS_END + 1 + 10 * pair[0] + pair[1]);
+		*to++ = DIGITS_END;
 	}
-	*end = 0;
-	*to++ = (unsigned char)(whole <= SHORT_MAX_DIGITS ? ZERO + 1 + whole : LONG);
-	if (whole > SHORT_MAX_DIGITS)
-		to = put_bits(to, whole, LONG_BYTES);
-	for (const unsigned char *pair = digits; pair < end; pair += 2)
-		*to++ = (unsigned char)(DIGITS_END + 1 + 10 * pair[0] + pair[1]);
-	*to++ = DIGITS_END;
 	key->used = (size_t)(to - key->data);
 	if (negative)
-		reverse_bytes(key, (size_t)(start - key->data));
+		reverse_bytes(key, first);
+}
+
+void encode_decimal(struct bytes *key, struct span text, int point, int separator)
+{
+	const unsigned char *const start = skip_blanks(text);
+	const bool negative = start < text.end && *start == '-';
+	struct span whole = { start + negative, start + negative };
+
+	while (whole.end < text.end && (is_digit(*whole.end) || *whole.end == separator))
+		whole.end++;
+
+	const bool has_point = whole.end < text.end && *whole.end == point;
+	struct span fraction = { whole.end + has_point, whole.end + has_point };
+
+	while (fraction.end < text.end && is_digit(*fraction.end))
+		fraction.end++;
+	encode_digits(key, whole, fraction, 0, negative);
 }
 
 unsigned rank_of_suffix(unsigned char suffix)
@@ -123,7 +142,7 @@ static unsigned char *put_magnitude(unsigned char *to, long double value)
 
 void encode_float(struct bytes *key, struct span text, struct bytes *string)
 {
-	enum { NO_NUMBER = 1, NOT_A_NUMBER, FINITE = ZERO + 1, INFINITE };
+	enum { NO_NUMBER = 1, NOT_A_NUMBER, FINITE = ZERO + 1 };
 	const size_t first = key->used;
 	unsigned char *to = bytes_room(key, 64);
 	char *end;

@@ -15,7 +15,6 @@
 
 #include <psort/order.h>
 
-enum { HAS_TEXT = 1, OTHER_TEXT = 256 - VALUE_LEAST + 1, MISSING, NO_MORE_CELLS };
 enum { LAST_RESORT_END = 1, LAST_RESORT_CELL };
 
 static size_t last_column(const struct keydef *key, size_t width)

@@ -6,6 +6,9 @@
 #include "tables/cells.h"
 #include "tables/column.h"
 
+/* The first byte of a cell that is no number, date or month. */
+enum { HAS_TEXT = 1, OTHER_TEXT = 256 - VALUE_LEAST + 1, MISSING, NO_MORE_CELLS };
+
 /* The columns of all keys, in the keys' order. A key of several columns takes each in turn. */
 struct key_columns {
 	struct column *columns;

@@ -1,7 +1,5 @@
 /*
- * Reads numbers such as -7.25, 4e-08, ($1,200.00), 1 200,50 EUR and 9.5%, exactly. The bytes of a
- * positive number are the place of its first digit, and then its digits in pairs. Those of a
- * negative one are the reverse of its opposite's.
+ * Reads numbers such as -7.25, 4e-08, ($1,200.00), 1 200,50 EUR and 9.5%, exactly.
  */
 #include "cli/keydef.h"
 #include "keys/numbers.h"
@@ -12,9 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The first byte. One that is TINY or HUGE has the place in the PLACE_BYTES that follow. */
-enum { ZERO = 0x80, TINY, ONES = 0xb0, HUGE = 256 - VALUE_LEAST - 1, INFINITE, PLACE_BYTES = 9 };
-enum { DIGITS_END = 1, EXPONENT_MAX_DIGITS = 18 };
+enum { EXPONENT_MAX_DIGITS = 18 };
 
 struct number {
 	struct span whole; /* with the marks between its groups */
@@ -198,47 +194,13 @@ static inline enum clue read_in_sense(struct span text, struct number *number, e
 	return *first.end == '.' ? LEANING : DOUBTFUL;
 }
 
-/* Writes the values of the digits, but for leading zeros while none has been written. */
-static inline unsigned char *put_digits(unsigned char *to, const unsigned char *start,
-					struct span digits)
-{
-	for (; digits.at < digits.end; digits.at++) {
-		*to = (unsigned char)(*digits.at - '0');
-		to += *to <= 9 && (*to || to > start);
-	}
-	return to;
-}
-
 static void put_number(struct bytes *key, const struct number *number)
 {
-	const size_t first = key->used;
-	/* The digits are gathered behind the room for the place, and then packed. */
-	unsigned char *to = bytes_room(
-		key, span_length(number->whole) + span_length(number->fraction) + PLACE_BYTES + 4);
-	unsigned char *const digits = to + 1 + PLACE_BYTES;
-	unsigned char *end =
-		put_digits(put_digits(digits, digits, number->whole), digits, number->fraction);
-	const int64_t place =
-		(end - digits) - (int64_t)span_length(number->fraction) + number->exponent;
-
-	while (end > digits && !end[-1])
-		end--;
-	if (end == digits) {
-		*to++ = number->infinite ? INFINITE : ZERO;
-	} else {
-		const bool near = ONES + place > TINY && ONES + place < HUGE;
-
-		*end = 0;
-		*to++ = (unsigned char)(near ? ONES + place : place < 0 ? TINY : HUGE);
-		for (int i = near ? 0 : PLACE_BYTES; i--;)
-			*to++ = (unsigned char)(0x80 | ((uint64_t)place >> 7 * i & 0x7f));
-		for (const unsigned char *pair = digits; pair < end; pair += 2)
-			*to++ = (unsigned char)(DIGITS_END + 1 + 10 * pair[0] + pair[1]);
-		*to++ = DIGITS_END;
-	}
-	key->used = (size_t)(to - key->data);
-	if (number->negative)
-		reverse_bytes(key, first);
+	if (number->infinite)
+		bytes_put(key, number->negative ? 256 - INFINITE : INFINITE);
+	else
+		encode_digits(key, number->whole, number->fraction, number->exponent,
+			      number->negative);
 }
 
 /* As for sort -h, the suffix counts before the number. */

@@ -11,9 +11,7 @@
 #ifndef COMMAND_VALUE_H
 #define COMMAND_VALUE_H
 
-#include "cli/bytes.h"
-
-enum { VALUE_LEAST = 4 };
+#include "keys/numbers.h"
 
 enum sense { POINT_OR_DAY, COMMA_OR_MONTH };
 
