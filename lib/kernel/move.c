@@ -8,23 +8,31 @@
 enum { CACHED_BYTES = 256 << 10, PREFETCH_ROWS = 24 };
 
 PSI_INLINE void gather(unsigned char *to, const unsigned char *from, const uint64_t *positions,
-		       size_t count, size_t size)
+		       size_t count, size_t stride, size_t size)
 {
 	size_t i = 0;
 
-	for (; count * size > CACHED_BYTES && i + PREFETCH_ROWS < count; i++) {
-		psi_prefetch_row(from + positions[i + PREFETCH_ROWS] * size, size);
-		psi_copy_row(to + i * size, from + positions[i] * size, size);
+	for (; count * stride > CACHED_BYTES && i + PREFETCH_ROWS < count; i++) {
+		psi_prefetch_row(from + positions[i + PREFETCH_ROWS] * stride, size);
+		psi_copy_row(to + i * size, from + positions[i] * stride, size);
 	}
 	for (; i < count; i++) {
 		psi_prefetch_beyond(to + i * size, 2048);
-		psi_copy_row(to + i * size, from + positions[i] * size, size);
+		psi_copy_row(to + i * size, from + positions[i] * stride, size);
 	}
 }
 
-void psi_gather(void *to, const void *from, const uint64_t *positions, size_t count, size_t size)
+PSI_INLINE void gather_whole(void *to, const void *from, const uint64_t *positions, size_t count, size_t size)
 {
-	PSI_FOR_ROW_SIZE(size, gather, to, from, positions, count);
+	gather(to, from, positions, count, size, size);
+}
+
+void psi_gather_starts(void *to, const void *from, const uint64_t *positions, size_t count, size_t stride, size_t size)
+{
+	if (stride == size)
+		PSI_FOR_ROW_SIZE(size, gather_whole, to, from, positions, count);
+	else
+		PSI_FOR_ROW_SIZE(size, gather, to, from, positions, count, stride);
 }
 
 PSI_INLINE void swap_pieces(unsigned char *a, unsigned char *b, size_t *at, size_t size,

@@ -49,8 +49,14 @@ void psi_end_copies_past_cache(void);
 			function(__VA_ARGS__, size); \
 	} while (0)
 
-/* Row i of to becomes row positions[i] of from. */
-void psi_gather(void *to, const void *from, const uint64_t *positions, size_t count, size_t size);
+/* Row i of to becomes the first size bytes of row positions[i] of from, whose rows have stride. */
+void psi_gather_starts(void *to, const void *from, const uint64_t *positions, size_t count, size_t stride, size_t size);
+
+static inline void psi_gather(void *to, const void *from, const uint64_t *positions, size_t count, size_t size)
+{
+	psi_gather_starts(to, from, positions, count, size, size);
+}
+
 void psi_swap_bytes(void *a, void *b, size_t size);
 /* Exchanges the count rows from front on with the count rows before back, in mirror order. */
 void psi_swap_mirrored(void *front, void *back, size_t count, size_t size);

@@ -388,9 +388,41 @@ static inline void prefetch_text(const struct psi_order *source, const struct ps
 		__builtin_prefetch(psi_load_pointer(psi_value_at(field, (uintptr_t)row)));
 }
 
+/* The usual case has a loop of its own: a copy of the row, and one computed key right after it. */
+PSI_INLINE void widen_by_one(const struct psi_wide *wide, unsigned char *out,
+			     const unsigned char *row, size_t count, struct psi_key_block *block,
+			     ptrdiff_t *result, size_t size)
+{
+	const struct psort_computed how = *psi_how_of(&wide->steps->from);
+	const size_t to = wide->steps->to, wide_size = wide->order.row_size, margin = block->margin;
+	unsigned char *at = block->at, *const end = at + block->room;
+	ptrdiff_t kept = 0;
+	size_t i = 0;
+
+	for (; i < count && (size_t)(end - at) >= margin; i++, row += size, out += wide_size) {
+		kept = how.write(at, (size_t)(end - at), row, how.context);
+		if ((size_t)kept > (size_t)(end - at))
+			break;
+		psi_copy_row(out, row, size);
+		memcpy(out + to, &(struct psort_slice){ at, (size_t)kept }, sizeof(struct psort_slice));
+		at += kept;
+	}
+	*block = (struct psi_key_block){ at, (size_t)(end - at), margin, psi_max(margin, (size_t)kept) };
+	*result = kept < 0 ? psi_computed_failed(kept) : (ptrdiff_t)i;
+}
+
 ptrdiff_t psi_widen(const struct psi_wide *wide, void *wide_rows, const void *rows, size_t count,
 		    struct psi_key_block *block)
 {
+	if (wide->step_count == 1 && wide->steps->action == COMPUTE && !wide->by_address &&
+	    !wide->source.pointers) {
+		ptrdiff_t result;
+
+		PSI_FOR_ROW_SIZE(wide->source.row_size, widen_by_one, wide, wide_rows, rows, count,
+				 block, &result);
+		return result;
+	}
+
 	const struct psi_wide_step *const steps = wide->steps, *const end =
 								       steps + wide->step_count;
 	const size_t size = wide->source.row_size, wide_size = wide->order.row_size;

@@ -32,14 +32,18 @@ size_t psi_fold_ties(const struct psi_layout *layout, unsigned char *wide, uint6
 {
 	enum { PREFETCH_ROWS = 8 };
 	const struct psi_comparer comparer = layout->order->comparer;
+	const struct psort_key *const key = layout->order->key_count ? layout->order->keys : NULL;
 	size_t left = count > 0;
 
 	for (size_t i = 1; i < count; i++) {
 		unsigned char *const kept = wide + positions[left - 1] * layout->wide_size;
 		const unsigned char *const row = wide + positions[i] * layout->wide_size;
 
-		if (i + PREFETCH_ROWS < count)
-			__builtin_prefetch(wide + positions[i + PREFETCH_ROWS] * layout->wide_size);
+		if (i + (size_t)2 * PREFETCH_ROWS < count) {
+			__builtin_prefetch(wide + positions[i + (size_t)2 * PREFETCH_ROWS] * layout->wide_size);
+			if (key && key->type == PSORT_SLICE)
+				__builtin_prefetch(psi_load_pointer(wide + positions[i + PREFETCH_ROWS] * layout->wide_size + key->offset));
+		}
 		if (psi_ties(&comparer, kept, row)) {
 			if (layout->combine)
 				layout->combine(kept, row, layout->context);

@@ -176,9 +176,12 @@ static int flush(struct psi_load *load)
 
 	if (err)
 		return err;
+
+	/* The few ties that the table of repeats has missed can wait for a merge, but for a limit. */
+	const bool has_few_ties = load->hashes && load->repeats.missed < load->count / 16;
+
 	learn(load);
-	/* The table of repeats may have missed some. */
-	if (layout->folds)
+	if (layout->folds && (!has_few_ties || view.count >= stream->limit))
 		view.count = psi_fold_ties(layout, wide_row(load, 0), positions, view.count);
 	if (view.count >= stream->limit) {
 		view.count = (size_t)stream->limit;

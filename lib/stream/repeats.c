@@ -11,6 +11,7 @@ void psi_repeats_start(struct psi_repeats *repeats, const struct psi_layout *lay
 		       size_t bytes)
 {
 	repeats->layout = layout;
+	repeats->missed = 0;
 	repeats->reading =
 		psi_reading_at(layout->order, psi_stream_start(layout->order), PSI_HEAD_BYTES);
 	repeats->entries = memset(memory, 0, bytes);

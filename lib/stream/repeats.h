@@ -19,6 +19,7 @@ struct psi_repeats {
 	struct psi_reading reading;
 	struct psi_repeat *entries;
 	size_t capacity;
+	size_t missed; /* rows for which it had no room */
 	/* Of the rows that were last hashed. */
 	uint64_t heads[PSI_BATCH_MAX_ROWS][PSI_HEAD_BYTES / 8];
 	uint32_t hashes[PSI_BATCH_MAX_ROWS];
@@ -50,7 +51,7 @@ PSI_INLINE unsigned char *psi_repeats_find(struct psi_repeats *repeats, size_t i
 			*entry = (struct psi_repeat){ { head[0], head[1] },
 						      hash,
 						      (uint32_t)position + 1 };
-			break;
+			return NULL;
 		}
 		if ((entry->head[0] ^ head[0]) | (entry->head[1] ^ head[1]) | (entry->hash ^ hash))
 			continue;
@@ -61,6 +62,7 @@ PSI_INLINE unsigned char *psi_repeats_find(struct psi_repeats *repeats, size_t i
 		if (!(hash & 1) || psi_ties(&layout->order->comparer, other, row))
 			return other;
 	}
+	repeats->missed++;
 	return NULL;
 }
 
