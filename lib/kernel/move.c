@@ -22,12 +22,14 @@ PSI_INLINE void gather(unsigned char *to, const unsigned char *from, const uint6
 	}
 }
 
-PSI_INLINE void gather_whole(void *to, const void *from, const uint64_t *positions, size_t count, size_t size)
+PSI_INLINE void gather_whole(void *to, const void *from, const uint64_t *positions, size_t count,
+			     size_t size)
 {
 	gather(to, from, positions, count, size, size);
 }
 
-void psi_gather_starts(void *to, const void *from, const uint64_t *positions, size_t count, size_t stride, size_t size)
+void psi_gather_starts(void *to, const void *from, const uint64_t *positions, size_t count,
+		       size_t stride, size_t size)
 {
 	if (stride == size)
 		PSI_FOR_ROW_SIZE(size, gather_whole, to, from, positions, count);

@@ -50,9 +50,11 @@ void psi_end_copies_past_cache(void);
 	} while (0)
 
 /* Row i of to becomes the first size bytes of row positions[i] of from, whose rows have stride. */
-void psi_gather_starts(void *to, const void *from, const uint64_t *positions, size_t count, size_t stride, size_t size);
+void psi_gather_starts(void *to, const void *from, const uint64_t *positions, size_t count,
+		       size_t stride, size_t size);
 
-static inline void psi_gather(void *to, const void *from, const uint64_t *positions, size_t count, size_t size)
+static inline void psi_gather(void *to, const void *from, const uint64_t *positions, size_t count,
+			      size_t size)
 {
 	psi_gather_starts(to, from, positions, count, size, size);
 }

@@ -52,13 +52,15 @@ static inline struct psort_slice collated_text(const struct psi_field *field, ui
 	return text;
 }
 
-static int compare_collated(const struct psi_weights *weights, const struct psi_field *field, uintptr_t a, uintptr_t b)
+static int compare_collated(const struct psi_weights *weights, const struct psi_field *field,
+			    uintptr_t a, uintptr_t b)
 {
 	const struct psort_slice x = collated_text(field, a), y = collated_text(field, b);
 
 	if (!x.data || !y.data)
 		return psi_marker(field, !x.data) - psi_marker(field, !y.data);
-	return field->flags & PSORT_DESCENDING ? psi_collate(weights, y, x) : psi_collate(weights, x, y);
+	return field->flags & PSORT_DESCENDING ? psi_collate(weights, y, x) :
+						 psi_collate(weights, x, y);
 }
 
 static int compare_rest(const void *a, const void *b, void *context)
@@ -68,7 +70,8 @@ static int compare_rest(const void *a, const void *b, void *context)
 	for (size_t k = wide->order.key_count; k < wide->key_count; k++) {
 		const struct psi_field field = psi_field_of_key(&wide->keys[k], false);
 		const int sign = field.flags & PSORT_COLLATE ?
-					 compare_collated(wide->weights, &field, (uintptr_t)a, (uintptr_t)b) :
+					 compare_collated(wide->weights, &field, (uintptr_t)a,
+							  (uintptr_t)b) :
 					 psi_compare_field(&field, (uintptr_t)a, (uintptr_t)b);
 
 		if (sign)
@@ -404,10 +407,12 @@ PSI_INLINE void widen_by_one(const struct psi_wide *wide, unsigned char *out,
 		if ((size_t)kept > (size_t)(end - at))
 			break;
 		psi_copy_row(out, row, size);
-		memcpy(out + to, &(struct psort_slice){ at, (size_t)kept }, sizeof(struct psort_slice));
+		memcpy(out + to, &(struct psort_slice){ at, (size_t)kept },
+		       sizeof(struct psort_slice));
 		at += kept;
 	}
-	*block = (struct psi_key_block){ at, (size_t)(end - at), margin, psi_max(margin, (size_t)kept) };
+	*block = (struct psi_key_block){ at, (size_t)(end - at), margin,
+					 psi_max(margin, (size_t)kept) };
 	*result = kept < 0 ? psi_computed_failed(kept) : (ptrdiff_t)i;
 }
 

@@ -173,9 +173,8 @@ int psi_compare_made(const struct psi_field *field, uintptr_t a, uintptr_t b)
 	if (failed[0] || failed[1])
 		sign = failed[0] - failed[1];
 	else
-		sign = collated ? psi_collate(NULL, made[descending].text,
-								 made[!descending].text) : compare_slices(made[descending].text,
-								 made[!descending].text);
+		sign = collated ? psi_collate(NULL, made[descending].text, made[!descending].text) :
+				  compare_slices(made[descending].text, made[!descending].text);
 	psi_made_free(&made[0]);
 	psi_made_free(&made[1]);
 	return sign;

@@ -40,9 +40,12 @@ size_t psi_fold_ties(const struct psi_layout *layout, unsigned char *wide, uint6
 		const unsigned char *const row = wide + positions[i] * layout->wide_size;
 
 		if (i + (size_t)2 * PREFETCH_ROWS < count) {
-			__builtin_prefetch(wide + positions[i + (size_t)2 * PREFETCH_ROWS] * layout->wide_size);
+			__builtin_prefetch(wide + positions[i + (size_t)2 * PREFETCH_ROWS] *
+							  layout->wide_size);
 			if (key && key->type == PSORT_SLICE)
-				__builtin_prefetch(psi_load_pointer(wide + positions[i + PREFETCH_ROWS] * layout->wide_size + key->offset));
+				__builtin_prefetch(psi_load_pointer(
+					wide + positions[i + PREFETCH_ROWS] * layout->wide_size +
+					key->offset));
 		}
 		if (psi_ties(&comparer, kept, row)) {
 			if (layout->combine)

@@ -177,7 +177,8 @@ static int flush(struct psi_load *load)
 	if (err)
 		return err;
 
-	/* The few ties that the table of repeats has missed can wait for a merge, but for a limit. */
+	/* The few ties that the table of repeats has missed can wait for a merge, but for a limit.
+	 */
 	const bool has_few_ties = load->hashes && load->repeats.missed < load->count / 16;
 
 	learn(load);
@@ -276,7 +277,17 @@ static ptrdiff_t sift(struct psi_load *load, const unsigned char *rows, size_t c
 	}
 	if (load->hashes)
 		psi_repeats_hash(&load->repeats, wide, count);
-	for (size_t i = 0; i < count; i++, wide += layout->wide_size) {
+
+	/* Rows are folded after the loop, by when the rows that they fold into have been fetched.
+	 */
+	struct {
+		unsigned char *first;
+		const unsigned char *later;
+	} folds[PSI_BATCH_MAX_ROWS];
+	size_t fold_count = 0, i = 0;
+	ptrdiff_t kept = 1;
+
+	for (; i < count; i++, wide += layout->wide_size) {
 		if (bound && psi_after(&layout->order->comparer, wide, bound))
 			continue;
 
@@ -284,14 +295,18 @@ static ptrdiff_t sift(struct psi_load *load, const unsigned char *rows, size_t c
 			load->hashes ? psi_repeats_find(&load->repeats, i, wide, wide_row(load, 0),
 							load->count) :
 				       NULL;
-		const ptrdiff_t kept = first ? 1 : keep(load, rows + i * layout->row_size, 1);
 
-		if (kept <= 0)
-			return kept < 0 ? kept : (ptrdiff_t)i;
-		if (first && layout->combine)
-			layout->combine(first, wide, layout->context);
+		if (!first && (kept = keep(load, rows + i * layout->row_size, 1)) <= 0)
+			break;
+		if (first && layout->combine) {
+			__builtin_prefetch(first + layout->row_size - 1);
+			folds[fold_count].first = first;
+			folds[fold_count++].later = wide;
+		}
 	}
-	return (ptrdiff_t)count;
+	for (size_t f = 0; f < fold_count; f++)
+		layout->combine(folds[f].first, folds[f].later, layout->context);
+	return kept < 0 ? kept : (ptrdiff_t)i;
 }
 
 int psi_load_add(struct psi_load *load, const unsigned char *rows, size_t count)

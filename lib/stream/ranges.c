@@ -54,7 +54,8 @@ static void make_batch(struct psort_stream *stream, struct psi_bench *bench,
 	const struct psi_view *const view = &range->view;
 	const size_t size = stream->store.layout.row_size;
 
-	psi_gather_starts(range->spare, view->rows, view->positions, view->count, view->stride, size);
+	psi_gather_starts(range->spare, view->rows, view->positions, view->count, view->stride,
+			  size);
 	bench->batch = (struct psort_batch){ range->spare, view->count, bench->claim.number };
 
 	pthread_mutex_lock(&stream->event_lock);

@@ -33,16 +33,17 @@ ALWAYS_INLINE unsigned bits_of(sixteen found)
 	return (uint16_t)_mm_movemask_epi8((__m128i)found);
 #else
 	/* Each byte keeps a bit of its own, and the product adds them up in its top byte. */
-	const word_pair bits = (word_pair)(found & (sixteen){ 1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32,
-						    64, 128 });
+	const word_pair bits = (word_pair)(found & (sixteen){ 1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4,
+							      8, 16, 32, 64, 128 });
 
 	return (unsigned)(bits[0] * UINT64_C(0x0101010101010101) >> 56 |
-	       bits[1] * UINT64_C(0x0101010101010101) >> 56 << 8);
+			  bits[1] * UINT64_C(0x0101010101010101) >> 56 << 8);
 #endif
 }
 
 /* Bit i says whether byte i of the sixteen in the two halves is in the set. */
-ALWAYS_INLINE uint64_t mask_of_halves(const unsigned char *low, const unsigned char *high, struct byte_set set)
+ALWAYS_INLINE uint64_t mask_of_halves(const unsigned char *low, const unsigned char *high,
+				      struct byte_set set)
 {
 	uint64_t halves[2];
 	sixteen text, found = { 0 };

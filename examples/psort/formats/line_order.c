@@ -9,7 +9,8 @@
 #include "keys/encode.h"
 #include "keys/fields.h"
 
-/* Under a limit of so few, most lines are dropped by their first key, and a copy would be wasted. */
+/* Under a limit of so few, most lines are dropped by their first key, and a copy would be wasted.
+ */
 enum { FEW_ROWS = 1 << 14 };
 
 struct key_group {
@@ -17,7 +18,7 @@ struct key_group {
 	const struct keydef *first, *end;
 	int separator;
 	size_t short_room; /* that its keys need for the short way */
-	bool adds_line;	 /* as the last resort */
+	bool adds_line;	   /* as the last resort */
 };
 
 static ptrdiff_t write_any_keys(void *key, size_t room, struct span line,
@@ -43,7 +44,8 @@ ALWAYS_INLINE ptrdiff_t write_short_keys(unsigned char *key, size_t room, struct
 	unsigned char *to = room < group->short_room + span_length(line) ? NULL : key;
 
 	for (const struct keydef *own = group->first; to && own < end; own++)
-		to = encode_short(to, has_fields ? key_in(&fields, own) : line, line.end, own->flags);
+		to = encode_short(to, has_fields ? key_in(&fields, own) : line, line.end,
+				  own->flags);
 	if (!to)
 		return write_any_keys(key, room, line, group);
 	if (group->adds_line) {
@@ -109,7 +111,8 @@ void order_lines(struct psort_order *order)
 		if (!collated && !is_whole_line(key))
 			groups[count - 1].how.write = write_fields;
 	}
-	if (count && !options.stable && !collate && !(options.flags & REVERSE) && options.limit > FEW_ROWS)
+	if (count && !options.stable && !collate && !(options.flags & REVERSE) &&
+	    options.limit > FEW_ROWS)
 		groups[count - 1].adds_line = true;
 	else if (!count || !options.stable)
 		keys[count++] = (struct psort_key){

@@ -166,11 +166,13 @@ static void add_part(struct psort_order *order, struct column *column, bool is_t
 
 void order_table(struct psort_order *order)
 {
-	static const struct psort_computed whole = { write_key, NULL }, usual = { write_usual_key, NULL };
+	static const struct psort_computed whole = { write_key, NULL },
+					   usual = { write_usual_key, NULL };
 	static struct psort_key key;
 	const size_t count = table.keys.count;
 
-	key = psort_computed_key(usual_serves(&table.keys, &table.top.dialect) ? &usual : &whole, 0);
+	key = psort_computed_key(usual_serves(&table.keys, &table.top.dialect) ? &usual : &whole,
+				 0);
 	*order = (struct psort_order){ sizeof(struct psort_slice), &key, 1 };
 	if (!alphabet.collates || !count)
 		return;

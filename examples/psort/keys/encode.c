@@ -17,7 +17,8 @@ static void encode_bytes(struct bytes *key, struct span text)
 
 	/* The last load is moved back, so that it ends with the text. */
 	for (size_t i = 0; span_length(text) >= 16 && i < span_length(text); i += 16)
-		escaped |= (sixteen)(load_short(text.at + least(i, span_length(text) - 16), text.end) <= TEXT_ESCAPE);
+		escaped |= (sixteen)(load_short(text.at + least(i, span_length(text) - 16),
+						text.end) <= TEXT_ESCAPE);
 
 	const bool plain = span_length(text) >= 16 && !bits_of(escaped);
 	unsigned char *to = bytes_room(key, (plain ? 1 : 2) * span_length(text) + 1);
@@ -177,8 +178,9 @@ void encode(struct bytes *key, struct span text, unsigned flags)
 		text = bytes_from(&filtered, 0);
 	}
 
-	unsigned char *const end = encode_short(bytes_room(key, SHORT_ROOM_BYTES), text, text.end,
-						flags & ~(unsigned)(DICTIONARY | FOLD | PRINTABLE | REVERSE));
+	unsigned char *const end =
+		encode_short(bytes_room(key, SHORT_ROOM_BYTES), text, text.end,
+			     flags & ~(unsigned)(DICTIONARY | FOLD | PRINTABLE | REVERSE));
 
 	if (end)
 		key->used = (size_t)(end - key->data);

@@ -13,8 +13,7 @@ struct fields {
 	bool has_all;  /* no field but the last ends anywhere else */
 };
 
-ALWAYS_INLINE struct fields fields_of(struct span line,
-								     int separator)
+ALWAYS_INLINE struct fields fields_of(struct span line, int separator)
 {
 	struct fields fields = { line, separator, 0, span_length(line) <= MASK_BYTES };
 
@@ -57,8 +56,7 @@ static inline const unsigned char *field_place(const struct fields *fields, size
 	return rest.at + least(bytes, span_length(rest));
 }
 
-ALWAYS_INLINE struct span key_in(const struct fields *fields,
-								const struct keydef *key)
+ALWAYS_INLINE struct span key_in(const struct fields *fields, const struct keydef *key)
 {
 	struct span text = { field_place(fields, key->first_field, key->skipped,
 					 key->flags & SKIP_BLANKS),

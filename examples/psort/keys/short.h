@@ -87,8 +87,8 @@ ALWAYS_INLINE unsigned char *put_short_digits(unsigned char *to, sixteen values,
 	const word_pair words = (word_pair)values;
 	const sixteen next = (sixteen)(words >> 8 | (word_pair){ words[1], 0 } << 56);
 
-	values = ((values & first_bytes(place)) | (next & ~first_bytes(place))) &
-		 first_bytes(count);
+	values =
+		((values & first_bytes(place)) | (next & ~first_bytes(place))) & first_bytes(count);
 
 	const size_t bytes = (33 - (size_t)__builtin_clz(bits_of((sixteen)(values != 0)))) / 2;
 	const pairs both = (pairs)values;
@@ -116,7 +116,8 @@ ALWAYS_INLINE unsigned char *put_short_number(unsigned char *to, struct span tex
 	const size_t length = has_point ? lowest_bit(others & (others - 1)) : whole;
 	/* x ^ flip, less flip, is x or its opposite. */
 	const unsigned char flip = negative != reverse ? 0xff : 0;
-	const size_t zeros = lowest_bit((~bits_of((sixteen)(values == 0)) & ~others) | 1U << length);
+	const size_t zeros =
+		lowest_bit((~bits_of((sixteen)(values == 0)) & ~others) | 1U << length);
 	size_t place = whole, count = length - has_point;
 	size_t size = ONES + whole;
 

@@ -55,8 +55,8 @@ ALWAYS_INLINE bool find_cells(struct span line, const struct dialect *dialect,
 #pragma GCC unroll 4
 			for (size_t i = 0; i < MASK_BYTES; i += 16) {
 				const size_t from = least(i, length + back - 16);
-				const sixteen text = load_short(part - back + from,
-								part - back + from + 16);
+				const sixteen text =
+					load_short(part - back + from, part - back + from + 16);
 				const sixteen found = (sixteen)(text == separator);
 
 				mask |= (uint64_t)bits_of(found) << from;
@@ -99,11 +99,11 @@ ALWAYS_INLINE unsigned char *put_number(unsigned char *to, struct span cell,
 	if (read.length == read.whole || block == UINT64_MAX)
 		return to;
 
-	const enum clue clue = read.length != read.whole + 4 || read.whole > 3 ||
-					       *read.digits == '0' ?
-				       (enum clue)column->sense :
-			       column->sense == POINT_OR_DAY ? LEANING :
-							       DOUBTFUL;
+	const enum clue clue =
+		read.length != read.whole + 4 || read.whole > 3 || *read.digits == '0' ?
+			(enum clue)column->sense :
+		column->sense == POINT_OR_DAY ? LEANING :
+						DOUBTFUL;
 
 	return block < atomic_load_explicit(&column->first[clue].block, memory_order_relaxed) ?
 		       NULL :
@@ -132,9 +132,9 @@ size_t usual_key(unsigned char *key, size_t room, struct span record, const stru
 			*to++ = NO_MORE_CELLS;
 		} else {
 			*to = HAS_TEXT;
-			to = alphabet.blank[*cell.at] ? NULL :
-							put_text(to + 1, cell, line.end,
-								 column->key->flags & REVERSE);
+			to = alphabet.blank[*cell.at] ?
+				     NULL :
+				     put_text(to + 1, cell, line.end, column->key->flags & REVERSE);
 		}
 		if (!to)
 			return 0;
