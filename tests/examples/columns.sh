@@ -15,6 +15,25 @@ orders() {
 	same expected --csv -k $key input && same expected --csv -k $key expected
 }
 
+# A record without quotes gets its key by a shorter way, and the two ways must agree.
+quotes_change_nothing() {
+	awk 'function digits(n, s) { while (n-- > 0) s = s (rand() < 0.4 ? 0 : int(rand() * 10)); return s }
+	BEGIN {
+		srand(1)
+		for (i = 0; i < 3000; i++)
+			print substr("abababababababababababab", 1 + rand() * 2, rand() * 20) "," \
+				(rand() < 0.3 ? "-" : "") digits(1 + rand() ^ 3 * 18) \
+				(rand() < 0.6 ? "." digits(1 + rand() * 6) : "") "," digits(rand() ^ 4 * 90) "x" i
+	}' >plain
+	sed '1~2s/\(.*\),\(.*\)/\1,"\2"/' plain >mixed
+	sort -s -t, "$@" plain >expected
+	"$psort" --csv --header=0 -s "$@" mixed | tr -d '"' | cmp - expected &&
+		"$psort" --csv --header=0 "$@" plain >expected &&
+		"$psort" --csv --header=0 "$@" mixed | tr -d '"' | cmp - expected
+}
+
+check "quotes change no number's place" quotes_change_nothing -k2,2n
+check "nor in reverse" quotes_change_nothing -k2,2nr -k3,3r
 check "numbers" orders , v -inf -1e400 -20 -3 -.5 0 4e-08 0.5 +7.25 12.50 1.1E+2 1200.00 1e400 Infinity
 check "long numbers" orders , v 0.10000000000000000000001 0.10000000000000000000002 \
 	9007199254740992 9007199254740993 "1$(printf %0200d 0)" "1$(printf %0200d 1)"
