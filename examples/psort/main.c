@@ -67,7 +67,7 @@ int main(int argc, char **argv)
 							[TABLE] = &table_format };
 	const char *const slash = argc ? strrchr(*argv, '/') : NULL;
 	const bool as_sort = argc && strcmp(slash ? slash + 1 : *argv, "sort") == 0;
-	struct job job = { 0 };
+	struct job job = { &options };
 
 	/* A limit on file size then fails the write, which is reported and undone. */
 	signal(SIGXFSZ, SIG_IGN);
@@ -77,7 +77,7 @@ int main(int argc, char **argv)
 	arguments_parse(argc, argv, as_sort);
 	take_locale(as_sort);
 	seed_shuffle();
-	inputs_list(&job.inputs, formats[options.format]);
+	inputs_list(&job.inputs, &options, formats[options.format]);
 	if (options.check) {
 		run_check(&job);
 	} else {

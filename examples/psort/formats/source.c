@@ -1,7 +1,6 @@
 /* Cuts the inputs into blocks of whole records. */
 #include "formats/source.h"
 
-#include "cli/options.h"
 #include "cli/report.h"
 
 #include <stdlib.h>
@@ -20,12 +19,12 @@ static void add_source(struct inputs *inputs, const char *path)
 		inputs->sources =
 			resize(inputs->sources, 2 * inputs->count + 1, sizeof *inputs->sources);
 	inputs->sources[inputs->count++] =
-		(struct source){ .input = input_at(path), .line_end = options.terminator };
+		(struct source){ .input = input_at(path), .line_end = inputs->options->terminator };
 }
 
 static void read_list(struct inputs *inputs)
 {
-	struct input list = input_at(options.input_list);
+	struct input list = input_at(inputs->options->input_list);
 	struct bytes *const names = &inputs->names;
 
 	while (!list.ended)
@@ -44,16 +43,17 @@ static void read_list(struct inputs *inputs)
 	}
 }
 
-void inputs_list(struct inputs *inputs, const struct format *format)
+void inputs_list(struct inputs *inputs, const struct options *given, const struct format *format)
 {
 	bool sized = true;
 
-	*inputs = (struct inputs){ .format = format,
-				   .counts_lines = options.check || options.format != LINES };
-	if (options.input_list)
+	*inputs = (struct inputs){ .options = given,
+				   .format = format,
+				   .counts_lines = given->check || given->format != LINES };
+	if (given->input_list)
 		read_list(inputs);
-	for (size_t i = 0; i < options.input_count; i++)
-		add_source(inputs, options.inputs[i]);
+	for (size_t i = 0; i < given->input_count; i++)
+		add_source(inputs, given->inputs[i]);
 	if (!inputs->count)
 		add_source(inputs, "-");
 	for (size_t i = 0; i < inputs->count; i++) {
@@ -254,7 +254,8 @@ static bool preview_source(struct inputs *inputs, struct source *source, struct 
 
 void inputs_preview(struct inputs *inputs)
 {
-	uint64_t room = options.memory_bytes ? options.memory_bytes / 2 : PREVIEW_DEFAULT_BYTES;
+	uint64_t room = inputs->options->memory_bytes ? inputs->options->memory_bytes / 2 :
+							PREVIEW_DEFAULT_BYTES;
 	struct block block = { 0 };
 
 	for (size_t i = 0; inputs->format->preview && i < inputs->count; i++)

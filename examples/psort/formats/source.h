@@ -2,11 +2,13 @@
 #ifndef COMMAND_SOURCE_H
 #define COMMAND_SOURCE_H
 
+#include "cli/options.h"
 #include "formats/format.h"
 
 #include <stdatomic.h>
 
 struct inputs {
+	const struct options *options;
 	const struct format *format;
 	struct source *sources;
 	size_t count;
@@ -18,7 +20,7 @@ struct inputs {
 };
 
 /* Lists the inputs that the options name, and checks that each can be read. */
-void inputs_list(struct inputs *inputs, const struct format *format);
+void inputs_list(struct inputs *inputs, const struct options *given, const struct format *format);
 /* Whether fd is a regular file that is also an input. */
 bool inputs_include(const struct inputs *inputs, int fd);
 void inputs_free(struct inputs *inputs);

@@ -2,7 +2,6 @@
  * -c and -C: finds the first row that is out of order. Lanes check their blocks side by side, and
  * then in turn the seam with the block before. The stream only lends its lanes, and gets no row.
  */
-#include "cli/options.h"
 #include "cli/report.h"
 #include "modes/modes.h"
 #include "modes/reader.h"
@@ -32,9 +31,9 @@ struct checker {
 	struct bytes bad_text;
 };
 
-static bool is_disorder(int sign)
+static bool is_disorder(const struct checker *checker, int sign)
 {
-	return sign >= !options.unique;
+	return sign >= !checker->job->options->unique;
 }
 
 static struct psort_run check_rows(void *context, unsigned index, struct block *block)
@@ -54,7 +53,7 @@ static struct psort_run check_rows(void *context, unsigned index, struct block *
 		if (lane->has_disorder)
 			continue;
 		trail_advance(&lane->trail, row);
-		lane->has_disorder = is_disorder(sign);
+		lane->has_disorder = is_disorder(checker, sign);
 		lane->rows += !lane->has_disorder;
 	}
 	return (struct psort_run){ 0 };
@@ -64,7 +63,7 @@ static _Noreturn void report_disorder(const struct checker *checker)
 {
 	const struct bytes text = checker->bad_text;
 
-	if (options.check == 'C')
+	if (checker->job->options->check == 'C')
 		_exit(EXIT_DISORDER);
 	report_begin("%s:%" PRIu64 ": disorder%s", checker->job->inputs.sources->input.path,
 		     checker->bad_line, text.used ? ": " : "\n");
@@ -82,11 +81,11 @@ static void note_disorder(struct checker *checker, const struct block *block, co
 	if (!format->print) {
 		bytes_add(&checker->bad_text, line_of(row).at, span_length(line_of(row)));
 		bytes_put(&checker->bad_text, block->source->line_end);
-	} else if (options.format != BUFFER_RECORDS) {
+	} else if (checker->job->options->format != BUFFER_RECORDS) {
 		format->print(row, 1, &checker->bad_text);
 	}
 	checker->bad_line = format->print ? rows_before + 1 : block_line(block, line_of(row).at);
-	if (options.format != TABLE)
+	if (checker->job->options->format != TABLE)
 		report_disorder(checker);
 }
 
@@ -96,7 +95,7 @@ static void check_seam(void *context, unsigned index, struct block *block)
 	struct lane *const lane = &checker->lanes[index];
 
 	if (lane->first.row && !checker->bad_line) {
-		if (is_disorder(trail_compare(&checker->trail, lane->first.row)))
+		if (is_disorder(checker, trail_compare(&checker->trail, lane->first.row)))
 			note_disorder(checker, block, lane->first.row, checker->rows);
 		else if (lane->has_disorder)
 			note_disorder(checker, block, lane->trail.row, checker->rows + lane->rows);
@@ -113,7 +112,7 @@ static void check_seam(void *context, unsigned index, struct block *block)
 void run_check(struct job *job)
 {
 	if (job->inputs.count > 1)
-		die("-%c checks one file, but '%s' is a second", options.check,
+		die("-%c checks one file, but '%s' is a second", job->options->check,
 		    job->inputs.sources[1].input.path);
 	job_start(job, PLAIN_ROWS);
 

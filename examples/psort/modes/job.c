@@ -1,7 +1,6 @@
 /* Turns the options into a driver and a stream. */
 #include "modes/job.h"
 
-#include "cli/options.h"
 #include "cli/report.h"
 #include "io/compressor.h"
 
@@ -19,7 +18,7 @@ static void observe(const struct psort_event *event, void *context)
 		job->has_spilled = true;
 	else if (event->phase != PSORT_PHASE_MERGE || job->output.is_terminal)
 		return; /* on a terminal, the bar would get between the lines */
-	else if (options.merge)
+	else if (job->options->merge)
 		report_progress("merging", job->inputs.bytes_read, job->inputs.bytes_total);
 	else
 		report_progress(job->has_spilled ? "merging" : "writing", event->rows_done,
@@ -40,7 +39,7 @@ void job_need(const struct job *job, int err)
 	char *const message = strdup(psort_last_error());
 
 	/* Workers are told to end, so that none is left to its launcher. */
-	if (options.driver.transport)
+	if (job->options->driver.transport)
 		psort_driver_free(job->driver);
 	die("%s", message ? message : "out of memory");
 }
@@ -56,22 +55,23 @@ static void start_stream(struct job *job)
 		.order = &order,
 		.carried = carried,
 		.carried_count = job->inputs.format->print ? 0 : 1 + is_merged,
-		.memory_bytes =
-			options.memory_bytes ? greatest(options.memory_bytes, BUDGET_MIN_BYTES) : 0,
-		.directories = options.directories,
+		.memory_bytes = job->options->memory_bytes ?
+					greatest(job->options->memory_bytes, BUDGET_MIN_BYTES) :
+					0,
+		.directories = job->options->directories,
 		.driver = job->driver,
 		.combine = job->row_kind == COUNTED_ROWS ? add_counts : NULL,
 	};
 
 	/* A late line ties with another in the stream, so there it must not be dropped. */
-	if (!is_merged || !options.unique) {
-		wanted.limit = options.limit ? options.limit : 1;
-		wanted.flags = options.unique ? PSORT_STREAM_UNIQUE : 0;
+	if (!is_merged || !job->options->unique) {
+		wanted.limit = job->options->limit ? job->options->limit : 1;
+		wanted.flags = job->options->unique ? PSORT_STREAM_UNIQUE : 0;
 	}
-	if (options.compressor) {
+	if (job->options->compressor) {
 		wanted.pack = compressor_pack;
 		wanted.unpack = compressor_unpack;
-		wanted.context = (void *)(uintptr_t)options.compressor;
+		wanted.context = (void *)(uintptr_t)job->options->compressor;
 	}
 	order.row_size = job->row_size;
 	job_need(job, psort_stream_new(&job->stream, &wanted));
@@ -79,9 +79,11 @@ static void start_stream(struct job *job)
 
 void job_start(struct job *job, enum row_kind row_kind)
 {
-	options.driver.observe = observe;
-	options.driver.observe_context = job;
-	job_need(job, psort_driver_new(&job->driver, &options.driver));
+	struct psort_options wanted = job->options->driver;
+
+	wanted.observe = observe;
+	wanted.observe_context = job;
+	job_need(job, psort_driver_new(&job->driver, &wanted));
 	inputs_preview(&job->inputs);
 	job->inputs.format->describe(&job->order);
 	job->row_kind = row_kind;

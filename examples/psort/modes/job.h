@@ -22,6 +22,7 @@ struct merged_row {
 enum row_kind { PLAIN_ROWS, COUNTED_ROWS, MERGED_ROWS };
 
 struct job {
+	const struct options *options;
 	struct inputs inputs;
 	struct output output;
 	struct psort_order order; /* of the format's rows */

@@ -7,7 +7,6 @@
  * is in order. The same rows may as well be sorted stably, which is done where the inputs cannot
  * all be open.
  */
-#include "cli/options.h"
 #include "modes/modes.h"
 #include "modes/reader.h"
 #include "modes/trail.h"
@@ -26,6 +25,7 @@ struct history {
 	const struct source *source;
 	uint64_t rows;
 	struct trail greatest;
+	uint64_t rows_needed; /* of one input, where all are read in turn */
 };
 
 struct strand {
@@ -80,15 +80,16 @@ static struct psort_run mark_late_rows(struct history *history, struct block *bl
 	return (struct psort_run){ rows, block->count };
 }
 
-static struct psort_run convert(void *history, unsigned lane, struct block *block)
+static struct psort_run convert(void *context, unsigned lane, struct block *block)
 {
+	struct history *const history = context;
 	const struct psort_run run = mark_late_rows(history, block);
 
 	(void)lane;
 	if (block->parsed)
-		trail_keep(&((struct history *)history)->greatest);
+		trail_keep(&history->greatest);
 	/* No more of this input can reach the output, and it may be endless. */
-	if (!options.unique && ((const struct history *)history)->rows >= options.limit)
+	if (history->rows >= history->rows_needed)
 		block->source->input.ended = true;
 	return run;
 }
@@ -122,13 +123,13 @@ static int next_rows(const void **rows, size_t *count, void *context)
 	return 0;
 }
 
-static size_t most_files(void)
+static size_t most_files(const struct job *job)
 {
-	size_t most = least(FILES_MAX, options.merged_max_files);
+	size_t most = least(FILES_MAX, job->options->merged_max_files);
 	struct rlimit limit;
 
-	if (options.memory_bytes)
-		most = least(most, greatest(16, options.memory_bytes / BLOCKS_PER_BUDGET /
+	if (job->options->memory_bytes)
+		most = least(most, greatest(16, job->options->memory_bytes / BLOCKS_PER_BUDGET /
 							BLOCK_MIN_BYTES));
 	/* The host may have passed on as many descriptors as it names files. */
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
@@ -145,15 +146,16 @@ static bool can_be_sources(const struct job *job)
 
 	for (size_t i = 0; i < job->inputs.count; i++)
 		standard += strcmp(job->inputs.sources[i].input.path, "-") == 0;
-	return job->inputs.count <= most_files() && standard <= 1 &&
+	return job->inputs.count <= most_files(job) && standard <= 1 &&
 	       !inputs_include(&job->inputs, job->output.fd);
 }
 
 static void merge_sources(struct job *job, enum row_kind row_kind)
 {
 	const size_t count = job->inputs.count;
-	const size_t share =
-		options.memory_bytes ? options.memory_bytes / BLOCKS_PER_BUDGET / count : SIZE_MAX;
+	const size_t share = job->options->memory_bytes ?
+				     job->options->memory_bytes / BLOCKS_PER_BUDGET / count :
+				     SIZE_MAX;
 	struct strand *const strands = resize(NULL, count, sizeof *strands);
 
 	/* Whoever writes to several FIFOs may open them all first. */
@@ -187,7 +189,10 @@ void run_merge(struct job *job)
 	if (can_be_sources(job)) {
 		merge_sources(job, row_kind);
 	} else {
-		struct history history = { .greatest.order = &job->order };
+		struct history history = { .greatest.order = &job->order,
+					   .rows_needed = job->options->unique ?
+								  UINT64_MAX :
+								  job->options->limit };
 
 		job_start(job, row_kind);
 		read_inputs(job,

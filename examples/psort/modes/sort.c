@@ -1,5 +1,4 @@
 /* Sorting: feeds all rows to the stream, and writes what it gives back. */
-#include "cli/options.h"
 #include "modes/modes.h"
 #include "modes/reader.h"
 #include "modes/writer.h"
@@ -20,9 +19,9 @@ static struct psort_run give_counts(void *context, unsigned lane, struct block *
 
 void run_sort(struct job *job)
 {
-	job_start(job, options.count ? COUNTED_ROWS : PLAIN_ROWS);
+	job_start(job, job->options->count ? COUNTED_ROWS : PLAIN_ROWS);
 	read_inputs(job, &(struct reading){ .step = "reading",
-					    .convert = options.count ? give_counts : NULL });
+					    .convert = job->options->count ? give_counts : NULL });
 
 	const char *const ending = job_end_input(job);
 

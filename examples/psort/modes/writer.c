@@ -4,7 +4,6 @@
  */
 #include "modes/writer.h"
 
-#include "cli/options.h"
 #include "cli/report.h"
 #include "formats/header.h"
 #include "formats/table_start.h"
@@ -101,7 +100,7 @@ static void put_row(const struct writer *writer, struct bytes *text, const void 
 	const struct merged_row *const merged = row;
 	struct span line = line_of(kind == MERGED_ROWS && merged->late.data ? &merged->late : row);
 
-	if (count && options.format == TABLE) {
+	if (count && writer->job->options->format == TABLE) {
 		const bool has_cr = span_length(line) && line.end[-1] == '\r';
 		const size_t separators = table_pad(&line);
 
@@ -178,11 +177,11 @@ void write_rows(struct job *job)
 	const unsigned count = psort_stream_lanes(job->stream);
 	struct writer writer = { job,
 				 aligned_alloc(_Alignof(struct lane), count * sizeof(struct lane)),
-				 options.format == TABLE ? table.top.dialect.line_end :
-							   options.terminator,
-				 job->row_kind == MERGED_ROWS && options.unique,
+				 job->options->format == TABLE ? table.top.dialect.line_end :
+								 job->options->terminator,
+				 job->row_kind == MERGED_ROWS && job->options->unique,
 				 { &job->order },
-				 options.limit };
+				 job->options->limit };
 	const struct psort_sink sink = { sizeof sink, prepare, emit, &writer };
 
 	if (!writer.lanes)
@@ -190,7 +189,7 @@ void write_rows(struct job *job)
 	memset(writer.lanes, 0, count * sizeof *writer.lanes);
 	if (job->output.is_terminal)
 		report_clear();
-	if (options.limit) {
+	if (job->options->limit) {
 		const int err = psort_stream_drain(job->stream, &sink);
 
 		job_need(job, writer.rows_left ? err : 0);
