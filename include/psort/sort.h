@@ -27,6 +27,18 @@ PSORT_API int psort_partial_sort(void *rows, size_t count, const struct psort_or
  * each in any order. rank must be under count.
  */
 PSORT_API int psort_select(void *rows, size_t count, const struct psort_order *order, size_t rank);
+/*
+ * Sorts keys, which are the order's rows, and moves values[i] wherever keys[i] goes. The two must
+ * not overlap. After an error each value is still at its key's position.
+ */
+PSORT_API int psort_sort_pairs(void *keys, void *values, size_t count,
+			       const struct psort_order *order, size_t value_size);
+/*
+ * Sorts each part of the rows by itself. Part i is [bounds[i], bounds[i + 1]), so bounds has
+ * parts + 1 entries, none of which is less than the one before.
+ */
+PSORT_API int psort_sort_parts(void *rows, const struct psort_order *order, size_t parts,
+			       const size_t *bounds);
 /* indices[i] becomes the position of the row that sorts i-th. The two must not overlap. */
 PSORT_API int psort_argsort(const void *rows, size_t count, const struct psort_order *order,
 			    size_t *indices);
@@ -93,6 +105,8 @@ PSORT_END_DECLS
 #ifdef __cplusplus
 #define psort_sort(...) psort_sort(PSORT_ROWS_ __VA_ARGS__)
 #define psort_partial_sort(...) psort_partial_sort(PSORT_ROWS_ __VA_ARGS__)
+#define psort_sort_pairs(keys, ...) psort_sort_pairs(PSORT_ROWS_ keys, PSORT_ROWS_ __VA_ARGS__)
+#define psort_sort_parts(...) psort_sort_parts(PSORT_ROWS_ __VA_ARGS__)
 #define psort_select(...) psort_select(PSORT_ROWS_ __VA_ARGS__)
 #define psort_unique(...) psort_unique(PSORT_ROWS_ __VA_ARGS__)
 #define psort_permute(...) psort_permute(PSORT_ROWS_ __VA_ARGS__)

@@ -2,7 +2,6 @@
 #include "calls/call.h"
 
 #include "calls/indices.h"
-#include "calls/widen.h"
 #include "split/permute.h"
 
 /* Each large row then moves once. */
@@ -19,13 +18,36 @@ static void sort_by_indices(struct psi_range *range)
 	psi_buffer_free(&indices);
 }
 
-static void sort_rows(struct psi_range *range, void *unused)
+void psi_sort_rows(struct psi_range *range, void *unused)
 {
 	(void)unused;
 	if (range->order->row_size > PSI_ENGINE_ROW_MAX_BYTES)
 		sort_by_indices(range);
 	else
 		psi_sort_range(*range);
+}
+
+void psi_rearrange(struct psi_sort *sort, const struct psi_call *call, psi_rearrange_fn *rearrange,
+		   void *context)
+{
+	if (call->order->needs_widening) {
+		psi_rearrange_widened((struct psi_range){ .sort = sort,
+							  .order = call->order,
+							  .rows = call->rows,
+							  .count = call->count,
+							  .ranks = call->ranks },
+				      call->indices, rearrange, context);
+		return;
+	}
+
+	struct psi_range range =
+		psi_whole_range(sort, call->order, call->rows, call->count, call->ranks);
+
+	if (call->indices)
+		psi_sort_indices(&range, call->indices,
+				 call->ranks ? call->ranks->end : call->count);
+	else
+		rearrange(&range, context);
 }
 
 int psi_call(const struct psi_call *call, const struct psi_setting *setting)
@@ -35,23 +57,6 @@ int psi_call(const struct psi_call *call, const struct psi_setting *setting)
 	if (!call->count)
 		return 0;
 	psi_sort_begin(&sort, setting, call->count);
-	if (call->order->needs_widening) {
-		psi_rearrange_widened((struct psi_range){ .sort = &sort,
-							  .order = call->order,
-							  .rows = call->rows,
-							  .count = call->count,
-							  .ranks = call->ranks },
-				      call->indices, sort_rows, NULL);
-		return psi_sort_end(&sort);
-	}
-
-	struct psi_range range =
-		psi_whole_range(&sort, call->order, call->rows, call->count, call->ranks);
-
-	if (call->indices)
-		psi_sort_indices(&range, call->indices,
-				 call->ranks ? call->ranks->end : call->count);
-	else
-		sort_rows(&range, NULL);
+	psi_rearrange(&sort, call, psi_sort_rows, NULL);
 	return psi_sort_end(&sort);
 }

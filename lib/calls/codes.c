@@ -103,6 +103,7 @@ void psi_codes_init(struct psi_codes *codes, const struct psi_range *table, unsi
 			break;
 		}
 		bits -= dictionary->bits;
+		codes->bits += dictionary->bits;
 		codes->dictionaries[codes->keys++] = dictionary;
 	}
 	psi_release(work);
@@ -112,6 +113,7 @@ void psi_codes_free(struct psi_codes *codes)
 {
 	for (size_t i = 0; i < codes->keys; i++)
 		psi_release(codes->dictionaries[i]);
+	codes->keys = 0;
 }
 
 static size_t search(const struct psi_dictionary *dictionary, const unsigned char *slot)

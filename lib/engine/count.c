@@ -107,7 +107,7 @@ bool psi_sort_by_counting(const struct psi_range *range)
 				 tally.values * sizeof(size_t) };
 	void *parts[PSI_COUNT(sizes)];
 
-	if (psi_buffer_divide(&range->sort->setting.workspace->shared, range->context.allocator,
+	if (psi_buffer_divide(psi_range_memory(range), range->context.allocator,
 			      sizes, parts, PSI_COUNT(sizes)))
 		return false;
 	tally.counts = memset(parts[0], 0, sizes[0]);

@@ -7,7 +7,7 @@
 /* Rows that are larger are better sorted by their indices. */
 enum { PSI_ENGINE_ROW_MAX_BYTES = 512 };
 
-/* Sorts a range that is no part of another. However it ends, every row is in the array. */
+/* Sorts a range. However it ends, every row is in the array. */
 void psi_sort_range(struct psi_range range);
 
 #endif

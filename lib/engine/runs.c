@@ -170,7 +170,7 @@ static int reserve(struct merger *merger)
 				 merger->merge.tasks * merger->spare_blocks * block_bytes };
 	void *parts[PSI_COUNT(sizes)];
 	struct psi_cursor cursor;
-	int err = psi_buffer_divide(&range->sort->setting.workspace->shared,
+	int err = psi_buffer_divide(psi_range_memory(range),
 				    range->context.allocator, sizes, parts, PSI_COUNT(sizes));
 
 	for (unsigned lane = 0; lane < lanes && !err; lane++)
@@ -215,7 +215,7 @@ static int merge_as_chunk(const struct psi_range *range, struct psort_run *runs,
 	int err = psi_chunk_memory(range, range->context.lane, range->count, &memory);
 
 	if (!err)
-		err = psi_buffer_divide(&range->sort->setting.workspace->shared,
+		err = psi_buffer_divide(psi_range_memory(range),
 					range->context.allocator, sizes, &copy, 1);
 	if (err)
 		return err;

@@ -20,8 +20,6 @@
 /* Chunks for each lane, so that the lanes end together. */
 enum { CHUNKS_PER_LANE = 8 };
 
-enum { POOR_SPLITS_BY_WINDOWS = 3, POOR_SPLITS_MAX = 8 };
-
 /* Smaller blocks would move too slowly. */
 enum { BLOCK_MIN_BYTES = 1024 };
 
@@ -248,7 +246,7 @@ static void report_stripe(const void *context, unsigned lane, size_t rows)
  * More buckets mean smaller blocks, so from some number on the chunks grow instead. A split whose
  * buckets would be too large for chunks leaves work for the next.
  */
-static size_t buckets_for(const struct psi_range *range, size_t pieces)
+size_t psi_split_buckets(const struct psi_range *range, size_t pieces)
 {
 	const size_t usual = psi_chunk_rows(range);
 	const size_t grown = psi_min(CHUNK_GROWTH_MAX * usual, psi_chunk_max_rows(range) / 2);
@@ -290,7 +288,6 @@ static int prepare(struct split *split)
 {
 	const struct psi_range *const range = split->range;
 	const struct psi_ranks *const ranks = range->ranks;
-	struct psi_workspace *const workspace = range->sort->setting.workspace;
 	const size_t lanes = range->context.lanes;
 	const struct psi_sampling sampling = {
 		.allocator = range->context.allocator,
@@ -298,7 +295,7 @@ static int prepare(struct split *split)
 		.rows = range->rows,
 		.count = range->count,
 		.shared = range->shared,
-		.by_comparing = range->poor_splits >= POOR_SPLITS_BY_WINDOWS,
+		.by_comparing = range->poor_splits >= PSI_POOR_SPLITS_BY_WINDOWS,
 		.buckets = split->buckets_wanted,
 		.first = ranks ? ranks->first - psi_min(ranks->first, range->rank) : 0,
 		.end = ranks ? psi_min(range->count, ranks->end - range->rank) : range->count,
@@ -314,6 +311,8 @@ static int prepare(struct split *split)
 					 .splitter = &split->splitter,
 					 .rows = range->rows,
 					 .count = range->count,
+					 .row_size = range->order->row_size,
+					 .block_rows = buffer_bytes_for(split) / range->order->row_size,
 					 .buffer_bytes = buffer_bytes_for(split),
 					 .in_scratch = fits_scratch(range),
 					 .vet = sampling.vet,
@@ -326,9 +325,7 @@ static int prepare(struct split *split)
 			     sizeof *split->pieces);
 	if (!split->pieces)
 		return -ENOMEM;
-	return psi_deal_reserve(
-		&split->deal, range->inner ? &psi_lane_of(range->sort, range->context.lane)->split :
-					     &workspace->shared);
+	return psi_deal_reserve(&split->deal, psi_range_memory(range));
 }
 
 /* Leaves in split only the pieces that are still to be sorted, and returns their number. */
@@ -381,13 +378,13 @@ static void split_range(const struct psi_range *range, size_t pieces)
 {
 	if (pieces < 2 && is_one_chunk(range) && !(pieces = sort_whole(range)))
 		return;
-	if (range->poor_splits >= POOR_SPLITS_MAX) {
+	if (range->poor_splits >= PSI_POOR_SPLITS_MAX) {
 		merge_in_place(range);
 		return;
 	}
 
 	struct split split = { .range = range,
-			       .buckets_wanted = buckets_for(range, pieces),
+			       .buckets_wanted = psi_split_buckets(range, pieces),
 			       .start_ns = psi_event_clock(range->sort) };
 	const size_t left = split_once(&split);
 

@@ -175,6 +175,19 @@ struct psi_range psi_range_part(const struct psi_range *range, size_t first, siz
 	return part;
 }
 
+struct psi_range psi_range_for_lane(const struct psi_range *range, size_t first, size_t count,
+				    unsigned lane)
+{
+	struct psi_range part = *range;
+
+	part.rows = psi_range_row(range, first);
+	part.count = count;
+	part.rank += first;
+	part.context = psi_alone(range->context, lane);
+	part.inner = true;
+	return part;
+}
+
 bool psi_order_matters(const struct psi_range *range, size_t first, size_t count)
 {
 	const struct psi_ranks *const ranks = range->ranks;

@@ -68,7 +68,7 @@ struct psi_range {
 	struct psi_place shared;       /* the rows' streams agree before it */
 	uint64_t seed;		       /* of its samples */
 	unsigned poor_splits;	       /* it is the product of so many that hardly shrank it */
-	bool inner;		       /* a split around it still holds its memory */
+	bool inner;		       /* it has one lane, and others work beside it */
 	bool unvetted;
 	bool provisional; /* its rows will move again, so they do not count as placed */
 };
@@ -83,6 +83,13 @@ struct psi_context psi_sort_context(struct psi_sort *sort, size_t rows);
 static inline struct psi_lane *psi_lane_of(const struct psi_sort *sort, unsigned lane)
 {
 	return psi_workspace_lane(sort->setting.workspace, lane - sort->setting.context.lane);
+}
+
+/* Memory for a step that all the range's lanes take together. */
+static inline struct psi_buffer *psi_range_memory(const struct psi_range *range)
+{
+	return range->inner ? &psi_lane_of(range->sort, range->context.lane)->split :
+			      &range->sort->setting.workspace->shared;
 }
 
 /* Stops the sort if err is an error, whose message is this thread's. Returns whether it is. */
@@ -114,6 +121,9 @@ void psi_range_run(const struct psi_range *range, size_t tasks, psi_task_fn *run
 void psi_range_scan(const struct psi_range *range, size_t tasks, psi_task_fn *run, void *context);
 /* Some of its rows, with as many of its lanes as they keep busy. */
 struct psi_range psi_range_part(const struct psi_range *range, size_t first, size_t count);
+/* Some of its rows, for one lane to work on in a task. */
+struct psi_range psi_range_for_lane(const struct psi_range *range, size_t first, size_t count,
+				    unsigned lane);
 /* Whether anyone would notice if some of its rows kept their order. */
 bool psi_order_matters(const struct psi_range *range, size_t first, size_t count);
 /* A seed that the author of the input cannot know. */

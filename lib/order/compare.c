@@ -40,19 +40,24 @@ size_t psi_text_parting(struct psi_text a, struct psi_text b, size_t from, size_
 	return PSI_ALL_EQUAL;
 }
 
-/* One more than the folded byte, or 0 at the end. */
-static int rank_at(struct psi_text text, size_t at)
+/* One more than the byte, or 0 at the end. */
+static int rank_at(struct psi_text text, size_t at, bool fold)
 {
 	if (at == text.length || (text.ends_at_nul && !text.bytes[at]))
 		return 0;
-	return 1 + (int)psi_fold(text.bytes[at]);
+	return 1 + (fold ? (int)psi_fold(text.bytes[at]) : text.bytes[at]);
+}
+
+int psi_compare_parted(struct psi_text a, struct psi_text b, size_t at, bool fold)
+{
+	return rank_at(a, at, fold) - rank_at(b, at, fold);
 }
 
 int psi_compare_folded(struct psi_text a, struct psi_text b)
 {
 	const size_t at = psi_text_parting(a, b, 0, SIZE_MAX, true);
 
-	return at == PSI_ALL_EQUAL ? 0 : rank_at(a, at) - rank_at(b, at);
+	return at == PSI_ALL_EQUAL ? 0 : psi_compare_parted(a, b, at, true);
 }
 
 /* Apart, so that psort_compare saves no registers on its short ways. */

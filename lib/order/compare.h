@@ -11,6 +11,8 @@
  * both reach limit and agree before it.
  */
 size_t psi_text_parting(struct psi_text a, struct psi_text b, size_t from, size_t limit, bool fold);
+/* The sign of two texts that part at this position. */
+int psi_compare_parted(struct psi_text a, struct psi_text b, size_t at, bool fold);
 int psi_compare_folded(struct psi_text a, struct psi_text b);
 
 PSI_INLINE int psi_compare_field(const struct psi_field *field, uintptr_t a, uintptr_t b)

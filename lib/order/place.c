@@ -146,6 +146,29 @@ struct psi_place psi_stream_parting(const struct psi_order *order, const struct 
 	return limit;
 }
 
+struct psi_place psi_key_parting(const struct psi_order *order, const unsigned char *row,
+				 const unsigned char *model, struct psi_place from, int *sign)
+{
+	const struct psi_field field = psi_field_of(order, from.key);
+	const uintptr_t a = psi_item_of(order, row), b = psi_item_of(order, model);
+	const struct psi_place next = { from.key + 1, 0 };
+
+	if (psi_type_is_number(field.type) || psi_is_null(&field, a) || psi_is_null(&field, b)) {
+		*sign = psi_compare_field(&field, a, b);
+		return *sign ? from : next;
+	}
+
+	const bool fold = field.flags & PSORT_FOLD_CASE;
+	const struct psi_text x = psi_text_read(&field, a), y = psi_text_read(&field, b);
+	const size_t at =
+		a == b ? PSI_ALL_EQUAL :
+			 psi_text_parting(x, y, from.offset - (field.marked && from.offset), SIZE_MAX, fold);
+
+	*sign = at == PSI_ALL_EQUAL ? 0 : psi_compare_parted(x, y, at, fold);
+	*sign = field.flags & PSORT_DESCENDING ? -*sign : *sign;
+	return *sign ? (struct psi_place){ from.key, at + field.marked } : next;
+}
+
 /*
  * Moves *offset over up to *bytes of the field's stream, and lowers those. It never stops inside an
  * escape or an ending. Returns whether it has left the field.

@@ -1,17 +1,28 @@
 /*
  * Reads the next key bytes of each row into a slot, and sorts the slots. Rows that still tie are
- * read again from where their slots ended. A group that this barely shrinks goes to the merge sort,
- * which bounds both the time and the depth of recursion.
+ * read again from where their slots ended.
+ *
+ * That is slow for rows that share thousands of bytes. So a group that a reading has barely shrunk
+ * is sorted by where each row parts from one of them, the model, and by which way it goes there:
+ *
+ *	model	  a b c d e f		These three are in order, and each byte was read once.
+ *	less	  a b a			Rows that part at the same place, in the same way, are a
+ *	less	  a b c d a		group that goes on from that place.
+ *	greater	  a b c z
+ *
+ * After too many steps that barely shrink a group it goes to the merge sort, which bounds both the
+ * time and the depth of recursion.
  */
 #include "sort/proxy.h"
 
+#include "kernel/word.h"
 #include "merge/sort.h"
 #include "sort/slots.h"
 
 /* Up to here, comparing rows is cheaper than reading them again. */
 enum { COMPARED_MAX_ROWS = 3 };
 
-/* How many readings may leave more than three quarters of a group tied. */
+/* How many steps may leave more than three quarters of a group tied. */
 enum { POOR_ROUNDS_MAX = 10 };
 
 /* So few rows mostly differ in their first bytes. */
@@ -115,6 +126,74 @@ static struct psi_place place_after(const struct psi_order *order, const unsigne
 	return psi_stream_after(order, row, reading);
 }
 
+/* Finds the next group of marked positions from *end on, unmarks it, and returns its start. */
+static uint64_t *next_group(uint64_t *positions, size_t count, size_t *end)
+{
+	while (!(positions[*end] & PSI_STILL_TIED))
+		++*end;
+
+	uint64_t *const group = positions + *end - 1;
+
+	while (*end < count && positions[*end] & PSI_STILL_TIED)
+		positions[(*end)++] &= ~PSI_STILL_TIED;
+	return group;
+}
+
+static bool is_poor(size_t group_rows, size_t count)
+{
+	return group_rows > count - count / 4;
+}
+
+static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_t *positions,
+		       size_t count, bool picked, unsigned poor_rounds);
+
+/* Returns how many positions it has marked PSI_STILL_TIED. */
+static size_t sort_by_partings(const struct sorter *sorter, const unsigned char *model,
+			       struct psi_place at, uint64_t *positions, size_t count)
+{
+	const unsigned index_bits = psi_bit_width(count - 1);
+	const uint64_t index_mask = (UINT64_C(1) << index_bits) - 1, middle = PSI_STILL_TIED >> index_bits;
+	uint64_t *const words = sorter->work, before = UINT64_MAX;
+	size_t marked = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		int sign;
+		const uint64_t offset =
+			psi_key_parting(sorter->order, row_at(sorter, positions[i]), model, at, &sign).offset;
+
+		PSI_ASSERT(offset < middle - 1);
+		words[i] = (sign < 0 ? offset : sign ? 2 * middle - 2 - offset : middle) << index_bits | i;
+	}
+	psi_sort_words(&psi_kernel()->wide, words, count);
+	for (size_t i = 0; i < count; i++) {
+		const bool ties = words[i] >> index_bits == before;
+
+		before = words[i] >> index_bits;
+		words[i] = positions[words[i] & index_mask] | (ties ? PSI_STILL_TIED : 0);
+		marked += ties;
+	}
+	memcpy(positions, words, count * sizeof *positions);
+	return marked;
+}
+
+static void sort_long_group(const struct sorter *sorter, struct psi_place at, uint64_t *positions,
+			    size_t count, unsigned poor_rounds)
+{
+	const unsigned char *const model = row_at(sorter, positions[psi_scramble(count) % count]);
+
+	for (size_t marked = sort_by_partings(sorter, model, at, positions, count), end = 1; marked;) {
+		uint64_t *const group = next_group(positions, count, &end);
+		const size_t rows = (size_t)(positions + end - group);
+		int sign;
+
+		marked -= rows - 1;
+		sort_group(sorter,
+			   rows <= COMPARED_MAX_ROWS ? at :
+			   psi_key_parting(sorter->order, row_at(sorter, *group), model, at, &sign),
+			   group, rows, true, poor_rounds);
+	}
+}
+
 static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_t *positions,
 		       size_t count, bool picked, unsigned poor_rounds)
 {
@@ -134,27 +213,19 @@ static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_
 
 	const struct psi_reading reading =
 		psi_reading_at(order, at, !picked && count <= FEW_ROWS ? 8 : slot_width(order, at));
-	struct psi_batch batch = { sorter->rows, count, picked ? positions : NULL, UINT64_MAX };
+	const struct psi_batch batch = { sorter->rows, count, picked ? positions : NULL, UINT64_MAX };
 
 	for (size_t marked = sort_by_slots(sorter, &batch, &reading, positions), end = 1; marked;) {
-		while (!(positions[end] & PSI_STILL_TIED))
-			end++;
+		uint64_t *const group = next_group(positions, count, &end);
+		const size_t rows = (size_t)(positions + end - group);
+		const bool poor = is_poor(rows, count);
 
-		uint64_t *const group = positions + end - 1;
-		const unsigned char *const model = row_at(sorter, *group);
-
-		for (batch.count = 1; end < count && positions[end] & PSI_STILL_TIED; batch.count++)
-			positions[end++] &= ~PSI_STILL_TIED;
-		marked -= batch.count - 1;
-
-		/* A group that has hardly shrunk may share much more. */
-		const bool poor = batch.count > count - count / 4;
-
-		batch.picks = group;
-		at = place_after(order, model, &reading);
-		if (poor && poor_rounds)
-			at = psi_stream_parting(order, &batch, model, at, psi_stream_end(order));
-		sort_group(sorter, at, group, batch.count, true, poor_rounds + poor);
+		marked -= rows - 1;
+		at = place_after(order, row_at(sorter, *group), &reading);
+		if (poor && (picked || poor_rounds) && at.key < order->key_count && rows > COMPARED_MAX_ROWS)
+			sort_long_group(sorter, at, group, rows, poor_rounds + 1);
+		else
+			sort_group(sorter, at, group, rows, true, poor_rounds + poor);
 	}
 }
 

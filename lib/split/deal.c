@@ -21,11 +21,6 @@ enum { UNCACHED_MIN_BYTES = 16 << 20 };
 /* Until the slots are known, a block's goal is its number in its segment, above its bucket. */
 enum { BUCKET_BITS = 16 };
 
-static size_t row_size(const struct psi_deal *deal)
-{
-	return deal->splitter->order->row_size;
-}
-
 static size_t first_slot(const struct psi_deal *deal, size_t stripe)
 {
 	return psi_share(deal->blocks.slots, deal->stripes, stripe);
@@ -39,7 +34,7 @@ static void set_goal(const struct psi_deal *deal, size_t slot, size_t goal)
 static size_t stripes_for(const struct psi_deal *deal)
 {
 	const size_t lanes = deal->context->lanes;
-	const size_t affordable = deal->count * row_size(deal) / lanes / BYTES_PER_BUFFERED_BYTE /
+	const size_t affordable = deal->count * deal->row_size / lanes / BYTES_PER_BUFFERED_BYTE /
 				  (deal->splitter->bucket_count * deal->buffer_bytes);
 
 	return lanes > 1 && !deal->in_scratch ?
@@ -50,8 +45,9 @@ static size_t stripes_for(const struct psi_deal *deal)
 int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 {
 	const size_t lanes = deal->context->lanes, buckets = deal->splitter->bucket_count;
-	const size_t stripes = stripes_for(deal), block_rows = deal->buffer_bytes / row_size(deal);
-	const size_t block_bytes = block_rows * row_size(deal), slots = deal->count / block_rows;
+	const size_t stripes = deal->stripes ? deal->stripes : stripes_for(deal);
+	const size_t block_rows = deal->block_rows;
+	const size_t block_bytes = block_rows * deal->row_size, slots = deal->count / block_rows;
 	const size_t side_slots = deal->in_scratch ? 0 : psi_min(stripes * buckets, slots);
 	const size_t scratch_slots = deal->in_scratch ? slots : 0;
 	const size_t sizes[] = { stripes * buckets * deal->buffer_bytes,
@@ -70,7 +66,6 @@ int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 	if (err)
 		return err;
 	deal->stripes = stripes;
-	deal->block_rows = block_rows;
 	deal->buffers = parts[0];
 	deal->starts = parts[3];
 	deal->segments = parts[4];
@@ -135,42 +130,79 @@ PSI_INLINE void append_rows(struct stripe *stripe, const unsigned char *rows, si
 	}
 }
 
-static void read_stripe(void *argument, unsigned lane, size_t index)
+static void begin_stripe(struct stripe *stripe, const struct psi_deal *deal, size_t index)
 {
-	const struct psi_deal *const deal = argument;
-	const size_t size = row_size(deal), bucket_count = deal->splitter->bucket_count;
-	const size_t batch = psi_min(PSI_BATCH_MAX_ROWS, psi_max(8, BATCH_BYTES / size));
-	const size_t first = first_slot(deal, index) * deal->block_rows;
-	const size_t end_slot = first_slot(deal, index + 1);
-	const size_t end = index + 1 < deal->stripes ? end_slot * deal->block_rows : deal->count;
 	const size_t unused = deal->buffer_bytes - deal->blocks.block_bytes;
-	uint16_t buckets[PSI_BATCH_MAX_ROWS];
-	struct stripe stripe; /* not cleared, as it is large */
 
-	stripe.deal = deal;
-	stripe.segments = deal->segments + psi_deal_index(deal, index, 0);
-	stripe.buffers = deal->buffers + psi_deal_index(deal, index, 0) * deal->buffer_bytes;
-	stripe.next_slot = first_slot(deal, index);
-	for (size_t b = 0; b < bucket_count; b++) {
-		stripe.segments[b].count = 0;
-		stripe.ends[b] = (uint32_t)(b * deal->buffer_bytes + unused);
+	stripe->deal = deal;
+	stripe->segments = deal->segments + psi_deal_index(deal, index, 0);
+	stripe->buffers = deal->buffers + psi_deal_index(deal, index, 0) * deal->buffer_bytes;
+	stripe->next_slot = first_slot(deal, index);
+	for (size_t b = 0; b < deal->splitter->bucket_count; b++) {
+		stripe->segments[b].count = 0;
+		stripe->ends[b] = (uint32_t)(b * deal->buffer_bytes + unused);
 	}
+}
+
+static void end_stripe(const struct stripe *stripe, size_t index)
+{
+	const struct psi_deal *const deal = stripe->deal;
+	const size_t unused = deal->buffer_bytes - deal->blocks.block_bytes;
+
+	for (size_t b = 0; b < deal->splitter->bucket_count; b++)
+		stripe->segments[b].count =
+			stripe->segments[b].count * deal->block_rows +
+			(stripe->ends[b] % deal->buffer_bytes - unused) / deal->row_size;
+	for (size_t slot = stripe->next_slot; slot < first_slot(deal, index + 1); slot++)
+		set_goal(deal, slot, PSI_HOLE);
+}
+
+/* stripes has room for the deal's and for its twin's. */
+static void deal_stripe(const struct psi_deal *deal, unsigned lane, size_t index,
+			struct stripe *stripes)
+{
+	const size_t batch = psi_min(PSI_BATCH_MAX_ROWS, psi_max(8, BATCH_BYTES / deal->row_size));
+	const size_t first = first_slot(deal, index) * deal->block_rows;
+	const size_t end = index + 1 < deal->stripes ?
+				   first_slot(deal, index + 1) * deal->block_rows :
+				   deal->count;
+	const struct stripe *const stripes_end = stripes + (deal->twin ? 2 : 1);
+	uint16_t buckets[PSI_BATCH_MAX_ROWS];
+
+	begin_stripe(stripes, deal, index);
+	if (deal->twin)
+		begin_stripe(stripes + 1, deal->twin, index);
 	for (size_t at = first; at < end && !psi_must_stop(deal->context); at += batch) {
 		const size_t count = psi_min(batch, end - at);
 
 		if (deal->vet && !deal->vet(deal->argument, at, count))
 			break;
-		psi_classify(deal->splitter, deal->rows + at * size, count, buckets);
-		PSI_FOR_ROW_SIZE(size, append_rows, &stripe, deal->rows + at * size, count,
-				 buckets);
+		psi_classify(deal->splitter, deal->rows + at * deal->row_size, count, buckets);
+		for (struct stripe *own = stripes; own < stripes_end; own++)
+			PSI_FOR_ROW_SIZE(own->deal->row_size, append_rows, own,
+					 own->deal->rows + at * own->deal->row_size, count, buckets);
 	}
-	for (size_t b = 0; b < bucket_count; b++)
-		stripe.segments[b].count = stripe.segments[b].count * deal->block_rows +
-					   (stripe.ends[b] % deal->buffer_bytes - unused) / size;
-	for (size_t slot = stripe.next_slot; slot < end_slot; slot++)
-		set_goal(deal, slot, PSI_HOLE);
+	for (const struct stripe *own = stripes; own < stripes_end; own++)
+		end_stripe(own, index);
 	psi_end_copies_past_cache();
-	deal->on_stripe(deal->argument, lane, end - first);
+	if (deal->on_stripe)
+		deal->on_stripe(deal->argument, lane, end - first);
+}
+
+/* These differ only in their use of the stack. A stripe is not cleared, as it is large. */
+
+static void read_stripe(void *deal, unsigned lane, size_t index)
+{
+	struct stripe stripe;
+
+	deal_stripe(deal, lane, index, &stripe);
+}
+
+static void read_twin_stripes(void *deal, unsigned lane, size_t index)
+{
+	struct stripe stripes[2];
+
+	deal_stripe(deal, lane, index, stripes);
 }
 
 /* The rows in a stripe's buffers fill the gap between what it wrote and what it read. */
@@ -263,16 +295,12 @@ static void list_stripe(void *argument, unsigned lane, size_t stripe)
 	}
 }
 
-bool psi_deal(struct psi_deal *deal)
+/* Follows the reading. */
+static bool place_blocks(struct psi_deal *deal)
 {
 	const struct psi_context *const context = deal->context;
 	const size_t buckets = deal->splitter->bucket_count;
 
-	psi_run(context, deal->stripes, read_stripe, deal);
-	if (psi_must_stop(context)) {
-		psi_run(context, deal->in_scratch ? 0 : deal->stripes, restore_stripe, deal);
-		return false;
-	}
 	psi_run(context, psi_divide_up(buckets, TASK_BUCKETS), add_up_buckets, deal);
 	deal->starts[0] = 0;
 	for (size_t b = 0; b < buckets; b++)
@@ -285,4 +313,19 @@ bool psi_deal(struct psi_deal *deal)
 		psi_pour_into_holes(&deal->blocks, psi_buffered(deal, i).data,
 				    psi_buffered(deal, i).length);
 	return false;
+}
+
+bool psi_deal(struct psi_deal *deal)
+{
+	const struct psi_context *const context = deal->context;
+
+	PSI_ASSERT(deal->block_rows * deal->row_size <= deal->buffer_bytes);
+	PSI_ASSERT(!deal->twin || (!context->stop && deal->twin->stripes == deal->stripes &&
+				   deal->twin->block_rows == deal->block_rows));
+	psi_run(context, deal->stripes, deal->twin ? read_twin_stripes : read_stripe, deal);
+	if (psi_must_stop(context)) {
+		psi_run(context, deal->in_scratch ? 0 : deal->stripes, restore_stripe, deal);
+		return false;
+	}
+	return place_blocks(deal) && (!deal->twin || place_blocks(deal->twin));
 }

@@ -27,17 +27,24 @@ struct psi_deal {
 	const struct psi_splitter *splitter;
 	unsigned char *rows;
 	size_t count;
-	size_t buffer_bytes; /* a power of two that holds a row */
+	size_t row_size;
+	size_t block_rows;
+	size_t buffer_bytes; /* a power of two that holds a block */
 	bool in_scratch;     /* the array is then only read */
 	/* May be NULL. Sees rows before their keys are read, and returns whether to go on. */
 	bool (*vet)(const void *argument, size_t first, size_t count);
-	/* Called after each stripe is read, with the rows that it has. */
+	/* May be NULL. Called after each stripe is read, with the rows that it has. */
 	void (*on_stripe)(const void *argument, unsigned lane, size_t rows);
 	const void *argument;
 
+	/*
+	 * May be NULL. The deal of another array, whose row i goes wherever row i of this one goes.
+	 * Both are in place and never stopped, and have the same block_rows and stripes.
+	 */
+	struct psi_deal *twin;
+	size_t stripes; /* psi_deal_reserve chooses, if it is 0 */
+
 	/* The rest is set by the calls. */
-	size_t stripes;
-	size_t block_rows;
 	size_t *starts; /* of each bucket, and then the end */
 	struct psi_segment *segments;
 	unsigned char *buffers;
@@ -69,7 +76,7 @@ static inline struct psort_slice psi_buffered(const struct psi_deal *deal, size_
 {
 	return (struct psort_slice){ psi_block_in(deal, deal->buffers, index),
 				     deal->segments[index].count % deal->block_rows *
-					     deal->splitter->order->row_size };
+					     deal->row_size };
 }
 
 #endif

@@ -71,7 +71,7 @@ static void settle_in_place(const struct psi_deal *deal, struct parts parts, uns
 {
 	const unsigned char *const from = parts.in_place.data;
 	const size_t length = parts.in_place.length, gap = length ? (size_t)(from - place) : 0;
-	const size_t step = psi_round_up(STEP_BYTES, deal->splitter->order->row_size);
+	const size_t step = psi_round_up(STEP_BYTES, deal->row_size);
 	struct psort_slice *const loose = parts.on_side.length ? &parts.on_side : &parts.buffered;
 	size_t done = 0;
 
@@ -87,7 +87,7 @@ static void settle_in_place(const struct psi_deal *deal, struct parts parts, uns
 
 void psi_settle_segment(const struct psi_deal *deal, size_t number)
 {
-	const size_t index = index_of(deal, number), size = deal->splitter->order->row_size;
+	const size_t index = index_of(deal, number), size = deal->row_size;
 	unsigned char *const place = deal->rows + deal->segments[index].first * size;
 
 	if (deal->in_scratch)
