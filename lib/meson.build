@@ -10,7 +10,7 @@ library_sources = system_sources + transport_sources + files(
   'order/read.c', 'order/record.c', 'order/shape_number.c', 'order/shape_record.c',
   'order/shape_slice.c', 'order/shape_string.c',
   'merge/cut.c', 'merge/in_place.c', 'merge/pair.c', 'merge/sort.c',
-  'sort/chunk.c', 'sort/digits.c', 'sort/proxy.c', 'sort/slots.c', 'sort/strays.c',
+  'sort/chunk.c', 'sort/by_number.c', 'sort/proxy.c', 'sort/slots.c', 'sort/strays.c',
   'split/blocks.c', 'split/classify.c', 'split/deal.c', 'split/permute.c', 'split/segment.c',
   'split/splitter.c',
   'engine/chunk.c', 'engine/count.c', 'engine/engine.c', 'engine/front.c', 'engine/look.c',

@@ -27,13 +27,16 @@ struct psi_dictionary {
 	unsigned char values[VALUES_MAX * WIDTH_MAX];
 };
 
+/* A slot's bytes may all lie at its start or at its end, and the top of a product feels each. */
 PSI_INLINE size_t hash_of(const unsigned char *slot, size_t width)
 {
 	uint64_t hash = 0;
 
-	for (size_t at = 0; at < width; at += 8)
-		hash = (hash ^ hash >> 32 ^ psi_load64(slot + at)) * UINT64_C(0x9e3779b97f4a7c15);
-	return (size_t)((hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HASH_BITS));
+	for (size_t at = 0; at < width; at += 8) {
+		hash ^= psi_load64(slot + at);
+		hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+	}
+	return (size_t)(hash >> (64 - HASH_BITS));
 }
 
 static void add_value(struct psi_dictionary *dictionary, const unsigned char *slot)
@@ -138,9 +141,12 @@ static size_t search(const struct psi_dictionary *dictionary, const unsigned cha
 PSI_INLINE size_t code_of(const struct psi_dictionary *dictionary, const unsigned char *slot,
 			  size_t width)
 {
-	const size_t hash = hash_of(slot, width);
+	const size_t hash = hash_of(slot, width), first = dictionary->hashed[hash];
 
-	for (size_t probe = 0; probe < PROBES_MAX; probe++) {
+	if (__builtin_expect(
+		    first && !memcmp(dictionary->values + (first - 1) * width, slot, width), 1))
+		return 2 * first - 1;
+	for (size_t probe = 1; probe < PROBES_MAX; probe++) {
 		const size_t found = dictionary->hashed[(hash + probe) & HASH_MASK];
 
 		if (found && !memcmp(dictionary->values + (found - 1) * width, slot, width))
@@ -150,17 +156,19 @@ PSI_INLINE size_t code_of(const struct psi_dictionary *dictionary, const unsigne
 }
 
 /* Returns whether every value was known. */
-PSI_INLINE bool prepend(const struct psi_dictionary *dictionary, const unsigned char *slots,
-			size_t count, uint64_t *restrict tags, size_t width)
+PSI_INLINE bool prepend(const struct psi_dictionary *restrict dictionary,
+			const unsigned char *slots, size_t count, uint64_t *restrict tags,
+			size_t width)
 {
 	const unsigned bits = dictionary->bits;
-	uint64_t all = 1;
+	uint64_t codes[PSI_BATCH_MAX_ROWS], all = 1;
 
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		codes[i] = code_of(dictionary, slots + i * width, width);
 	for (size_t i = 0; i < count; i++) {
-		const uint64_t code = code_of(dictionary, slots + i * width, width);
-
-		tags[i] = code << (64 - bits) | (code % 2 ? tags[i] >> bits : 0);
-		all &= code;
+		tags[i] = codes[i] << (64 - bits) | (tags[i] >> bits & -(codes[i] % 2));
+		all &= codes[i];
 	}
 	return all;
 }

@@ -10,7 +10,7 @@ struct psi_dictionary;
 
 /* Starts zeroed. */
 struct psi_codes {
-	size_t keys; /* so many of the first have codes */
+	size_t keys;   /* so many of the first have codes */
 	unsigned bits; /* of them all */
 	struct psi_dictionary *dictionaries[PSI_CODED_KEYS_MAX];
 	atomic_bool missed; /* some value had no code of its own */

@@ -38,7 +38,8 @@ static void write_words(void *context, unsigned lane, size_t task)
 		if (tag_mask)
 			psi_tags_make(&indexer->tags, at, count, tags);
 		for (size_t i = 0; i < count; i++)
-			words[at + i] = ((size_t)(tags[i] >> (64 - WORD_BITS)) & tag_mask) | (at + i);
+			words[at + i] =
+				((size_t)(tags[i] >> (64 - WORD_BITS)) & tag_mask) | (at + i);
 	}
 }
 

@@ -21,10 +21,8 @@
 
 #include <errno.h>
 
-/* For each lane. Beside the engine's memory and a split's, that stays within the library's bound. */
-enum { ZIPPED_MAX_BYTES = 4 << 20 };
-
-/* Of the wider array. Smaller blocks move slowly, and the buffers of larger ones leave the cache. */
+/* Of the wider array. Smaller blocks move slowly, and the buffers of larger ones leave the cache.
+ */
 enum { BLOCK_BYTES = 1024 };
 
 struct pairs {
@@ -93,10 +91,11 @@ static void zip_task(void *context, unsigned lane, size_t task)
 		zip_sized(zipper, first, count, key, value, size);
 }
 
+/* Beside the engine's memory and a split's, such buffers stay within the library's bound. */
 static bool fits_buffers(const struct pairs *pairs)
 {
 	return pairs->keys.count / pairs->keys.context.lanes <=
-	       ZIPPED_MAX_BYTES / pairs->zipped->row_size;
+	       psi_max(1, pairs->keys.sort->tuning->lane_bytes / pairs->zipped->row_size);
 }
 
 static void sort_zipped(const struct pairs *pairs, struct psi_buffer *buffer)
@@ -160,7 +159,8 @@ struct split {
 	struct psi_context unstoppable;
 	struct psi_splitter splitter;
 	struct psi_deal deals[2];
-	size_t *starts; /* of the buckets: a copy, since a bucket's own split reuses the deals' memory */
+	size_t *starts; /* of the buckets: a copy, since a bucket's own split reuses the deals'
+			   memory */
 };
 
 static int prepare(struct split *split)
@@ -168,7 +168,8 @@ static int prepare(struct split *split)
 	const struct pairs *const pairs = split->pairs;
 	const struct psi_range *const keys = &pairs->keys;
 	const size_t sizes[] = { keys->order->row_size, pairs->value_size };
-	const size_t block_rows = BLOCK_BYTES / psi_max(sizes[0], sizes[1]);
+	const size_t block_rows = psi_max(1, psi_min(BLOCK_BYTES, keys->sort->tuning->block_bytes) /
+						     psi_max(sizes[0], sizes[1]));
 	struct psi_range zipped = *keys;
 
 	zipped.order = pairs->zipped;
@@ -180,7 +181,8 @@ static int prepare(struct split *split)
 					.rows = keys->rows,
 					.count = keys->count,
 					.shared = keys->shared,
-					.by_comparing = keys->poor_splits >= PSI_POOR_SPLITS_BY_WINDOWS,
+					.by_comparing =
+						keys->poor_splits >= PSI_POOR_SPLITS_BY_WINDOWS,
 					.buckets = psi_split_buckets(&zipped, 2),
 					.end = keys->count,
 					.seed = keys->seed });
@@ -208,7 +210,8 @@ static int prepare(struct split *split)
 static bool needs_sorting(const struct split *split, size_t bucket)
 {
 	return split->starts[bucket + 1] - split->starts[bucket] > 1 &&
-	       !psi_bucket_is_tied(&split->splitter, bucket) && !psi_stopped(split->pairs->keys.sort);
+	       !psi_bucket_is_tied(&split->splitter, bucket) &&
+	       !psi_stopped(split->pairs->keys.sort);
 }
 
 static struct pairs for_lane(const struct split *split, size_t bucket, unsigned lane)
@@ -247,7 +250,8 @@ static void sort_large_buckets(const struct split *split)
 		if (!needs_sorting(split, bucket) || fits_buffers(&alone))
 			continue;
 
-		struct psi_range keys = psi_range_part(whole, split->starts[bucket], alone.keys.count);
+		struct psi_range keys =
+			psi_range_part(whole, split->starts[bucket], alone.keys.count);
 
 		keys.shared = psi_bucket_shares(&split->splitter, bucket, keys.rows);
 		keys.poor_splits += keys.count > whole->count - whole->count / 4;
@@ -330,7 +334,8 @@ int psort_sort_pairs(void *keys, void *values, size_t count, const struct psort_
 		return 0;
 
 	/* A comparator may rely on the alignment of the key's type, which divides its size. */
-	const size_t alignment = given->compare ? psi_min(given->row_size & -given->row_size, 64) : 1;
+	const size_t alignment =
+		given->compare ? psi_min(given->row_size & -given->row_size, 64) : 1;
 	const struct psi_setting setting = psi_plain_setting(given->flags);
 	struct psort_order of_zipped = *given;
 	struct psi_order order, zipped;

@@ -1,7 +1,7 @@
 /*
- * Sorts many parts of an array. A task takes the parts that start among its rows, so tasks are about
- * equally long whatever the parts are, and one lane sorts each such part alone. A part that would
- * keep one lane busy long after the others is left out, and then sorted by all of them.
+ * Sorts many parts of an array. A task takes the parts that start among its rows, so tasks are
+ * about equally long whatever the parts are, and one lane sorts each such part alone. A part that
+ * would keep one lane busy long after the others is left out, and then sorted by all of them.
  */
 #include "calls/site.h"
 #include "calls/tiny.h"
@@ -72,7 +72,9 @@ static void sort_task(void *context, unsigned lane, size_t task)
 	for (size_t i = part_from(parts, from); i < end && !psi_stopped(range->sort); i++) {
 		const size_t first = bounds[i] - *bounds, count = bounds[i + 1] - bounds[i];
 
-		psi_prefetch_beyond(psi_range_row(range, first), 1024);
+		/* A small part is sorted too soon for the hardware to see what comes next. */
+		for (size_t at = 0; at < psi_min(count * size, 2048); at += 64)
+			psi_prefetch_beyond(psi_range_row(range, first), 2048 + at);
 		if (count > parts->alone_max_rows)
 			continue;
 		if (sort_small(range->order, is_bare ? &numbers : NULL, psi_range_row(range, first),

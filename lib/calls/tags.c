@@ -52,7 +52,8 @@ bool psi_tags_init(struct psi_tags *tags, const struct psi_range *table, unsigne
 
 	if (table->count >= CODED_MIN_LANES * table->sort->tuning->lane_rows &&
 	    !(window_is_all && bytes == 1))
-		psi_codes_init(&tags->codes, table, window_is_all ? PSI_TALLIED_MAX_BITS : room_bits);
+		psi_codes_init(&tags->codes, table,
+			       window_is_all ? PSI_TALLIED_MAX_BITS : room_bits);
 	if (tags->codes.keys == order->key_count) {
 		tags->has_windows = false;
 		tags->whole_bits = compares ? 0 : tags->codes.bits;
@@ -68,7 +69,8 @@ bool psi_tags_init(struct psi_tags *tags, const struct psi_range *table, unsigne
 
 void psi_tags_make(struct psi_tags *tags, size_t first, size_t count, uint64_t *restrict out)
 {
-	const struct psi_batch batch = { .rows = psi_range_row(tags->table, first), .count = count };
+	const struct psi_batch batch = { .rows = psi_range_row(tags->table, first),
+					 .count = count };
 	const uint64_t low = tags->low, high = tags->high;
 	const unsigned shift = tags->shift;
 

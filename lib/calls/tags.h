@@ -9,7 +9,8 @@ enum { PSI_TALLIED_MAX_BITS = 13 };
 
 struct psi_tags {
 	const struct psi_range *table;
-	/* If not 0, so many top bits are the whole order, unless a value turns out to have no code. */
+	/* If not 0, so many top bits are the whole order, unless a value turns out to have no code.
+	 */
 	unsigned whole_bits;
 	struct psi_codes codes;
 	bool has_windows; /* of the keys that have no codes */

@@ -77,7 +77,9 @@ static void add_up(struct tally *tally, size_t wanted)
 			sum += count;
 		}
 		if (is_needed)
-			tally->end = value % 2 || !tally->tags->codes.missed ? psi_min(sum, wanted) : sum;
+			tally->end = value % 2 || !tally->tags->codes.missed ?
+					     psi_min(sum, wanted) :
+					     sum;
 	}
 }
 
@@ -90,7 +92,8 @@ PSI_INLINE void place_rows(struct tally tally, size_t first, size_t end, size_t 
 
 		/* The hardware cannot follow as many streams as there are values. */
 		if (place < tally.end) {
-			__builtin_prefetch((const void *)((uintptr_t)(tally.indices + place) + 128), 1);
+			__builtin_prefetch((const void *)((uintptr_t)(tally.indices + place) + 128),
+					   1);
 			tally.indices[place] = i;
 		}
 	}

@@ -107,8 +107,8 @@ bool psi_sort_by_counting(const struct psi_range *range)
 				 tally.values * sizeof(size_t) };
 	void *parts[PSI_COUNT(sizes)];
 
-	if (psi_buffer_divide(psi_range_memory(range), range->context.allocator,
-			      sizes, parts, PSI_COUNT(sizes)))
+	if (psi_buffer_divide(psi_range_memory(range), range->context.allocator, sizes, parts,
+			      PSI_COUNT(sizes)))
 		return false;
 	tally.counts = memset(parts[0], 0, sizes[0]);
 	tally.ends = parts[1];

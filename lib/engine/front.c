@@ -126,8 +126,8 @@ size_t psi_select_front(const struct psi_range *range)
 	const size_t sizes[] = { samples * 8, samples * psi_proxy_words(order) * 8, scan.room * 8 };
 	void *parts[PSI_COUNT(sizes)];
 
-	if (psi_buffer_divide(psi_range_memory(range), range->context.allocator,
-			      sizes, parts, PSI_COUNT(sizes)))
+	if (psi_buffer_divide(psi_range_memory(range), range->context.allocator, sizes, parts,
+			      PSI_COUNT(sizes)))
 		return 0;
 
 	uint64_t *const sample = parts[0];

@@ -170,8 +170,8 @@ static int reserve(struct merger *merger)
 				 merger->merge.tasks * merger->spare_blocks * block_bytes };
 	void *parts[PSI_COUNT(sizes)];
 	struct psi_cursor cursor;
-	int err = psi_buffer_divide(psi_range_memory(range),
-				    range->context.allocator, sizes, parts, PSI_COUNT(sizes));
+	int err = psi_buffer_divide(psi_range_memory(range), range->context.allocator, sizes, parts,
+				    PSI_COUNT(sizes));
 
 	for (unsigned lane = 0; lane < lanes && !err; lane++)
 		err = psi_cursor_start(&cursor, &merger->merge, range->context.lane + lane, 0,
@@ -215,8 +215,8 @@ static int merge_as_chunk(const struct psi_range *range, struct psort_run *runs,
 	int err = psi_chunk_memory(range, range->context.lane, range->count, &memory);
 
 	if (!err)
-		err = psi_buffer_divide(psi_range_memory(range),
-					range->context.allocator, sizes, &copy, 1);
+		err = psi_buffer_divide(psi_range_memory(range), range->context.allocator, sizes,
+					&copy, 1);
 	if (err)
 		return err;
 	psi_merge_chunk(range->order, runs, count, memory.copy, memory.work, copy);

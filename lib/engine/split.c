@@ -307,17 +307,18 @@ static int prepare(struct split *split)
 
 	if (err)
 		return err;
-	split->deal = (struct psi_deal){ .context = &range->context,
-					 .splitter = &split->splitter,
-					 .rows = range->rows,
-					 .count = range->count,
-					 .row_size = range->order->row_size,
-					 .block_rows = buffer_bytes_for(split) / range->order->row_size,
-					 .buffer_bytes = buffer_bytes_for(split),
-					 .in_scratch = fits_scratch(range),
-					 .vet = sampling.vet,
-					 .on_stripe = report_stripe,
-					 .argument = split };
+	split->deal =
+		(struct psi_deal){ .context = &range->context,
+				   .splitter = &split->splitter,
+				   .rows = range->rows,
+				   .count = range->count,
+				   .row_size = range->order->row_size,
+				   .block_rows = buffer_bytes_for(split) / range->order->row_size,
+				   .buffer_bytes = buffer_bytes_for(split),
+				   .in_scratch = fits_scratch(range),
+				   .vet = sampling.vet,
+				   .on_stripe = report_stripe,
+				   .argument = split };
 	split->pieces =
 		psi_allocate(range->context.allocator,
 			     split->splitter.bucket_count + range->count / fair_share(range) *

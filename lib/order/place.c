@@ -162,7 +162,8 @@ struct psi_place psi_key_parting(const struct psi_order *order, const unsigned c
 	const struct psi_text x = psi_text_read(&field, a), y = psi_text_read(&field, b);
 	const size_t at =
 		a == b ? PSI_ALL_EQUAL :
-			 psi_text_parting(x, y, from.offset - (field.marked && from.offset), SIZE_MAX, fold);
+			 psi_text_parting(x, y, from.offset - (field.marked && from.offset),
+					  SIZE_MAX, fold);
 
 	*sign = at == PSI_ALL_EQUAL ? 0 : psi_compare_parted(x, y, at, fold);
 	*sign = field.flags & PSORT_DESCENDING ? -*sign : *sign;

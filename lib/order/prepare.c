@@ -119,6 +119,8 @@ void psi_order_of_key(struct psi_order *order, const struct psi_order *source, s
 				     .columns = source->columns ? source->columns + key : NULL,
 				     .key_count = 1,
 				     .pointers = source->pointers };
+	if (order->keys && !order->pointers && psi_type_is_number(order->keys->type))
+		order->shape = &psi_number_shape;
 }
 
 void psi_order_index(struct psi_order *order, const struct psi_order *source, const void *table,

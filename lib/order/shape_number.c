@@ -76,16 +76,16 @@ PSI_INLINE void read_sized(struct psi_number number, const unsigned char *at, si
 	}
 }
 
-/* Whoever reads windows is scanning an array. */
+/* Whoever reads bare numbers is scanning an array. */
 PSI_INLINE bool read_as(struct psi_number number, const unsigned char *at, size_t count,
 			size_t size, bool as_bytes, unsigned char *restrict out)
 {
 	enum { GROUP = 8 };
 	size_t done = 0;
 
-	for (; !as_bytes && size == number.width && done + GROUP <= count; done += GROUP) {
+	for (; size == number.width && done + GROUP <= count; done += GROUP) {
 		psi_prefetch_beyond(at + done * size, PSI_SCAN_PREFETCH_BYTES);
-		read_sized(number, at + done * size, GROUP, false, out + 8 * done, number.width);
+		read_sized(number, at + done * size, GROUP, as_bytes, out + 8 * done, number.width);
 	}
 	read_sized(number, at + done * size, count - done, as_bytes, out + 8 * done, size);
 	return true;

@@ -97,7 +97,8 @@ struct psi_place psi_stream_parting(const struct psi_order *order, const struct 
 
 /*
  * Where a row's stream leaves the model's within the key of a place, before which they agree.
- * If it does not, that is the start of the next key. Sets the sign of the row's key against the model's.
+ * If it does not, that is the start of the next key. Sets the sign of the row's key against the
+ * model's.
  */
 struct psi_place psi_key_parting(const struct psi_order *order, const unsigned char *row,
 				 const unsigned char *model, struct psi_place from, int *sign);

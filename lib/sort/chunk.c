@@ -4,7 +4,7 @@
 #include "kernel/move.h"
 #include "merge/runs.h"
 #include "merge/sort.h"
-#include "sort/digits.h"
+#include "sort/by_number.h"
 #include "sort/numbers.h"
 #include "sort/strays.h"
 
@@ -42,7 +42,7 @@ static void sort_disordered(const struct psi_chunk *chunk, uint64_t *work, unsig
 		memcpy(to, chunk->rows, count * size);
 		psi_merge_words(&order->comparer, to, count, size,
 				memcpy(work, chunk->rows, count * size));
-	} else if (!psi_sort_by_digits(chunk, work, to)) {
+	} else if (!psi_sort_by_number(chunk, work, to)) {
 		order_by_proxies(chunk, work);
 		psi_gather(to, chunk->rows, work, count, size);
 	}

@@ -152,17 +152,23 @@ static size_t sort_by_partings(const struct sorter *sorter, const unsigned char 
 			       struct psi_place at, uint64_t *positions, size_t count)
 {
 	const unsigned index_bits = psi_bit_width(count - 1);
-	const uint64_t index_mask = (UINT64_C(1) << index_bits) - 1, middle = PSI_STILL_TIED >> index_bits;
+	const uint64_t index_mask = (UINT64_C(1) << index_bits) - 1,
+		       middle = PSI_STILL_TIED >> index_bits;
 	uint64_t *const words = sorter->work, before = UINT64_MAX;
 	size_t marked = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		int sign;
-		const uint64_t offset =
-			psi_key_parting(sorter->order, row_at(sorter, positions[i]), model, at, &sign).offset;
+		const uint64_t offset = psi_key_parting(sorter->order, row_at(sorter, positions[i]),
+							model, at, &sign)
+						.offset;
 
 		PSI_ASSERT(offset < middle - 1);
-		words[i] = (sign < 0 ? offset : sign ? 2 * middle - 2 - offset : middle) << index_bits | i;
+		words[i] = (sign < 0 ? offset :
+			    sign     ? 2 * middle - 2 - offset :
+				       middle)
+				   << index_bits |
+			   i;
 	}
 	psi_sort_words(&psi_kernel()->wide, words, count);
 	for (size_t i = 0; i < count; i++) {
@@ -181,15 +187,18 @@ static void sort_long_group(const struct sorter *sorter, struct psi_place at, ui
 {
 	const unsigned char *const model = row_at(sorter, positions[psi_scramble(count) % count]);
 
-	for (size_t marked = sort_by_partings(sorter, model, at, positions, count), end = 1; marked;) {
+	for (size_t marked = sort_by_partings(sorter, model, at, positions, count), end = 1;
+	     marked;) {
 		uint64_t *const group = next_group(positions, count, &end);
 		const size_t rows = (size_t)(positions + end - group);
 		int sign;
 
 		marked -= rows - 1;
 		sort_group(sorter,
-			   rows <= COMPARED_MAX_ROWS ? at :
-			   psi_key_parting(sorter->order, row_at(sorter, *group), model, at, &sign),
+			   rows <= COMPARED_MAX_ROWS ?
+				   at :
+				   psi_key_parting(sorter->order, row_at(sorter, *group), model, at,
+						   &sign),
 			   group, rows, true, poor_rounds);
 	}
 }
@@ -213,7 +222,8 @@ static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_
 
 	const struct psi_reading reading =
 		psi_reading_at(order, at, !picked && count <= FEW_ROWS ? 8 : slot_width(order, at));
-	const struct psi_batch batch = { sorter->rows, count, picked ? positions : NULL, UINT64_MAX };
+	const struct psi_batch batch = { sorter->rows, count, picked ? positions : NULL,
+					 UINT64_MAX };
 
 	for (size_t marked = sort_by_slots(sorter, &batch, &reading, positions), end = 1; marked;) {
 		uint64_t *const group = next_group(positions, count, &end);
@@ -222,7 +232,8 @@ static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_
 
 		marked -= rows - 1;
 		at = place_after(order, row_at(sorter, *group), &reading);
-		if (poor && (picked || poor_rounds) && at.key < order->key_count && rows > COMPARED_MAX_ROWS)
+		if (poor && (picked || poor_rounds) && at.key < order->key_count &&
+		    rows > COMPARED_MAX_ROWS)
 			sort_long_group(sorter, at, group, rows, poor_rounds + 1);
 		else
 			sort_group(sorter, at, group, rows, true, poor_rounds + poor);

@@ -180,7 +180,8 @@ static void deal_stripe(const struct psi_deal *deal, unsigned lane, size_t index
 		psi_classify(deal->splitter, deal->rows + at * deal->row_size, count, buckets);
 		for (struct stripe *own = stripes; own < stripes_end; own++)
 			PSI_FOR_ROW_SIZE(own->deal->row_size, append_rows, own,
-					 own->deal->rows + at * own->deal->row_size, count, buckets);
+					 own->deal->rows + at * own->deal->row_size, count,
+					 buckets);
 	}
 	for (const struct stripe *own = stripes; own < stripes_end; own++)
 		end_stripe(own, index);

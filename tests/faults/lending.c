@@ -289,6 +289,16 @@ static int select_split_and_unique(void)
 	return err ? err : sort_plainly();
 }
 
+static int sort_parts_and_pairs(void)
+{
+	const size_t bounds[] = { 0, sample.count / 9, sample.count };
+	const int err = psort_sort_parts(sample.rows, &record_order, 2, bounds);
+
+	return err ? err :
+		     psort_sort_pairs(sample.rows, indices, sample.count, &record_order,
+				      sizeof *indices);
+}
+
 /* It spills. */
 static int sort_in_a_stream(void)
 {
@@ -324,17 +334,12 @@ static int decode_and_sort(void)
 }
 
 static int (*const calls[])(void) = {
-	sort_plainly,
-	sort_on_the_driver,
-	sort_as_a_job,
-	sort_by_qsorts,
-	sort_by_a_computed_key,
-	argsort_and_permute,
-	order_columns_and_gather,
-	sort_halves_and_merge,
-	select_split_and_unique,
-	sort_in_a_stream,
-	decode_and_sort,
+	sort_plainly,	       sort_on_the_driver,
+	sort_as_a_job,	       sort_by_qsorts,
+	sort_parts_and_pairs,  sort_by_a_computed_key,
+	argsort_and_permute,   order_columns_and_gather,
+	sort_halves_and_merge, select_split_and_unique,
+	sort_in_a_stream,      decode_and_sort,
 };
 
 static void assert_as_expected(void)

@@ -162,6 +162,54 @@ static int write_a_long_key(void)
 	return length < 0 ? (int)length : 0;
 }
 
+/* A value is a copy of its key, and then padding that makes the pairs too many for one buffer. */
+static int sort_pairs_by(const struct psort_order *order, size_t value_size)
+{
+	static unsigned char values[MANY_ROWS * 400];
+
+	for (size_t i = 0; i < sample.count; i++)
+		memcpy(values + i * value_size, &sample.rows[i], sizeof *sample.rows);
+
+	const int err = psort_sort_pairs(sample.rows, values, sample.count, order, value_size);
+
+	check(err);
+	for (size_t i = 0; i < sample.count; i++)
+		if (memcmp(values + i * value_size, &sample.rows[i], sizeof *sample.rows) != 0)
+			fail_msg("value %zu has left its key", i);
+	return err;
+}
+
+static int sort_pairs(void)
+{
+	return sort_pairs_by(&record_order, 400);
+}
+
+static int sort_pairs_by_a_made_key(void)
+{
+	size_t zeros = 0;
+	const struct psort_computed how = { write_record_key, &zeros };
+	const struct psort_key key = psort_computed_key(&how, 0);
+
+	return sort_pairs_by(&(struct psort_order){ sizeof *sample.rows, &key, 1 },
+			     sizeof *sample.rows);
+}
+
+/* Sorting parts keeps ties in order, so a sort of the whole can follow. */
+static int sort_parts(void)
+{
+	const size_t bounds[] = { 0, 9, 9, 1000, 3000, sample.count };
+	const int err = psort_sort_parts(sample.rows, &record_order, COUNT(bounds) - 1, bounds);
+
+	inject_switch(false);
+	for (size_t part = 1; !err && part < COUNT(bounds); part++)
+		for (size_t i = bounds[part - 1] + 1; i < bounds[part]; i++)
+			assert_true(psort_compare(&sample.rows[i - 1], &sample.rows[i],
+						  &record_order) <= 0);
+	if (err)
+		check(err);
+	return err ? err : sort_plainly();
+}
+
 static int sort_in_a_stream(void)
 {
 	const struct psort_stream_options wanted = { .size = sizeof wanted,
@@ -273,6 +321,13 @@ static void argsort(void)
 	torture(find_the_least_and_unique, MAPPED_ROWS, 1);
 }
 
+static void pairs_and_parts(void)
+{
+	torture(sort_pairs, MANY_ROWS, 1);
+	torture(sort_pairs_by_a_made_key, MANY_ROWS, 1);
+	torture(sort_parts, MANY_ROWS, 1);
+}
+
 static void partial_sort(void)
 {
 	torture(sort_partly, MANY_ROWS, 1);
@@ -341,11 +396,17 @@ static void qsort_cannot_fail(void)
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
-		TEST(plain_sort, THREADS),	  TEST(argsort, THREADS),
-		TEST(partial_sort, THREADS),	  TEST(selection, THREADS),
-		TEST(merging, THREADS),		  TEST(computed_keys, THREADS),
-		TEST(streams, THREADS),		  TEST(numbers_cannot_fail, THREADS),
-		TEST(qsort_cannot_fail, THREADS), TEST(every_way_through_a_stream, THREADS),
+		TEST(plain_sort, THREADS),
+		TEST(argsort, THREADS),
+		TEST(partial_sort, THREADS),
+		TEST(selection, THREADS),
+		TEST(merging, THREADS),
+		TEST(pairs_and_parts, THREADS),
+		TEST(computed_keys, THREADS),
+		TEST(streams, THREADS),
+		TEST(numbers_cannot_fail, THREADS),
+		TEST(qsort_cannot_fail, THREADS),
+		TEST(every_way_through_a_stream, THREADS),
 	};
 
 	(void)argc;

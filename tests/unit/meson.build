@@ -2,7 +2,7 @@
 wrapped = {
   'adversary': ['psi_splitter_init'],
   'paths': ['psi_deal', 'psi_merge_stretches', 'psi_select_front', 'psi_sort_by_counting',
-    'psi_sort_bare_numbers', 'psi_sort_by_digits', 'psi_split_and_sort', 'psi_reverse_run',
+    'psi_sort_bare_numbers', 'psi_sort_by_number', 'psi_split_and_sort', 'psi_reverse_run',
     'psi_finish_chunk'],
   'serial': ['malloc'],
   'stopping': ['psi_run', 'memcpy', 'memmove'],

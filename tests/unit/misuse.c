@@ -33,6 +33,15 @@ static void selections_and_qsorts(void **state)
 	(void)state;
 	assert_fails(psort_select(rows, 2, NULL, 0), -EINVAL, "order is NULL");
 	assert_fails(psort_select(rows, 2, &order, 2), -EINVAL, "only 2 rows");
+	assert_fails(psort_sort_pairs(rows, NULL, 2, &order, 4), -EINVAL, "values is no array");
+	assert_fails(psort_sort_pairs(rows, rows + 1, 1, &order, 0), -EINVAL, "of 0 bytes");
+	assert_fails(psort_sort_pairs(rows, rows + 1, 2, &order, 1), -EINVAL, "overlap");
+	assert_fails(psort_sort_parts(rows, &order, 1, NULL), -EINVAL, "bounds must have");
+	assert_fails(psort_sort_parts(rows, &order, 2, (size_t[]){ 0, 2, 1 }), -EINVAL,
+		     "bounds[2] is 1");
+	assert_fails(psort_sort_parts(NULL, &order, 1, (size_t[]){ 0, 2 }), -EINVAL, "NULL");
+	assert_ok(psort_sort_pairs(NULL, NULL, 0, &order, 4));
+	assert_ok(psort_sort_parts(NULL, &order, 0, NULL));
 	psort_qsort(rows, 2, sizeof *rows, NULL);
 	psort_qsort(NULL, 2, sizeof *rows, compare);
 	psort_qsort(rows, 2, 0, compare);

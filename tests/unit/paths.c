@@ -2,7 +2,7 @@
 #include "engine/chunk.h"
 #include "engine/look.h"
 #include "kernel/kernel.h"
-#include "sort/digits.h"
+#include "sort/by_number.h"
 #include "split/deal.h"
 #include "support/reference.h"
 #include "support/shrink.h"
@@ -20,7 +20,7 @@ enum path {
 	FRONT = 1 << 4,
 	COUNTED = 1 << 5,
 	NUMBERS = 1 << 6,
-	DIGITS = 1 << 7, /* within a chunk */
+	BY_NUMBER = 1 << 7, /* within a chunk */
 };
 
 static atomic_uint taken;
@@ -51,7 +51,7 @@ SPY(bool, psi_merge_stretches, MERGED,
 SPY(size_t, psi_select_front, FRONT, (const struct psi_range *range), range)
 SPY(bool, psi_sort_by_counting, COUNTED, (const struct psi_range *range), range)
 SPY(bool, psi_sort_bare_numbers, NUMBERS, (const struct psi_range *range), range)
-SPY(bool, psi_sort_by_digits, DIGITS,
+SPY(bool, psi_sort_by_number, BY_NUMBER,
     (const struct psi_chunk *chunk, uint64_t *work, unsigned char *to), chunk, work, to)
 
 void __real_psi_split_and_sort(struct psi_range range);
@@ -114,7 +114,7 @@ static unsigned sort(void *rows, const struct psort_order *order, size_t limit)
 	assert_true(memcmp(rows, expected, limit * order->row_size) == 0);
 	assert_true(limit == ROWS || is_permutation(rows, expected, ROWS, order->row_size));
 	free(expected);
-	return taken & ~(unsigned)DIGITS;
+	return taken & ~(unsigned)BY_NUMBER;
 }
 
 /* Each letter is an equal share of the rows: /  rises, \ falls, - is level and ? is random. */
@@ -226,7 +226,7 @@ static void short_rows_are_dealt_by_digits(void **state)
 		}
 		assert_int_equal(sort(rows, &(struct psort_order){ size, &number, 1 }, ROWS),
 				 SPLIT | IN_PLACE);
-		assert_true(taken & DIGITS);
+		assert_true(taken & BY_NUMBER);
 	}
 }
 

@@ -128,6 +128,51 @@ static void try_split(const struct table *table, uint64_t *state)
 	free(bounds);
 }
 
+/* A value is the bytes of its key's position, again and again. */
+static void try_pairs(const struct table *table, uint64_t *state)
+{
+	static const size_t sizes[] = { 1, 2, 4, 4, 8, 8, 13, 40, 600 };
+	const size_t size = sizes[random_below(state, COUNT(sizes))], count = table->count;
+	unsigned char *const values = allocate(count, size);
+	bool right = true;
+
+	for (size_t i = 0; i < count * size; i++)
+		values[i] = (unsigned char)(i / size >> i % size % 4 * 8);
+	assert_ok(psort_sort_pairs(table_reset(table), values, count, &table->order, size));
+	table_expect_sorted(table, count, "the keys of psort_sort_pairs");
+	for (size_t i = 0; i < count * size; i++)
+		right &= values[i] ==
+			 (unsigned char)(table->positions[i / size] >> i % size % 4 * 8);
+	table_expect(table, right, "the values of psort_sort_pairs");
+	free(values);
+}
+
+/* Parts are empty, short or long, and need not reach either end of the rows. */
+static void try_parts(const struct table *table, uint64_t *state)
+{
+	const size_t count = table->count, size = table->order.row_size;
+	const size_t usual = 1 + random_below(state, 40), most = random_below(state, count + 3);
+	size_t *const bounds = allocate(most + 1, sizeof *bounds), parts = 0;
+	unsigned char *const expected = copy_rows(table->input, count, size);
+
+	bounds[0] = random_below(state, 2) ? 0 : random_below(state, count / 8 + 1);
+	for (; parts < most; parts++) {
+		const size_t left = count - bounds[parts];
+		const size_t rows = random_below(
+			state, 1 + (usual > left || !random_below(state, 12) ? left : usual));
+		void *const sorted =
+			reference_sort(expected + bounds[parts] * size, rows, &table->order);
+
+		memcpy(expected + bounds[parts] * size, sorted, rows * size);
+		free(sorted);
+		bounds[parts + 1] = bounds[parts] + rows;
+	}
+	assert_ok(psort_sort_parts(table_reset(table), &table->order, parts, bounds));
+	table_expect(table, !memcmp(table->rows, expected, count * size), "psort_sort_parts");
+	free(expected);
+	free(bounds);
+}
+
 static void try_select(const struct table *table, uint64_t *state)
 {
 	const size_t count = table->count, size = table->order.row_size;
@@ -233,6 +278,8 @@ static void try_tables(size_t tables, size_t least, size_t most, bool is_shrunk)
 		try_unique(table, &state);
 		table_try_columns(table, NULL);
 		try_split(table, &state);
+		try_pairs(table, &state);
+		try_parts(table, &state);
 		table_try_driver(table, drivers[seed % COUNT(workers)]);
 		table_try_columns(table, drivers[seed % COUNT(workers)]);
 		table_free(table);
