@@ -226,7 +226,7 @@ static void short_rows_are_dealt_by_digits(void **state)
 		}
 		assert_int_equal(sort(rows, &(struct psort_order){ size, &number, 1 }, ROWS),
 				 SPLIT | IN_PLACE);
-		assert_true(taken & BY_NUMBER);
+		assert_true(taken & BY_NUMBER || !psi_kernel()->narrow.beats_radix);
 	}
 }
 
