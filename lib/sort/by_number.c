@@ -70,7 +70,8 @@ PSI_INLINE bool seem_spread(struct keys keys)
 	psi_sort_words(&psi_kernel()->wide, sample, PROBES);
 	for (size_t i = 2; i < PROBES; i++)
 		bunched += sample[i] != sample[i - 1] && sample[i - 1] != sample[i - 2] &&
-			   (sample[i] - sample[i - 2]) >> (keys.bits + keys.index_bits - 32) < step;
+			   (sample[i] - sample[i - 2]) >> (keys.bits + keys.index_bits - 32) <
+				   step / 2;
 	return bunched <= BUNCHED_MAX_PROBES;
 }
 
@@ -87,23 +88,35 @@ PSI_INLINE void write_proxies(struct keys keys, uint32_t *restrict words)
 	}
 }
 
-/* Gives up once that has taken a few steps for each row. */
-PSI_INLINE bool settle_ties(struct keys keys, uint32_t *words)
+/*
+ * Gives up once that has taken a few steps for each row. Most ties are of two proxies, in either
+ * order, so they are listed and then take their first step without a branch.
+ */
+PSI_INLINE bool settle_ties(struct keys keys, uint32_t *restrict words, uint32_t *restrict tied)
 {
 	const uint32_t mask = ~(UINT32_MAX << keys.index_bits);
-	size_t steps = 0;
+	size_t tie_count = 0, steps = 0;
 
 #pragma GCC unroll 4
-	for (size_t i = 1; i < keys.count; i++) {
-		const uint32_t word = words[i];
-		size_t at = i;
+	for (uint32_t i = 1; i < (uint32_t)keys.count; i++) {
+		tied[tie_count] = i;
+		tie_count += (words[i] ^ words[i - 1]) <= mask;
+	}
+	for (size_t t = 0; t < tie_count; t++) {
+		const uint32_t word = words[tied[t]], before = words[tied[t] - 1];
+		const uint64_t key = key_at(keys, word & mask);
+		const uint32_t exchange =
+			(word ^ before) & -(uint32_t)(key_at(keys, before & mask) > key);
+		size_t at = tied[t] - 1;
 
-		if (__builtin_expect((word ^ words[i - 1]) > mask, 1))
+		words[at] = before ^ exchange;
+		words[at + 1] = word ^ exchange;
+		if (__builtin_expect(!(t && (tied[t - 1] == at) & (exchange != 0)), 1))
 			continue;
-		for (; at && key_at(keys, words[at - 1] & mask) > key_at(keys, word & mask); at--)
+		for (; at && key_at(keys, words[at - 1] & mask) > key; at--)
 			words[at] = words[at - 1];
 		words[at] = word;
-		if ((steps += i - at) > STEPS_PER_ROW * keys.count)
+		if ((steps += tied[t] - at) > STEPS_PER_ROW * keys.count)
 			return false;
 	}
 	return true;
@@ -122,7 +135,7 @@ PSI_INLINE bool order_strided(struct psi_number number, struct keys keys, uint32
 		return false;
 	write_proxies(keys, words);
 	psi_sort_words(&psi_kernel()->narrow, words, keys.count);
-	return is_exact || settle_ties(keys, words);
+	return is_exact || settle_ties(keys, words, words + keys.count);
 }
 
 /* A key that is half of its row is the usual pair, and with a constant stride its loops vectorise.
