@@ -35,20 +35,19 @@ TARGET PSI_INLINE vector first_lanes(size_t count, size_t width)
 }
 
 /*
- * AMD does not promise that a lane which is masked off cannot fault. A vector here starts at most
- * at the array's end, so it is safe if it ends on the page of the byte before it.
+ * AMD does not promise that a lane which is masked off cannot fault. Some lane of each vector here
+ * is in the array, so a vector that lies within one page is safe.
  */
-static inline bool may_leave_page(const unsigned char *at)
+static inline bool crosses_page(uintptr_t at)
 {
-	return __builtin_expect(
-		((uintptr_t)at - 1) % PAGE_MIN_BYTES >= PAGE_MIN_BYTES - sizeof(vector), 0);
+	return __builtin_expect(at % PAGE_MIN_BYTES > PAGE_MIN_BYTES - sizeof(vector), 0);
 }
 
 TARGET PSI_INLINE vector load_some(const unsigned char *from, size_t count, size_t width)
 {
 	const vector mask = first_lanes(count, width);
 
-	if (may_leave_page(from)) {
+	if (crosses_page((uintptr_t)from)) {
 		vector v = ~(vector){ 0 };
 
 		memcpy(&v, from, psi_min(count * width, sizeof v));
@@ -57,12 +56,21 @@ TARGET PSI_INLINE vector load_some(const unsigned char *from, size_t count, size
 	return _mm256_maskload_epi32((const void *)from, mask) | ~mask;
 }
 
-TARGET PSI_INLINE void store_some(unsigned char *to, vector v, size_t count, size_t width)
+TARGET PSI_INLINE void store_last(unsigned char *end, vector v, size_t count, size_t width)
 {
-	if (may_leave_page(to))
-		memcpy(to, &(vector[]){ v }, psi_min(count * width, sizeof v));
+	const size_t bytes = count * width;
+
+	if (crosses_page((uintptr_t)end - sizeof v))
+		memcpy(end - bytes, (unsigned char *)(vector[]){ v } + sizeof v - bytes, bytes);
 	else
-		_mm256_maskstore_epi32((void *)to, first_lanes(count, width), v);
+		_mm256_maskstore_epi32((void *)((uintptr_t)end - sizeof v),
+				       ~first_lanes(LANES(width) - count, width), v);
+}
+
+TARGET PSI_INLINE vector rotate(vector v, size_t n, size_t width)
+{
+	return _mm256_permutevar8x32_epi32(
+		v, _mm256_sub_epi32(numbered(), _mm256_set1_epi32((int)(n * width / 4))));
 }
 
 TARGET PSI_INLINE vector splat(uint64_t word, size_t width)
@@ -88,6 +96,17 @@ TARGET PSI_INLINE void order_pair(vector *a, vector *b, size_t width)
 		*a = x ^ exchange;
 		*b = y ^ exchange;
 	}
+}
+
+#define ORDER_DOUBLES order_doubles
+#define add_wide(v, word) _mm256_add_epi64(v, splat(word, 8))
+
+TARGET PSI_INLINE void order_doubles(vector *a, vector *b)
+{
+	const __m256d x = _mm256_castsi256_pd(*a), y = _mm256_castsi256_pd(*b);
+
+	*a = _mm256_castpd_si256(_mm256_min_pd(x, y));
+	*b = _mm256_castpd_si256(_mm256_max_pd(x, y));
 }
 
 TARGET PSI_INLINE vector swap_lanes(vector v, unsigned x, size_t width)
@@ -127,21 +146,25 @@ TARGET PSI_INLINE void zip(vector *a, vector *b, size_t width)
 	*b = _mm256_permute2x128_si256(low, high, 0x31);
 }
 
-/* A wide word is two lanes of the table, which stay together. */
+/* Lanes that are not valid count as lesser, which puts them between the two sides. */
 TARGET PSI_INLINE size_t store_sides(vector v, vector key, vector pivot, size_t valid,
 				     unsigned char *left, unsigned char *right, size_t width)
 {
-	const vector less =
-		width == 4 ? _mm256_cmpgt_epi32(pivot, key) : _mm256_cmpgt_epi64(pivot, key);
-	const unsigned others = ~(unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(less)) &
-				((1U << valid * width / 4) - 1);
-	const vector lanes = _mm256_srlv_epi32(splat(psi_partition_lanes[others], 4),
-					       _mm256_set_epi32(28, 24, 20, 16, 12, 8, 4, 0));
+	const size_t lanes = LANES(width);
+	const size_t less = (unsigned)(width == 4 ? _mm256_movemask_ps(_mm256_castsi256_ps(
+							    _mm256_cmpgt_epi32(pivot, key))) :
+						    _mm256_movemask_pd(_mm256_castsi256_pd(
+							    _mm256_cmpgt_epi64(pivot, key)))) |
+			    ((1U << lanes) - (1U << valid));
+	const vector shuffle =
+		width == 4 ? _mm256_srlv_epi32(splat(psi_partition_lanes[less], 4),
+					       _mm256_set_epi32(28, 24, 20, 16, 12, 8, 4, 0)) :
+			     load(psi_partition_halves[less], 8);
 
-	v = _mm256_permutevar8x32_epi32(v, lanes);
+	v = _mm256_permutevar8x32_epi32(v, shuffle);
 	store(left, v, width);
 	store(right - sizeof v, v, width);
-	return (size_t)__builtin_popcount(others) * 4 / width;
+	return (size_t)__builtin_popcountll(less) - (lanes - valid);
 }
 
 TARGET PSI_INLINE unsigned lanes_under(vector v, vector limit)

@@ -38,12 +38,22 @@ TARGET PSI_INLINE vector load_some(const unsigned char *from, size_t count, size
 			    _mm512_mask_loadu_epi64(ones, (__mmask8)first_lanes(count), from);
 }
 
-TARGET PSI_INLINE void store_some(unsigned char *to, vector v, size_t count, size_t width)
+TARGET PSI_INLINE void store_last(unsigned char *end, vector v, size_t count, size_t width)
 {
-	if (width == 4)
-		_mm512_mask_storeu_epi32(to, (__mmask16)first_lanes(count), v);
-	else
-		_mm512_mask_storeu_epi64(to, (__mmask8)first_lanes(count), v);
+	void *const to = (void *)((uintptr_t)end - sizeof v);
+
+	_mm512_mask_storeu_epi32(to, (__mmask16)(0xffff0000 >> count * width / 4), v);
+}
+
+TARGET PSI_INLINE vector numbered(void)
+{
+	return _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+}
+
+TARGET PSI_INLINE vector rotate(vector v, size_t n, size_t width)
+{
+	return _mm512_permutexvar_epi32(
+		_mm512_sub_epi32(numbered(), _mm512_set1_epi32((int)(n * width / 4))), v);
 }
 
 TARGET PSI_INLINE vector splat(uint64_t word, size_t width)
@@ -63,8 +73,6 @@ TARGET PSI_INLINE void order_pair(vector *a, vector *b, size_t width)
 
 TARGET PSI_INLINE vector swap_lanes(vector v, unsigned x, size_t width)
 {
-	const vector lanes = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-
 	switch (x * width) {
 	case 4:
 		return _mm512_shuffle_epi32(v, _MM_PERM_CDAB);
@@ -73,7 +81,8 @@ TARGET PSI_INLINE vector swap_lanes(vector v, unsigned x, size_t width)
 	case 12:
 		return _mm512_shuffle_epi32(v, _MM_PERM_ABCD);
 	default:
-		return _mm512_permutexvar_epi32(lanes ^ _mm512_set1_epi32((int)(x * width / 4)), v);
+		return _mm512_permutexvar_epi32(
+			numbered() ^ _mm512_set1_epi32((int)(x * width / 4)), v);
 	}
 }
 
@@ -97,31 +106,33 @@ TARGET PSI_INLINE void zip(vector *a, vector *b, size_t width)
 	*b = _mm512_permutex2var_epi32(x, lower | _mm512_set1_epi32(8), y);
 }
 
+/*
+ * Lanes that are not valid count as lesser, which puts them between the two sides. Compressing
+ * straight to memory is very slow on AMD's CPUs, and there a compress that zeroes the other lanes
+ * waits for whatever its register held before, so these merge into v.
+ */
 TARGET PSI_INLINE size_t store_sides(vector v, vector key, vector pivot, size_t valid,
 				     unsigned char *left, unsigned char *right, size_t width)
 {
-	unsigned others = width == 4 ? _mm512_cmpge_epu32_mask(key, pivot) :
-				       _mm512_cmpge_epu64_mask(key, pivot);
+	const size_t lanes = LANES(width);
+	const unsigned less = (width == 4 ? _cvtmask16_u32(_mm512_cmplt_epu32_mask(key, pivot)) :
+					    _cvtmask8_u32(_mm512_cmplt_epu64_mask(key, pivot))) |
+			      ((1U << lanes) - (1U << valid));
 
-	if (valid < LANES(width))
-		others &= first_lanes(valid);
+	if (width == 4) {
+		const vector others =
+			_mm512_mask_compress_epi32(v, _knot_mask16((__mmask16)less), v);
 
-	const size_t count = (size_t)__builtin_popcount(others);
-
-	if (width == 4) { /* compressing straight to memory is very slow on some CPUs */
-		store(left, _mm512_maskz_compress_epi32(_knot_mask16((__mmask16)others), v), width);
-		store_some(right - count * 4, _mm512_maskz_compress_epi32((__mmask16)others, v),
-			   count, 4);
+		v = _mm512_mask_compress_epi32(swap_lanes(others, 15, 4), (__mmask16)less, v);
 	} else {
-		const vector lanes =
-			_mm512_srlv_epi64(_mm512_set1_epi32((int)psi_partition_lanes[others]),
-					  _mm512_set_epi64(28, 24, 20, 16, 12, 8, 4, 0));
-
-		v = _mm512_permutexvar_epi64(lanes, v);
-		store(left, v, width);
-		store(right - sizeof v, v, width);
+		v = _mm512_permutexvar_epi64(
+			_mm512_srlv_epi64(_mm512_set1_epi32((int)psi_partition_lanes[less]),
+					  _mm512_set_epi64(28, 24, 20, 16, 12, 8, 4, 0)),
+			v);
 	}
-	return count;
+	store(left, v, width);
+	store(right - sizeof v, v, width);
+	return (size_t)__builtin_popcountll(less) - (lanes - valid);
 }
 
 TARGET PSI_INLINE unsigned lanes_under(vector v, vector limit)

@@ -14,7 +14,9 @@ const struct psi_kernel *const psi_kernels[] = {
 	&psi_kernel_portable, NULL
 };
 
-static const struct psi_kernel *choose_kernel(void)
+const struct psi_kernel *_Atomic psi_chosen_kernel;
+
+const struct psi_kernel *psi_choose_kernel(void)
 {
 	const char *const wanted = psi_trusted_variable("PSORT_KERNEL");
 	const struct psi_kernel *chosen = NULL;
@@ -23,14 +25,6 @@ static const struct psi_kernel *choose_kernel(void)
 		if ((*kernel)->usable() &&
 		    (!chosen || (wanted && strcmp(wanted, (*kernel)->name) == 0)))
 			chosen = *kernel;
-	return chosen;
-}
-
-const struct psi_kernel *psi_kernel(void)
-{
-	static const struct psi_kernel *_Atomic chosen;
-
-	if (!chosen)
-		chosen = choose_kernel();
+	psi_chosen_kernel = chosen;
 	return chosen;
 }

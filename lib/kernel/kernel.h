@@ -70,8 +70,18 @@ extern const struct psi_kernel psi_kernel_portable, psi_kernel_avx2, psi_kernel_
 /* This architecture's kernels, best first, then NULL. */
 extern const struct psi_kernel *const psi_kernels[];
 
+/* For psi_kernel alone, which is inline because a call costs a tenth of a short sort. */
+extern const struct psi_kernel *_Atomic psi_chosen_kernel;
+__attribute__((cold, returns_nonnull)) const struct psi_kernel *psi_choose_kernel(void);
+
 /* The best usable kernel, or the usable one that the variable PSORT_KERNEL names. */
-const struct psi_kernel *psi_kernel(void);
+static inline const struct psi_kernel *psi_kernel(void)
+{
+	const struct psi_kernel *const chosen =
+		atomic_load_explicit(&psi_chosen_kernel, memory_order_relaxed);
+
+	return chosen ? chosen : psi_choose_kernel();
+}
 
 /* The words may be a caller's floats. */
 PSI_INLINE uint64_t psi_word_get(const void *words, size_t i, size_t width)

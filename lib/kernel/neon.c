@@ -34,13 +34,18 @@ PSI_INLINE vector load_some(const unsigned char *from, size_t count, size_t widt
 	return v;
 }
 
-PSI_INLINE void store_some(unsigned char *to, vector v, size_t count, size_t width)
+PSI_INLINE void store_last(unsigned char *end, vector v, size_t count, size_t width)
 {
-	if (count >= LANES(width))
-		store(to, v, width);
-	else
-		for (size_t i = 0; i < count; i++)
-			psi_word_set(to, i, width, psi_word_get(&v, i, width));
+	for (size_t i = 1; i <= count; i++)
+		psi_word_set(end - i * width, 0, width, psi_word_get(&v, LANES(width) - i, width));
+}
+
+PSI_INLINE vector rotate(vector v, size_t n, size_t width)
+{
+	const uint8x16_t bytes = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+	return vreinterpretq_u32_u8(vqtbl1q_u8(vreinterpretq_u8_u32(v),
+					       vsubq_u8(bytes, vdupq_n_u8((uint8_t)(n * width)))));
 }
 
 PSI_INLINE vector splat(uint64_t word, size_t width)
@@ -83,21 +88,21 @@ PSI_INLINE void zip(vector *a, vector *b, size_t width)
 	*b = width == 4 ? vzip2q_u32(x, y) : NARROW(vzip2q_u64(WIDE(x), WIDE(y)));
 }
 
-/* The table's upper four lanes count as set, so they stay behind ours. */
+/* The table's upper four lanes count as clear, so they stay behind ours. */
 PSI_INLINE size_t store_sides(vector v, vector key, vector pivot, size_t valid, unsigned char *left,
 			      unsigned char *right, size_t width)
 {
 	const vector lane_bits = { 1, 2, 4, 8 };
 	const int32x4_t shifts = { 0, -4, -8, -12 };
-	const unsigned others = vaddvq_u32(at_least(key, pivot, width) & lane_bits) &
-				((1U << valid * width / 4) - 1);
-	const vector lanes = vshlq_u32(splat(psi_partition_lanes[others | 0xf0], 4), shifts) & 3;
+	const unsigned less = vaddvq_u32(~at_least(key, pivot, width) & lane_bits) |
+			      (0xfU << valid * width / 4 & 0xf);
+	const vector lanes = vshlq_u32(splat(psi_partition_lanes[less], 4), shifts) & 3;
 	const vector bytes = lanes * 0x04040404 + 0x03020100;
 
 	v = vreinterpretq_u32_u8(vqtbl1q_u8(vreinterpretq_u8_u32(v), vreinterpretq_u8_u32(bytes)));
 	store(left, v, width);
 	store(right - sizeof v, v, width);
-	return (size_t)__builtin_popcount(others) * 4 / width;
+	return (size_t)__builtin_popcount(less) * 4 / width - (LANES(width) - valid);
 }
 
 PSI_INLINE unsigned lanes_under(vector v, vector limit)

@@ -23,17 +23,6 @@ PSI_INLINE void store(unsigned char *to, vector v, size_t width)
 	psi_word_set(to, 0, width, v);
 }
 
-PSI_INLINE vector load_some(const unsigned char *from, size_t count, size_t width)
-{
-	return count ? load(from, width) : UINT64_MAX;
-}
-
-PSI_INLINE void store_some(unsigned char *to, vector v, size_t count, size_t width)
-{
-	if (count)
-		store(to, v, width);
-}
-
 PSI_INLINE void order_pair(vector *a, vector *b, size_t width)
 {
 	const vector x = *a, y = *b;
@@ -49,13 +38,16 @@ PSI_INLINE size_t store_sides(vector v, vector key, vector pivot, size_t valid, 
 	(void)valid;
 	store(left, v, width);
 	store(right - width, v, width);
-	return key >= pivot;
+	return key < pivot;
 }
 
 /* With one lane, these have nothing to do. */
+#define load_some(from, count, width) load(from, width)
+#define store_last(end, v, count, width) store((end) - (width), v, width)
+#define rotate(v, n, width) (v)
 #define splat(word, width) (word)
 #define biased(v, width) (v)
-#define swap_lanes(v, x, width) ((void)(x), (v))
+#define swap_lanes(v, x, width) ((void)(x), (void)(width), (v))
 #define blend(a, b, bit, width) ((void)(bit), (a))
 #define zip(a, b, width) ((void)(a), (void)(width))
 

@@ -1,8 +1,8 @@
-/* Computes the table of partition shuffles at compile time. */
+/* Computes the tables at compile time. */
 #include "kernel/table.h"
 
 #define SET_BELOW(m, i) __builtin_popcount((m) & ((1 << (i)) - 1))
-#define PLACE(m, i) ((m) >> (i)&1 ? 8 - SET_BELOW(m, 8) + SET_BELOW(m, i) : (i)-SET_BELOW(m, i))
+#define PLACE(m, i) ((m) >> (i)&1 ? SET_BELOW(m, i) : SET_BELOW(m, 8) + (i)-SET_BELOW(m, i))
 #define LANE(m, i) ((uint32_t)(i) << 4 * PLACE(m, i))
 #define ENTRY(m) \
 	(LANE(m, 1) | LANE(m, 2) | LANE(m, 3) | LANE(m, 4) | LANE(m, 5) | LANE(m, 6) | LANE(m, 7))
@@ -12,3 +12,19 @@
 
 const uint32_t psi_partition_lanes[256] = { SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128),
 					    SIXTY_FOUR(192) };
+
+#define HALVES(m, i) [2 * PLACE(m, i)] = 2 * (i), [2 * PLACE(m, i) + 1] = 2 * (i) + 1
+#define WIDE(m)                                                        \
+	{                                                              \
+		HALVES(m, 0), HALVES(m, 1), HALVES(m, 2), HALVES(m, 3) \
+	}
+#define FOUR_WIDE(m) WIDE(m), WIDE((m) + 1), WIDE((m) + 2), WIDE((m) + 3)
+
+_Alignas(32) const uint32_t psi_partition_halves[16][8] = { FOUR_WIDE(0), FOUR_WIDE(4),
+							    FOUR_WIDE(8), FOUR_WIDE(12) };
+
+#define ONES                                                                                \
+	UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, \
+		UINT64_MAX
+
+const uint64_t psi_ones_then_zeros[] = { ONES, ONES, ONES, ONES, ONES, ONES, ONES, ONES };

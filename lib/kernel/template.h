@@ -10,7 +10,9 @@
  * and these, each of which takes the width of a word last:
  *
  *   load, store           a whole vector, unaligned
- *   load_some, store_some the first n words, n being 0 or more; the other lanes load as all ones
+ *   load_some(from, n)    the first n words, n being 1 or more; the other lanes load as all ones
+ *   store_last(end, v, n) the last n lanes, from 1 to all of them, so that they end at end
+ *   rotate(v, n)          lane i becomes lane i + n; lanes under n may hold anything
  *   splat(word)
  *   biased(v)             its own inverse; takes words to the form in which they are compared
  *   order_pair(&a, &b)    leaves the lesser of each lane in a and the greater in b (biased)
@@ -20,10 +22,12 @@
  *   store_sides(v, key, pivot, valid, left, right)
  *                         of the first valid words, stores those whose key is under the pivot (both
  *                         biased) from left on and the others so that they end at right.
- *                         Returns how many those are. It may write a whole vector at each place.
+ *                         Returns how many the first are. It may write a whole vector at each
+ * place.
  *
  * It may also define EXTRACT_BITS(word, mask), which gathers the bits under any mask, and with it
- * the kernel's fit_mask.
+ * the kernel's fit_mask. If doubles are cheaper to order than wide words, it defines
+ * ORDER_DOUBLES(&a, &b), which is order_pair for them, and add_wide(v, word).
  */
 #include "kernel/network.h"
 #include "kernel/partition.h"
@@ -167,14 +171,31 @@ TARGET static uint64_t find_ties(const uint64_t *words, size_t pairs, uint64_t l
 	return pairs < 64 ? ties & ((UINT64_C(1) << pairs) - 1) : ties;
 }
 
+/* These stand apart, so that the shortest arrays do not pay for their stack frames. */
+TARGET __attribute__((noinline)) static void sort_rows_narrow(void *words, size_t count)
+{
+	sort_several_rows(words, count, 4);
+}
+
+TARGET __attribute__((noinline)) static void sort_rows_wide(void *words, size_t count)
+{
+	sort_several_rows(words, count, 8);
+}
+
 TARGET static void sort_small_narrow(void *words, size_t count)
 {
-	sort_small(words, count, 4);
+	if (count > LANES(4))
+		sort_rows_narrow(words, count);
+	else
+		sort_one_row(words, count, 4);
 }
 
 TARGET static void sort_small_wide(void *words, size_t count)
 {
-	sort_small(words, count, 8);
+	if (count > LANES(8))
+		sort_rows_wide(words, count);
+	else
+		sort_one_row(words, count, 8);
 }
 
 TARGET static size_t partition_narrow(void *words, size_t count, uint64_t pivot, uint64_t flip)

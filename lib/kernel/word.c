@@ -1,9 +1,9 @@
 /*
  * Quicksort over a kernel's partition and sorting network, with no memory but O(log n) stack.
  *
- * Each range knows bounds on its values. Equal bounds finish a run of duplicates. After too many
- * lopsided partitions the pivot becomes the middle of the bounds, which ends within 64 more levels
- * whatever the input.
+ * Each range knows bounds on its values. Equal bounds finish a run of duplicates, and so does a
+ * scan, which is tried when the pivot equals the first word. After too many lopsided partitions the
+ * pivot becomes the middle of the bounds, which ends within 64 more levels whatever the input.
  */
 #include "kernel/word.h"
 
@@ -65,6 +65,11 @@ PSI_INLINE void quicksort(const struct psi_words *kernel, struct range range, si
 					choose_pivot(kernel, range.words, range.count, width) :
 					range.high - (range.high - range.low) / 2;
 
+			if (pivot == psi_word_get(range.words, 0, width) &&
+			    psi_words_all_equal(kernel, range.words, range.count)) {
+				range.low = range.high = pivot;
+				break;
+			}
 			pivot += pivot == range.low; /* splits off the copies of the least word */
 
 			const size_t less = kernel->partition(range.words, range.count, pivot, 0);
@@ -87,14 +92,10 @@ PSI_INLINE void quicksort(const struct psi_words *kernel, struct range range, si
 	}
 }
 
-void psi_sort_words(const struct psi_words *kernel, void *words, size_t count)
+void psi_quicksort_words(const struct psi_words *kernel, void *words, size_t count)
 {
-	if (count <= kernel->small_max) {
-		if (count > 1)
-			kernel->sort_small(words, count);
-	} else if (kernel->width == 4) {
+	if (kernel->width == 4)
 		quicksort(kernel, (struct range){ words, count, 0, UINT32_MAX, 0 }, 4);
-	} else {
+	else
 		quicksort(kernel, (struct range){ words, count, 0, UINT64_MAX, 0 }, 8);
-	}
 }

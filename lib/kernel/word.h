@@ -4,8 +4,28 @@
 
 #include "kernel/kernel.h"
 
+/* Of one word or more. Only the first word, XORed with its complement, gives the greatest. */
+static inline bool psi_words_all_equal(const struct psi_words *kernel, const void *words,
+				       size_t count)
+{
+	const uint64_t most = psi_word_max(kernel->width);
+
+	return kernel->find_under(words, count, most,
+				  psi_word_get(words, 0, kernel->width) ^ most) == count;
+}
+
+/* The part of psi_sort_words that is not worth inlining. */
+void psi_quicksort_words(const struct psi_words *kernel, void *words, size_t count);
+
 /* In place. */
-void psi_sort_words(const struct psi_words *kernel, void *words, size_t count);
+static inline void psi_sort_words(const struct psi_words *kernel, void *words, size_t count)
+{
+	if (count > kernel->small_max)
+		psi_quicksort_words(kernel, words, count);
+	else if (count > 1)
+		kernel->sort_small(words, count);
+}
+
 /*
  * The same for wide words, through as many spare ones, which is faster if they are spread evenly.
  */

@@ -7,7 +7,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum pattern { RANDOM, ASCENDING, DESCENDING, EQUAL, EXTREMES, FEW, ORGAN_PIPE, POWERS, PATTERNS };
+enum pattern {
+	RANDOM,
+	ASCENDING,
+	DESCENDING,
+	EQUAL,
+	EXTREMES,
+	FEW,
+	ORGAN_PIPE,
+	POWERS,
+	CLOSE,
+	PATTERNS
+};
 
 /* Words on both sides of an array, which nothing may change. */
 enum { GUARD = 20 };
@@ -23,6 +34,10 @@ static uint64_t word_of(enum pattern pattern, size_t i, size_t count, uint64_t r
 		[FEW] = random % 5 * UINT64_C(0x4000000040000000),
 		[ORGAN_PIPE] = i < count / 2 ? i : count - i,
 		[POWERS] = UINT64_C(1) << __builtin_ctzll(random | UINT64_C(1) << 30),
+		/* Anywhere, even around zero, and about as far apart as a network of doubles takes.
+		 */
+		[CLOSE] =
+			((uint64_t)count << 60) + (random >> (1 + count % 3)) - (UINT64_C(1) << 61),
 	};
 
 	return words[pattern];
@@ -81,6 +96,7 @@ static void sorts_every_length_and_pattern(void **state)
 	for (size_t width = 4; width <= 8; width += 4) {
 		for (size_t count = 0; count < 600; count++) {
 			check_sort(RANDOM, count, width);
+			check_sort(CLOSE, count, width);
 			check_sort((enum pattern)(1 + count % (PATTERNS - 1)), count, width);
 		}
 		for (enum pattern pattern = RANDOM; pattern < PATTERNS; pattern++) {
@@ -155,6 +171,27 @@ static void finds_the_first_word_under_a_limit(void **state)
 					check_search(words_of(kernel, width), count, place);
 }
 
+static void sees_one_word_that_differs(void **state)
+{
+	const struct psi_kernel *kernel;
+	uint64_t words[150];
+
+	(void)state;
+	for (size_t i = 0; (kernel = next_kernel(&i));)
+		for (size_t width = 4; width <= 8; width += 4)
+			for (size_t place = 0; place <= COUNT(words); place++) {
+				const uint64_t word = place % 3 - 1;
+
+				for (size_t at = 0; at < COUNT(words); at++)
+					psi_word_set(words, at, width,
+						     word ^ (uint64_t)(at == place)
+								     << place % (8 * width));
+				assert_int_equal(psi_words_all_equal(words_of(kernel, width), words,
+								     COUNT(words)),
+						 place == COUNT(words));
+			}
+}
+
 static void finds_the_same_ties(void **state)
 {
 	const struct psi_kernel *kernel;
@@ -223,6 +260,7 @@ int main(void)
 		cmocka_unit_test(sorts_every_length_and_pattern),
 		cmocka_unit_test(partitions_around_any_pivot),
 		cmocka_unit_test(finds_the_first_word_under_a_limit),
+		cmocka_unit_test(sees_one_word_that_differs),
 		cmocka_unit_test(finds_the_same_ties),
 		cmocka_unit_test(stays_off_the_pages_around_an_array),
 	};
