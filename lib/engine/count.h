@@ -1,4 +1,4 @@
-/* Sorts bare numbers of 1 or 2 bytes by counting them. */
+/* Sorts bare numbers that take few values by counting them. */
 #ifndef PSI_ENGINE_COUNT_H
 #define PSI_ENGINE_COUNT_H
 

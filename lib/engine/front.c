@@ -1,4 +1,6 @@
 /*
+ * When few rows are wanted, nearly all the others can be dismissed without moving them.
+ *
  * A sample gives a threshold: a row that somewhat more rows precede than are wanted. Ties with it
  * count by their position, so no choice of keys lets more through. Lanes list the rows that do not
  * follow it, which a window of the key decides for nearly all.
@@ -14,35 +16,54 @@
 /* Listed rows are put in order and swapped by one lane, so they must be few. */
 enum { WANTED_MAX_ROWS = 1 << 17, WANTED_MAX_SHARE = 32 };
 
+/*
+ * Partitioning bare numbers costs little more than reading them, and a listed row costs as much as
+ * some hundred that are only read.
+ */
+enum { NUMBERS_MAX_SHARE = 1024 };
+
 enum { SAMPLES_MIN = 64, SAMPLES_MAX = 4096, ROWS_PER_SAMPLE = 128 };
 
 /* Where one bare number passes, so many are looked at closely. */
 enum { CLOSE_ROWS = 32 };
+
+/* Listed rows lie far apart. A core can wait for about this many at once. */
+enum { PREFETCH_ROWS = 16 };
 
 struct scan {
 	const struct psi_range *range;
 	size_t threshold; /* its position */
 	struct psi_reading reading;
 	uint64_t window;
+	bool window_decides; /* rows with the same window tie */
 	uint64_t *listed;
 	size_t room;
 	atomic_size_t count;
 };
 
+static bool has_kernel(const struct psi_order *order)
+{
+	return psi_is_bare_number(order) && psi_is_word_sized(order->row_size);
+}
+
 bool psi_front_is_small(const struct psi_range *range)
 {
 	const struct psi_ranks *const ranks = range->ranks;
+	const size_t share = has_kernel(range->order) ? NUMBERS_MAX_SHARE : WANTED_MAX_SHARE;
 
 	return ranks && !ranks->next_cut && range->count / 4 >= SAMPLES_MIN &&
-	       ranks->end <= psi_min(WANTED_MAX_ROWS, range->count / WANTED_MAX_SHARE);
+	       ranks->end <= psi_min(WANTED_MAX_ROWS, range->count / share);
 }
 
+/* For a row that has the threshold's window. */
 static bool passes(const struct scan *scan, size_t at)
 {
 	const struct psi_comparer *const comparer = &scan->range->order->comparer;
 	const unsigned char *const row = psi_range_row(scan->range, at);
 	const unsigned char *const threshold = psi_range_row(scan->range, scan->threshold);
 
+	if (scan->window_decides)
+		return at <= scan->threshold;
 	return at < scan->threshold ? !psi_after(comparer, row, threshold) :
 				      at == scan->threshold || psi_after(comparer, threshold, row);
 }
@@ -62,7 +83,11 @@ static size_t filter_batch(const struct scan *scan, size_t first, size_t count, 
 
 		psi_read_windows(order, &(struct psi_batch){ .rows = rows, .count = count },
 				 &scan->reading, found);
-		if (psi_kernel()->find_range(found, count, &greatest) > limit)
+
+		const uint64_t least = psi_kernel()->find_range(found, count, &greatest);
+
+		if (least > limit ||
+		    (least == limit && scan->window_decides && first > scan->threshold))
 			return 0;
 	}
 	for (size_t i = 0; i < count; i++)
@@ -94,8 +119,7 @@ static void scan_task(void *context, unsigned lane, size_t task)
 	struct scan *const scan = context;
 	const struct psi_range *const range = scan->range;
 	const uint64_t start_ns = psi_event_clock(range->sort);
-	const bool skips =
-		psi_is_bare_number(range->order) && psi_is_word_sized(range->order->row_size);
+	const bool skips = has_kernel(range->order);
 	const size_t step = skips ? CLOSE_ROWS : PSI_BATCH_MAX_ROWS;
 	uint64_t found[PSI_BATCH_MAX_ROWS];
 	size_t at;
@@ -145,6 +169,7 @@ size_t psi_select_front(const struct psi_range *range)
 				 &(struct psi_batch){ .rows = psi_range_row(range, scan.threshold),
 						      .count = 1 },
 				 &scan.reading, &scan.window);
+		scan.window_decides = scan.reading.ends && !psi_comparer_is_set(&order->last);
 	}
 	psi_range_scan(range, psi_scan_tasks(range), scan_task, &scan);
 
@@ -153,9 +178,12 @@ size_t psi_select_front(const struct psi_range *range)
 	if (count < range->ranks->end || count > scan.room || psi_stopped(range->sort))
 		return 0;
 	psi_sort_words(&psi_kernel()->wide, scan.listed, count);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(
+			psi_range_row(range, scan.listed[psi_min(i + PREFETCH_ROWS, count - 1)]));
 		if (scan.listed[i] != i)
 			psi_swap_bytes(psi_range_row(range, i),
 				       psi_range_row(range, scan.listed[i]), order->row_size);
+	}
 	return count;
 }

@@ -1,4 +1,6 @@
 /*
+ * A quicksort whose first levels are shared among the lanes.
+ *
  * Round by round, each large segment is cut in two: lanes partition its stripes around one pivot,
  * and exchange the numbers that landed on the wrong side of the cut. Last, lanes sort whole
  * segments. Only then are numbers mapped to unsigned words, so a stop leaves nothing to undo.
@@ -9,7 +11,14 @@
 #include "merge/sort.h"
 #include "sort/numbers.h"
 
-enum { SEGMENTS_PER_LANE = 8, STRIPES_PER_LANE = 8, PIVOT_SAMPLES = 512 };
+/* So many tasks let lanes that start late, or run slowly, end with the others. */
+enum { SEGMENTS_PER_LANE = 8, STRIPES_PER_LANE = 8 };
+
+/*
+ * Aiming at a rank takes the whole sample. For a median, a sampled word costs as much as
+ * partitioning fifty, and an uneven cut costs little, so a short segment gets a smaller one.
+ */
+enum { PIVOT_SAMPLES = 512, MEDIAN_SAMPLES_MIN = 64, WORDS_PER_SAMPLE = 1024 };
 
 /* Four standard deviations of a rank in the sample, and of one near its ends. */
 enum { PIVOT_MARGIN = 45, EDGE_MARGIN = 12 };
@@ -58,14 +67,15 @@ static void seek_nan(void *context, unsigned lane, size_t task)
 		numbers->has_nan = true;
 }
 
+static bool aims_at_ranks(const struct psi_range *range)
+{
+	return range->ranks && !range->ranks->next_cut;
+}
+
 /* The median, unless cutting just beside the ranks that matter sets more aside. */
 static size_t pivot_sample(const struct psi_range *range, const struct segment *segment)
 {
 	const size_t first = range->rank + segment->first, step = segment->count / PIVOT_SAMPLES;
-
-	if (!range->ranks || range->ranks->next_cut)
-		return PIVOT_SAMPLES / 2;
-
 	const size_t before = (range->ranks->first - psi_min(range->ranks->first, first)) / step;
 	const size_t end = psi_min(range->ranks->end - first, segment->count) / step;
 
@@ -83,20 +93,26 @@ static void choose_pivot(void *context, unsigned lane, size_t index)
 	struct segment *const segment = &numbers->segments[index];
 	const struct psi_words *const kernel = numbers->of.kernel;
 	const unsigned char *const values = psi_range_row(numbers->range, segment->first);
+	const bool aims = aims_at_ranks(numbers->range);
+	const size_t samples =
+		aims ? PIVOT_SAMPLES :
+		       psi_max(MEDIAN_SAMPLES_MIN,
+			       psi_min(PIVOT_SAMPLES, segment->count / WORDS_PER_SAMPLE));
 	uint64_t sample[PIVOT_SAMPLES];
 
 	(void)lane;
 	if (!segment->stripe_count)
 		return;
-	for (size_t i = 0; i < PIVOT_SAMPLES; i++) {
-		const size_t at =
-			psi_sample_position(segment->count, PIVOT_SAMPLES, i, numbers->seed);
+	PSI_ASSERT(segment->count >= samples && segment->low < segment->high);
+	for (size_t i = 0; i < samples; i++) {
+		const size_t at = psi_sample_position(segment->count, samples, i, numbers->seed);
 
 		psi_word_set(sample, i, kernel->width, psi_word_get(values, at, kernel->width));
 	}
-	kernel->map(sample, PIVOT_SAMPLES, &numbers->of.map);
-	psi_sort_words(kernel, sample, PIVOT_SAMPLES);
-	segment->pivot = psi_word_get(sample, pivot_sample(numbers->range, segment), kernel->width);
+	kernel->map(sample, samples, &numbers->of.map);
+	psi_sort_words(kernel, sample, samples);
+	segment->pivot = psi_word_get(
+		sample, aims ? pivot_sample(numbers->range, segment) : samples / 2, kernel->width);
 	segment->pivot += segment->pivot == segment->low;
 }
 
@@ -266,7 +282,10 @@ static size_t small_for(const struct psi_range *range)
 {
 	const size_t least = psi_max(SEGMENT_MIN_WORDS, range->sort->tuning->lane_rows / 2);
 	const size_t lanes = range->context.lanes;
-	size_t small = lanes > 1 ? range->count / lanes / SEGMENTS_PER_LANE : SIZE_MAX;
+	const size_t share = range->count / lanes;
+	/* Lanes meet three times in a round, which short segments repay only to give each some. */
+	const size_t worth_a_round = psi_min(2 * range->sort->tuning->lane_rows, share - share / 4);
+	size_t small = lanes > 1 ? psi_max(share / SEGMENTS_PER_LANE, worth_a_round) : SIZE_MAX;
 
 	if (range->ranks)
 		small = psi_min(small, range->ranks->next_cut ?

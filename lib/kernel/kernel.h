@@ -43,6 +43,8 @@ struct psi_words {
 	size_t (*partition)(void *words, size_t count, uint64_t pivot, uint64_t flip);
 	/* The position of the first word that is under limit, once XORed with flip, or count. */
 	size_t (*find_under)(const void *words, size_t count, uint64_t limit, uint64_t flip);
+	/* How many of fewer than 2^32 words equal this one. */
+	size_t (*count_equal)(const void *words, size_t count, uint64_t word);
 	void (*map)(void *words, size_t count, const struct psi_word_map *map);
 	/* Whether any of these floats is a NaN. */
 	bool (*has_nan)(const void *words, size_t count);

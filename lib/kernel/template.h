@@ -68,6 +68,27 @@ TARGET static bool has_nan_wide(const void *words, size_t count)
 	return beyond >> 63;
 }
 
+/* A sum as wide as the words lets the compiler keep it in their lanes. */
+TARGET static size_t count_equal_narrow(const void *words, size_t count, uint64_t word)
+{
+	uint32_t equal = 0;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		equal += (uint32_t)psi_word_get(words, i, 4) == (uint32_t)word;
+	return equal;
+}
+
+TARGET static size_t count_equal_wide(const void *words, size_t count, uint64_t word)
+{
+	size_t equal = 0;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		equal += psi_word_get(words, i, 8) == word;
+	return equal;
+}
+
 /* A group of vectors is dismissed by its least word in each lane. */
 TARGET PSI_INLINE size_t find_under(const unsigned char *words, size_t count, uint64_t limit,
 				    uint64_t flip, size_t width)
@@ -233,9 +254,9 @@ const struct psi_kernel KERNEL = {
 	KERNEL_NAME,
 	usable,
 	{ 4, LANES(4) * NETWORK_VECTORS, LANES(4) >= 4, sort_small_narrow, partition_narrow,
-	  find_under_narrow, map_narrow, has_nan_narrow },
+	  find_under_narrow, count_equal_narrow, map_narrow, has_nan_narrow },
 	{ 8, LANES(8) * NETWORK_VECTORS, LANES(8) >= 4, sort_small_wide, partition_wide,
-	  find_under_wide, map_wide, has_nan_wide },
+	  find_under_wide, count_equal_wide, map_wide, has_nan_wide },
 	find_ties,
 	find_range,
 	pack,

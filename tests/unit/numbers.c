@@ -98,6 +98,40 @@ static void lanes_sort_in_both_directions(void **state)
 	psort_driver_free(driver);
 }
 
+/* Up to eight values are counted. The sample misses the stray, which lies anywhere. */
+static void few_values_are_sorted_with_or_without_a_stray(void **state)
+{
+	enum { ROWS = 33001 };
+	uint64_t seed = 1;
+
+	(void)state;
+	for (size_t round = 0; round < 5 * COUNT(types); round++) {
+		struct psort_key key = types[round % COUNT(types)];
+		const size_t width = key.length, distinct = 1 + round / 3;
+		const struct psort_order order = { .row_size = width,
+						   .keys = &key,
+						   .key_count = 1 };
+		void *const values = allocate(ROWS, width);
+		uint64_t choices[10];
+
+		key.flags = round % 4 < 2 ? 0 : PSORT_DESCENDING;
+		for (size_t i = 0; i < distinct; i++)
+			choices[i] = bits_of(round % 7 ? ANY_BITS : EDGES, i, width, &seed);
+		for (size_t i = 0; i < ROWS; i++)
+			psi_word_set(values, i, width, choices[random_below(&seed, distinct)]);
+		if (round % 5 < 2)
+			psi_word_set(values, round % 5 ? ROWS - 1 : random_below(&seed, ROWS),
+				     width, 77);
+
+		void *const expected = reference_sort(values, ROWS, &order);
+
+		assert_ok(psort_sort(values, ROWS, &order));
+		assert_memory_equal(values, expected, ROWS * width);
+		free(expected);
+		free(values);
+	}
+}
+
 static void zeros_infinities_and_nans_have_their_places(void **state)
 {
 	const double infinity = (double)INFINITY, nan_a = -nan("1"), nan_b = nan("2");
@@ -114,6 +148,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(typed_calls_sort_every_pattern),
 		cmocka_unit_test(lanes_sort_in_both_directions),
+		cmocka_unit_test(few_values_are_sorted_with_or_without_a_stray),
 		cmocka_unit_test(zeros_infinities_and_nans_have_their_places),
 	};
 

@@ -187,7 +187,7 @@ static void the_first_few_numbers_take_one_scan(void **state)
 
 			psi_word_set(words, at, width, kinds[kind]);
 		}
-		assert_true(sort(words, &(struct psort_order){ width, &number, 1 }, 100) & FRONT);
+		assert_true(sort(words, &(struct psort_order){ width, &number, 1 }, 10) & FRONT);
 	}
 }
 
