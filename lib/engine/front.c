@@ -2,33 +2,40 @@
  * When few rows are wanted, nearly all the others can be dismissed without moving them.
  *
  * A sample gives a threshold: a row that somewhat more rows precede than are wanted. Ties with it
- * count by their position, so no choice of keys lets more through. Lanes list the rows that do not
- * follow it, which a window of the key decides for nearly all.
+ * count by their position, so no choice of keys lets more through. Lanes mark the rows that do not
+ * follow it, which a window of the key decides for nearly all. No row moves until the marks are
+ * known to be enough, since moving them disturbs the order of the others.
+ *
+ * Memory: a bit a row.
  */
 #include "engine/front.h"
 
 #include "kernel/move.h"
-#include "kernel/word.h"
 #include "merge/sort.h"
 #include "sort/numbers.h"
 #include "sort/proxy.h"
 
-/* Listed rows are put in order and swapped by one lane, so they must be few. */
-enum { WANTED_MAX_ROWS = 1 << 17, WANTED_MAX_SHARE = 32 };
+/*
+ * One lane moves the marked rows, each at about the cost of splitting a row. So they may be half of
+ * what each lane would split, and a quarter of all.
+ */
+enum { SHARE_PER_LANE = 2, SHARE_MIN = 4 };
 
 /*
- * Partitioning bare numbers costs little more than reading them, and a listed row costs as much as
- * some hundred that are only read.
+ * Partitioning bare numbers costs little more than reading them, and a marked row costs as much as
+ * some hundred that are only read. Even for one wanted row the sample lets a few in 4096 pass, and
+ * more of a range that has fewer tasks than this.
  */
-enum { NUMBERS_MAX_SHARE = 1024 };
+enum { NUMBERS_SHARE = 1024, NUMBERS_MIN_TASKS = 32 };
 
 enum { SAMPLES_MIN = 64, SAMPLES_MAX = 4096, ROWS_PER_SAMPLE = 128 };
 
-/* Where one bare number passes, so many are looked at closely. */
-enum { CLOSE_ROWS = 32 };
+/* Rows are marked in groups of half a word. Where one bare number passes, its group is read. */
+enum { GROUP_ROWS = 32 };
+_Static_assert(PSI_BATCH_MAX_ROWS % GROUP_ROWS == 0, "a batch is whole groups");
 
-/* Listed rows lie far apart. A core can wait for about this many at once. */
-enum { PREFETCH_ROWS = 16 };
+/* Marked rows may lie far apart, so they are fetched this many at a time. */
+enum { FETCHED_ROWS = 32 };
 
 struct scan {
 	const struct psi_range *range;
@@ -36,9 +43,9 @@ struct scan {
 	struct psi_reading reading;
 	uint64_t window;
 	bool window_decides; /* rows with the same window tie */
-	uint64_t *listed;
-	size_t room;
-	atomic_size_t count;
+	size_t task_rows;    /* a multiple of 64, so that tasks share no word of marks */
+	uint64_t *marks;     /* bit i says that row i passes */
+	atomic_size_t marked;
 };
 
 static bool has_kernel(const struct psi_order *order)
@@ -46,13 +53,25 @@ static bool has_kernel(const struct psi_order *order)
 	return psi_is_bare_number(order) && psi_is_word_sized(order->row_size);
 }
 
+static size_t most_wanted(const struct psi_range *range)
+{
+	const struct psi_order *const order = range->order;
+
+	if (range->sort->setting.sorter || !psi_is_bare_number(order) || order->row_size > 8)
+		return range->count /
+		       psi_max(SHARE_MIN, (size_t)SHARE_PER_LANE * range->context.lanes);
+	/* Narrower numbers are counted, which is faster than any scan here. */
+	return has_kernel(order) && psi_scan_tasks(range) >= NUMBERS_MIN_TASKS ?
+		       range->count / NUMBERS_SHARE :
+		       0;
+}
+
 bool psi_front_is_small(const struct psi_range *range)
 {
 	const struct psi_ranks *const ranks = range->ranks;
-	const size_t share = has_kernel(range->order) ? NUMBERS_MAX_SHARE : WANTED_MAX_SHARE;
 
 	return ranks && !ranks->next_cut && range->count / 4 >= SAMPLES_MIN &&
-	       ranks->end <= psi_min(WANTED_MAX_ROWS, range->count / share);
+	       ranks->end <= most_wanted(range);
 }
 
 /* For a row that has the threshold's window. */
@@ -68,12 +87,25 @@ static bool passes(const struct scan *scan, size_t at)
 				      at == scan->threshold || psi_after(comparer, threshold, row);
 }
 
-/* Writes the positions of the rows that pass, and returns their number. */
-static size_t filter_batch(const struct scan *scan, size_t first, size_t count, uint64_t *found)
+/* A bit for each row of a group that passes. */
+static uint64_t mark_group(const struct scan *scan, size_t first, size_t count,
+			   const uint64_t *windows)
+{
+	uint64_t marks = 0;
+
+	for (size_t i = count; i--;)
+		marks = 2 * marks + (windows[i] == scan->window ? passes(scan, first + i) :
+								  windows[i] < scan->window);
+	return marks;
+}
+
+/* Marks the rows that pass, and returns their number. */
+static size_t mark_batch(const struct scan *scan, size_t first, size_t count)
 {
 	const struct psi_order *const order = scan->range->order;
 	const unsigned char *const rows = psi_range_row(scan->range, first);
 	const uint64_t limit = scan->window;
+	uint64_t found[PSI_BATCH_MAX_ROWS];
 	size_t passed = 0;
 
 	if (!order->key_count) {
@@ -90,9 +122,14 @@ static size_t filter_batch(const struct scan *scan, size_t first, size_t count, 
 		    (least == limit && scan->window_decides && first > scan->threshold))
 			return 0;
 	}
-	for (size_t i = 0; i < count; i++)
-		if (found[i] <= limit && (found[i] < limit || passes(scan, first + i)))
-			found[passed++] = first + i;
+	PSI_ASSERT(first % GROUP_ROWS == 0);
+	for (size_t i = 0; i < count; i += GROUP_ROWS) {
+		const uint64_t marks =
+			mark_group(scan, first + i, psi_min(GROUP_ROWS, count - i), found + i);
+
+		scan->marks[(first + i) / 64] |= marks << (first + i) % 64;
+		passed += (size_t)__builtin_popcountll(marks);
+	}
 	return passed;
 }
 
@@ -120,39 +157,42 @@ static void scan_task(void *context, unsigned lane, size_t task)
 	const struct psi_range *const range = scan->range;
 	const uint64_t start_ns = psi_event_clock(range->sort);
 	const bool skips = has_kernel(range->order);
-	const size_t step = skips ? CLOSE_ROWS : PSI_BATCH_MAX_ROWS;
-	uint64_t found[PSI_BATCH_MAX_ROWS];
-	size_t at;
-	const size_t count = psi_scan_rows(range, task, &at), end = at + count;
+	const size_t step = skips ? GROUP_ROWS : PSI_BATCH_MAX_ROWS;
+	const size_t first = task * scan->task_rows,
+		     count = psi_min(scan->task_rows, range->count - first), end = first + count;
+	size_t marked = 0;
 
-	if (psi_stopped(range->sort) || scan->count > scan->room)
+	if (psi_stopped(range->sort))
 		return;
-	for (; at < end && (!skips || (at = skip_numbers(scan, at, end)) < end); at += step) {
-		const size_t passed = filter_batch(scan, at, psi_min(step, end - at), found);
-		const size_t place = passed ? atomic_fetch_add(&scan->count, passed) : 0;
-
-		if (passed && place + passed <= scan->room)
-			memcpy(scan->listed + place, found, passed * sizeof *found);
+	memset(scan->marks + first / 64, 0, psi_divide_up(count, 64) * sizeof *scan->marks);
+	for (size_t at = first; at < end && (!skips || (at = skip_numbers(scan, at, end)) < end);
+	     at += step) {
+		at -= at % GROUP_ROWS;
+		marked += mark_batch(scan, at, psi_min(step, end - at));
 	}
+	scan->marked += marked;
 	psi_report_step(range, PSORT_PHASE_SPLIT, lane, count, start_ns);
 }
 
-size_t psi_select_front(const struct psi_range *range)
+/* Returns whether it has marked all the rows that matter, which a sample can fail to bring about.
+ */
+static bool mark_front(struct scan *scan)
 {
+	const struct psi_range *const range = scan->range;
 	const struct psi_order *const order = range->order;
 	const size_t samples =
 		psi_max(SAMPLES_MIN, psi_min(SAMPLES_MAX, range->count / ROWS_PER_SAMPLE));
-	const size_t step = range->count / samples, expected = range->ranks->end / step;
+	const size_t expected = range->ranks->end / (range->count / samples);
 	/* About four standard deviations more. */
 	const size_t chosen = expected + 1 + ((size_t)2 << (psi_bit_width(expected) + 1) / 2);
-	struct scan scan = { .range = range,
-			     .room = psi_min(range->count, 2 * (chosen + 6) * step) };
-	const size_t sizes[] = { samples * 8, samples * psi_proxy_words(order) * 8, scan.room * 8 };
+	const size_t sizes[] = { samples * 8, samples * psi_proxy_words(order) * 8,
+				 psi_divide_up(range->count, 64) * 8 };
 	void *parts[PSI_COUNT(sizes)];
 
+	PSI_ASSERT(chosen < samples);
 	if (psi_buffer_divide(psi_range_memory(range), range->context.allocator, sizes, parts,
 			      PSI_COUNT(sizes)))
-		return 0;
+		return false;
 
 	uint64_t *const sample = parts[0];
 
@@ -161,29 +201,59 @@ size_t psi_select_front(const struct psi_range *range)
 		__builtin_prefetch(psi_range_row(range, sample[i]));
 	}
 	psi_sort_positions(order, range->rows, range->shared, sample, samples, true, parts[1]);
-	scan.threshold = sample[chosen];
-	scan.listed = parts[2];
+	scan->threshold = sample[chosen];
+	scan->marks = parts[2];
+	scan->task_rows = psi_round_up(range->sort->tuning->task_rows, 64);
 	if (order->key_count) {
-		scan.reading = psi_reading_at(order, range->shared, 8);
+		scan->reading = psi_reading_at(order, range->shared, 8);
 		psi_read_windows(order,
-				 &(struct psi_batch){ .rows = psi_range_row(range, scan.threshold),
+				 &(struct psi_batch){ .rows = psi_range_row(range, scan->threshold),
 						      .count = 1 },
-				 &scan.reading, &scan.window);
-		scan.window_decides = scan.reading.ends && !psi_comparer_is_set(&order->last);
+				 &scan->reading, &scan->window);
+		scan->window_decides = scan->reading.ends && !psi_comparer_is_set(&order->last);
 	}
-	psi_range_scan(range, psi_scan_tasks(range), scan_task, &scan);
+	psi_range_scan(range, psi_divide_up(range->count, scan->task_rows), scan_task, scan);
+	return scan->marked >= range->ranks->end && !psi_stopped(range->sort);
+}
 
-	const size_t count = scan.count;
+/* Takes the next count marks off, from a word of them on, and writes their positions. */
+static void take_marks(uint64_t *marks, size_t *word, uint64_t *positions, size_t count)
+{
+	size_t at = *word;
 
-	if (count < range->ranks->end || count > scan.room || psi_stopped(range->sort))
-		return 0;
-	psi_sort_words(&psi_kernel()->wide, scan.listed, count);
 	for (size_t i = 0; i < count; i++) {
-		__builtin_prefetch(
-			psi_range_row(range, scan.listed[psi_min(i + PREFETCH_ROWS, count - 1)]));
-		if (scan.listed[i] != i)
-			psi_swap_bytes(psi_range_row(range, i),
-				       psi_range_row(range, scan.listed[i]), order->row_size);
+		while (!marks[at])
+			at++;
+		positions[i] = 64 * at + (size_t)__builtin_ctzll(marks[at]);
+		marks[at] &= marks[at] - 1;
 	}
-	return count;
+	*word = at;
+}
+
+size_t psi_select_front(const struct psi_range *range)
+{
+	struct scan scan = { .range = range };
+	uint64_t positions[FETCHED_ROWS];
+
+	if (!mark_front(&scan))
+		return 0;
+
+	const size_t marked = scan.marked;
+
+	for (size_t done = 0, word = 0; done < marked; done += FETCHED_ROWS) {
+		const size_t count = psi_min(FETCHED_ROWS, marked - done);
+
+		if (psi_stopped(range->sort))
+			return 0;
+		take_marks(scan.marks, &word, positions, count);
+		for (size_t i = 0; i < count; i++)
+			__builtin_prefetch(psi_range_row(range, positions[i]));
+		/* Positions ascend, so what a swap displaces is never a marked row. */
+		for (size_t i = 0; i < count; i++)
+			if (positions[i] != done + i)
+				psi_swap_bytes(psi_range_row(range, done + i),
+					       psi_range_row(range, positions[i]),
+					       range->order->row_size);
+	}
+	return marked;
 }

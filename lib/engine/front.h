@@ -8,7 +8,8 @@
 bool psi_front_is_small(const struct psi_range *range);
 /*
  * Swaps some rows that precede all the others to the front, in their order, among them all that
- * matter. Returns their number, or 0 if it has moved none. The rows have been vetted.
+ * matter. Returns their number, or 0 if it has moved none or the sort has stopped. The
+ * rows have been vetted.
  */
 size_t psi_select_front(const struct psi_range *range);
 

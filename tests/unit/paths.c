@@ -187,8 +187,10 @@ static void the_first_few_numbers_take_one_scan(void **state)
 
 			psi_word_set(words, at, width, kinds[kind]);
 		}
-		assert_true(sort(words, &(struct psort_order){ width, &number, 1 }, 10) & FRONT);
+		shrink_engine(i, 2); /* to the usual engine, so few numbers are not worth a scan */
+		assert_true(sort(words, &(struct psort_order){ width, &number, 1 }, 90) & FRONT);
 	}
+	restore_engine();
 }
 
 static void narrow_numbers_are_counted(void **state)
