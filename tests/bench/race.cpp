@@ -95,14 +95,11 @@ void race_records(const Keys &keys)
 template <class T, class Distribution>
 void race_numbers(const char *title, int (*sort)(T *, size_t), Distribution draw)
 {
-	const hwy::Sorter vqsort;
 	const std::vector<T> values = made_by<T>(10000000, [&] { return draw(dice); });
 
 	contest<T>(title, values, std::less<T>(),
 		   [=](T *a, T *b) { check(sort(a, size_t(b - a))); },
-		   { { "ips4o", peers<T>(std::less<T>()).at("ips4o") },
-		     { "vqsort",
-		       [&](T *a, T *b) { vqsort(a, size_t(b - a), hwy::SortAscending()); } } });
+		   { { "ips4o", peers<T>(std::less<T>()).at("ips4o") }, { "vqsort", vqsort<T> } });
 }
 
 void race_urls(const Keys &keys)
@@ -162,6 +159,7 @@ int main(int argc, char **argv)
 		race_urls(keys);
 		race_tables(keys);
 		race_specialists();
+		race_shapes(keys);
 	} catch (const std::exception &error) {
 		fprintf(stderr, "%s\n", error.what());
 		return 1;

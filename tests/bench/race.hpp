@@ -50,15 +50,14 @@ struct Ranks {
 };
 
 // Contestants take turns, so a change in the machine's speed touches them all.
-template <class T, class Less>
-void contest(const char *title, const std::vector<T> &input, Less less, const Sorter<T> &ours,
-	     Field<T> field, size_t batch = SIZE_MAX, Ranks ranks = {})
+template <class T>
+void contest_for(const char *title, const std::vector<T> &input, const std::vector<T> &expected,
+		 const Sorter<T> &ours, Field<T> field, size_t batch = SIZE_MAX, Ranks ranks = {})
 {
 	std::map<std::string, std::vector<double>> times;
-	std::vector<T> expected = input, rows;
+	std::vector<T> rows;
 	std::pair<double, std::string> best = { INFINITY, "" };
 
-	run<T>([&](T *a, T *b) { std::stable_sort(a, b, less); }, expected, batch);
 	field["psort"] = ours;
 	for (int round = 0; round < 7; round++) {
 		for (const auto &[name, sorter] : field) {
@@ -83,6 +82,17 @@ void contest(const char *title, const std::vector<T> &input, Less less, const So
 	fflush(stdout);
 }
 
+// The same, where a stable sort of each batch gives what is expected.
+template <class T, class Less>
+void contest(const char *title, const std::vector<T> &input, Less less, const Sorter<T> &ours,
+	     const Field<T> &field, size_t batch = SIZE_MAX, Ranks ranks = {})
+{
+	std::vector<T> expected = input;
+
+	run<T>([&](T *a, T *b) { std::stable_sort(a, b, less); }, expected, batch);
+	contest_for(title, input, expected, ours, field, batch, ranks);
+}
+
 template <class T, class Less> Field<T> peers(Less less)
 {
 	return { { "ips4o", [=](T *a, T *b) { ips4o::parallel::sort(a, b, less); } },
@@ -98,8 +108,41 @@ template <class T, class Make> std::vector<T> made_by(size_t count, Make make)
 	return rows;
 }
 
+using Word = uint64_t;
+using Words = std::vector<Word>;
+
+inline constexpr size_t MANY = 10000000, FEWER = 3000000;
+inline constexpr std::less<> rising;
+inline constexpr psort_key whole_word = { PSORT_UINT, 0, 0, sizeof(Word) };
+inline constexpr psort_order by_word = { sizeof(Word), &whole_word, 1, nullptr, nullptr, 0 };
+
+inline Words random_words(size_t count)
+{
+	return made_by<Word>(count, std::ref(dice));
+}
+
+inline void sort_words(Word *a, Word *b)
+{
+	check(psort_sort_u64(a, size_t(b - a)));
+}
+
+template <class T> void vqsort(T *a, T *b)
+{
+	static const hwy::Sorter sorter;
+
+	sorter(a, size_t(b - a), hwy::SortAscending());
+}
+
+inline int compare_words(const void *a, const void *b)
+{
+	const uint64_t x = *static_cast<const uint64_t *>(a), y = *static_cast<const uint64_t *>(b);
+
+	return (x > y) - (x < y);
+}
+
 // Each against the specialist for its kind of input.
 void race_specialists();
+void race_shapes(const Keys &keys);
 void race_tables(const Keys &keys);
 
 #endif

@@ -9,31 +9,6 @@
 namespace
 {
 
-using Word = uint64_t;
-using Words = std::vector<Word>;
-
-constexpr size_t MANY = 10000000, FEWER = 3000000;
-constexpr std::less<> rising;
-constexpr psort_key whole_word = { PSORT_UINT, 0, 0, sizeof(Word) };
-constexpr psort_order by_word = { sizeof(Word), &whole_word, 1, nullptr, nullptr, 0 };
-
-Words random_words(size_t count)
-{
-	return made_by<Word>(count, std::ref(dice));
-}
-
-void sort_words(Word *a, Word *b)
-{
-	check(psort_sort_u64(a, size_t(b - a)));
-}
-
-template <class T> void vqsort(T *a, T *b)
-{
-	static const hwy::Sorter sorter;
-
-	sorter(a, size_t(b - a), hwy::SortAscending());
-}
-
 void race_tiny()
 {
 	for (const size_t batch : { 8U, 32U, 256U })
@@ -122,6 +97,14 @@ void race_ranks()
 		[](Word *a, Word *) { check(psort_partial_sort(a, MANY, &by_word, 100)); },
 		{ { "partial_sort", [](Word *a, Word *b) { std::partial_sort(a, a + 100, b); } } },
 		SIZE_MAX, { 0, 100 });
+	contest<Word>("their least 100,000", words, rising,
+		      [](Word *a, Word *) { check(psort_partial_sort(a, MANY, &by_word, 100000)); },
+		      { { "nth_element",
+			  [](Word *a, Word *b) {
+				  std::nth_element(a, a + 100000, b);
+				  vqsort(a, a + 100000);
+			  } } },
+		      SIZE_MAX, { 0, 100000 });
 	contest<Word>("their median", words, rising,
 		      [](Word *a, Word *) { check(psort_select(a, MANY, &by_word, MANY / 2)); },
 		      { { "nth_element",
@@ -147,13 +130,6 @@ void race_argsort()
 		"their argsort", indices, [&](size_t a, size_t b) { return words[a] < words[b]; },
 		[&](size_t *a, size_t *) { check(psort_argsort(words.data(), MANY, &by_word, a)); },
 		{ { "vqsort", by_pairs } });
-}
-
-int compare_words(const void *a, const void *b)
-{
-	const uint64_t x = *static_cast<const uint64_t *>(a), y = *static_cast<const uint64_t *>(b);
-
-	return (x > y) - (x < y);
 }
 
 void race_comparators()
