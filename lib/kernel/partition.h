@@ -57,7 +57,7 @@ TARGET PSI_INLINE size_t partition(unsigned char *words, size_t count, uint64_t 
 		const unsigned char *const from =
 			unread + ((size_t)(unread_end - block - unread) & ~at_left);
 		const uintptr_t ahead =
-			(uintptr_t)from - PREFETCH_BYTES + (2 * PREFETCH_BYTES & at_left);
+			(uintptr_t)from - PREFETCH_BYTES + ((size_t)2 * PREFETCH_BYTES & at_left);
 		vector next[BLOCK_VECTORS];
 
 		unread += block & at_left;
