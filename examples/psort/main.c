@@ -2,7 +2,6 @@
 #include "cli/arguments.h"
 #include "cli/options.h"
 #include "cli/report.h"
-#include "formats/header.h"
 #include "io/system.h"
 #include "keys/alphabet.h"
 #include "keys/encode.h"
@@ -24,25 +23,25 @@ static void fill_standard_descriptors(void)
 }
 
 /* sort itself falls back on the C locale in silence. */
-static void take_locale(bool as_sort)
+static void take_locale(const struct options *options)
 {
 	static const char missing[] = "the locale that LC_ALL, LC_* or LANG names is not installed";
 
-	if (alphabet_start(options.locale))
+	if (alphabet_start(options->locale))
 		return;
-	if (options.format == TABLE)
+	if (options->format == TABLE)
 		die("%s; locale -a lists those that are", missing);
-	if (!as_sort)
+	if (!options->as_sort)
 		report_warning("%s, so bytes decide", missing);
 }
 
-static void seed_shuffle(void)
+static void seed_shuffle(const struct options *options)
 {
-	const char *const path = options.random_source;
+	const char *const path = options->random_source;
 	unsigned flags = 0;
 
-	for (size_t i = 0; i < options.key_count; i++)
-		flags |= options.keys[i].flags;
+	for (size_t i = 0; i < options->key_count; i++)
+		flags |= options->keys[i].flags;
 	if (!(flags & RANDOM))
 		return;
 
@@ -67,6 +66,7 @@ int main(int argc, char **argv)
 							[TABLE] = &table_format };
 	const char *const slash = argc ? strrchr(*argv, '/') : NULL;
 	const bool as_sort = argc && strcmp(slash ? slash + 1 : *argv, "sort") == 0;
+	struct options options;
 	struct job job = { &options };
 
 	/* A limit on file size then fails the write, which is reported and undone. */
@@ -74,9 +74,9 @@ int main(int argc, char **argv)
 	fill_standard_descriptors();
 	restrain_malloc();
 	report_start(as_sort ? "sort" : "psort");
-	arguments_parse(argc, argv, as_sort);
-	take_locale(as_sort);
-	seed_shuffle();
+	arguments_parse(&options, argc, argv, as_sort);
+	take_locale(&options);
+	seed_shuffle(&options);
 	inputs_list(&job.inputs, &options, formats[options.format]);
 	if (options.check) {
 		run_check(&job);
@@ -84,8 +84,8 @@ int main(int argc, char **argv)
 		output_open(&job.output, &(struct output_options){
 						 options.output,
 						 options.directories ? *options.directories : NULL,
-						 is_input, &job.inputs });
-		header_send_to(&job.output);
+						 is_input, &job.inputs, !as_sort });
+		job.inputs.parser.header.destination = &job.output;
 		if (options.merge && !options.count)
 			run_merge(&job);
 		else
@@ -94,5 +94,6 @@ int main(int argc, char **argv)
 	}
 	report_clear();
 	job_free(&job);
+	options_free(&options);
 	return 0;
 }

@@ -5,7 +5,6 @@
 #include "cli/help.h"
 #include "cli/keys.h"
 #include "cli/operands.h"
-#include "cli/options.h"
 #include "cli/report.h"
 #include "cli/values.h"
 
@@ -147,16 +146,16 @@ static void set_once(const char **place, const char *option, const char *value)
 	*place = value;
 }
 
-static void set_check(char letter)
+static void set_check(struct options *options, char letter)
 {
-	if (options.check && options.check != letter)
+	if (options->check && options->check != letter)
 		die("-c and -C exclude each other");
-	options.check = letter;
+	options->check = letter;
 }
 
-static void take_driver_option(int option, char *value)
+static void take_driver_option(struct options *options, int option, char *value)
 {
-	struct psort_options *const driver = &options.driver;
+	struct psort_options *const driver = &options->driver;
 
 	switch (option) {
 	case PARALLEL: /* sort takes any number */
@@ -195,7 +194,7 @@ static void take_driver_option(int option, char *value)
 	}
 }
 
-static void take_long_option(int option, char *value)
+static void take_long_option(struct options *options, int option, char *value)
 {
 	static const char *const checks[] = { "diagnose-first", "quiet", "silent", NULL };
 	static const char *const formats[] = { "lines", "string", "buffer", NULL };
@@ -206,136 +205,137 @@ static void take_long_option(int option, char *value)
 
 	switch (option) {
 	case BATCH_SIZE:
-		options.merged_max_files = (size_t)parse_number("--batch-size", value, 2, SIZE_MAX);
+		options->merged_max_files =
+			(size_t)parse_number("--batch-size", value, 2, SIZE_MAX);
 		break;
 	case CHECK:
-		set_check(value && parse_word("--check", value, checks) ? 'C' : 'c');
+		set_check(options, value && parse_word("--check", value, checks) ? 'C' : 'c');
 		break;
 	case COMMENT:
 		if (!*value)
 			die("--comment needs the text that a comment starts with");
-		set_once(&options.comment, "--comment", value);
+		set_once(&options->comment, "--comment", value);
 		break;
 	case COMPRESS:
-		set_once(&options.compressor, "--compress-program", value);
+		set_once(&options->compressor, "--compress-program", value);
 		break;
 	case COUNT_TIES:
-		options.count = options.unique = options.stable = true;
+		options->count = options->unique = options->stable = true;
 		break;
 	case DATES:
-		options.date_order = (enum date_order)parse_word("--dates", value, dates);
+		options->date_order = (enum date_order)parse_word("--dates", value, dates);
 		break;
 	case DEBUG:
-		options.debug = true;
+		options->debug = true;
 		break;
 	case FILES0_FROM:
-		options.input_list = value;
+		options->input_list = value;
 		break;
 	case FORMAT:
-		options.format = (enum format_name)parse_word("--format", value, formats);
+		options->format = (enum format_name)parse_word("--format", value, formats);
 		break;
 	case HEADER:
-		options.header_given = true;
-		options.header_lines =
+		options->header_given = true;
+		options->header_lines =
 			value ? (size_t)parse_number("--header", value, 0, SIZE_MAX) : 1;
 		break;
 	case HELP:
 		print_and_exit(help, "", "");
 	case LIMIT:
-		options.limit = parse_number("--limit", value, 0, UINT64_MAX);
+		options->limit = parse_number("--limit", value, 0, UINT64_MAX);
 		break;
 	case LOCALE:
-		options.locale = true;
+		options->locale = true;
 		break;
 	case RANDOM_SOURCE:
-		set_once(&options.random_source, "--random-source", value);
+		set_once(&options->random_source, "--random-source", value);
 		break;
 	case READ_CSV:
 	case READ_TSV:
-		if (options.syntax == (option == READ_CSV ? TSV : CSV))
+		if (options->syntax == (option == READ_CSV ? TSV : CSV))
 			die("--csv and --tsv exclude each other");
-		options.syntax = option == READ_CSV ? CSV : TSV;
+		options->syntax = option == READ_CSV ? CSV : TSV;
 		break;
 	case SHOW_VERSION:
 		print_and_exit("psort ", psort_version(), "\n");
 	case SORT:
-		options.flags |= keydef_letter("ghMnRV"[parse_word("--sort", value, orders)]);
+		options->flags |= keydef_letter("ghMnRV"[parse_word("--sort", value, orders)]);
 		break;
 	default:
-		take_driver_option(option, value);
+		take_driver_option(options, option, value);
 	}
 }
 
-static void take_option(int option, char *value)
+static void take_option(struct options *options, int option, char *value)
 {
 	switch (option) {
 	case 'c':
 	case 'C':
-		set_check((char)option);
+		set_check(options, (char)option);
 		break;
 	case 'k':
 		append(&given.keys, value);
 		break;
 	case 'm':
-		options.merge = true;
+		options->merge = true;
 		break;
 	case 'o':
-		set_once(&options.output, "-o", value);
+		set_once(&options->output, "-o", value);
 		break;
 	case 'S':
-		options.memory_bytes = greatest(options.memory_bytes, parse_size(value));
+		options->memory_bytes = greatest(options->memory_bytes, parse_size(value));
 		break;
 	case 's':
 	case 'u':
-		options.stable = true;
-		options.unique |= option == 'u';
+		options->stable = true;
+		options->unique |= option == 'u';
 		break;
 	case 'T':
 		if (*value)
-			append(&options.directories, value);
+			append(&options->directories, value);
 		break;
 	case 't':
-		if (options.separator >= 0 && options.separator != parse_separator(value))
+		if (options->separator >= 0 && options->separator != parse_separator(value))
 			die("-t is given twice");
-		options.separator = parse_separator(value);
+		options->separator = parse_separator(value);
 		break;
 	case 'z':
-		options.terminator = '\0';
+		options->terminator = '\0';
 		break;
 	default:
 		if (keydef_letter(option))
-			options.flags |= keydef_letter(option);
+			options->flags |= keydef_letter(option);
 		else
-			take_long_option(option, value);
+			take_long_option(options, option, value);
 	}
 }
 
-static void check_format(void)
+static void check_format(struct options *options)
 {
-	if (options.syntax && (options.format != LINES || !options.terminator))
+	if (options->syntax && (options->format != LINES || !options->terminator))
 		die("--csv and --tsv go with neither --format nor -z");
-	if (options.syntax && options.separator > 0 && strchr("\"\r\n", options.separator))
+	if (options->syntax && options->separator > 0 && strchr("\"\r\n", options->separator))
 		die("a quote or a line end cannot separate the cells of a table");
-	if (options.syntax == TSV && options.separator < 0)
-		options.separator = '\t';
-	if (options.format != LINES &&
-	    (given.keys || options.flags & ~(unsigned)REVERSE || options.separator >= 0 ||
-	     options.header_lines || options.comment || !options.terminator || options.locale))
+	if (options->syntax == TSV && options->separator < 0)
+		options->separator = '\t';
+	if (options->format != LINES &&
+	    (given.keys || options->flags & ~(unsigned)REVERSE || options->separator >= 0 ||
+	     options->header_lines || options->comment || !options->terminator || options->locale))
 		die("records sort by the bytes of their key; only -r and -u change that order");
-	if (options.syntax)
-		options.format = TABLE;
+	if (options->syntax)
+		options->format = TABLE;
 }
 
-static void check_mode(void)
+static void check_mode(const struct options *options)
 {
-	if (options.input_list && options.input_count)
-		die("--files0-from names the inputs, so '%s' cannot be one", *options.inputs);
-	if (options.check && (options.output || options.limit != UINT64_MAX))
-		die("-%c writes nothing, so it takes neither -o nor --limit", options.check);
-	if (options.debug && options.as_sort && (options.check || options.output))
+	if (options->input_list && options->input_count)
+		die("--files0-from names the inputs, so '%s' cannot be one", *options->inputs);
+	if (options->check && (options->output || options->limit != UINT64_MAX))
+		die("-%c writes nothing, so it takes neither -o nor --limit", options->check);
+	if (options->debug && options->as_sort && (options->check || options->output))
 		die("--debug goes with none of -c, -C and -o");
-	if (options.count &&
-	    (options.check || options.format == STRING_RECORDS || options.format == BUFFER_RECORDS))
+	if (options->count && (options->check || options->format == STRING_RECORDS ||
+			       options->format == BUFFER_RECORDS))
 		die("--count goes with none of -c, -C and --format");
 }
 
@@ -347,7 +347,7 @@ static bool names_host(const char *const *words)
 	return false;
 }
 
-static void take_operand(char *word, const char *next)
+static void take_operand(struct options *options, char *word, const char *next)
 {
 	bool takes_next;
 	const char *const key = operand_as_key(word, next, &takes_next);
@@ -355,18 +355,18 @@ static void take_operand(char *word, const char *next)
 	if (key)
 		append(&given.keys, key);
 	else
-		operand_add(word);
+		operand_add(options, word);
 	optind += takes_next;
 }
 
 /* Returns the name of an option that needs worker processes, or NULL. */
-static const char *take_words(int argc, char **argv)
+static const char *take_words(struct options *options, int argc, char **argv)
 {
 	const char *for_processes = NULL;
 
 	for (int index = 0; optind < argc;) {
-		if (operand_is_forced(argv[optind], argv[optind + 1])) {
-			operand_add(argv[optind++]);
+		if (operand_is_forced(options, argv[optind], argv[optind + 1])) {
+			operand_add(options, argv[optind++]);
 			continue;
 		}
 
@@ -375,34 +375,35 @@ static const char *take_words(int argc, char **argv)
 		if (option == -1)
 			break;
 		if (option == OPERAND)
-			take_operand(optarg, argv[optind]);
+			take_operand(options, optarg, argv[optind]);
 		else if (option != 'y')
-			take_option(option, optarg);
+			take_option(options, option, optarg);
 		else if (optarg == argv[optind - 1] && optarg[strspn(optarg, "0123456789")])
 			optind--; /* -y does nothing, and takes the next word only if a number */
 		if (option >= ADDRESS)
 			for_processes = long_options[index].name;
 	}
 	while (optind < argc)
-		operand_add(argv[optind++]);
+		operand_add(options, argv[optind++]);
 	return for_processes;
 }
 
-void arguments_parse(int argc, char **argv, bool as_sort)
+void arguments_parse(struct options *options, int argc, char **argv, bool as_sort)
 {
-	options.as_sort = as_sort;
+	*options = options_default();
+	options->as_sort = as_sort;
 
-	const char *const for_processes = take_words(argc, argv);
+	const char *const for_processes = take_words(options, argc, argv);
 
-	if (for_processes && !options.driver.transport)
+	if (for_processes && !options->driver.transport)
 		die("--%s needs worker processes; add --transport pipe, file, socket or shm",
 		    for_processes);
 	if (names_host(given.worker_argv) != (given.hosts != NULL))
 		die("--hosts and --worker-arg '{host}' need each other");
-	options.driver.hosts = given.hosts;
-	options.driver.worker_argv = given.worker_argv;
-	check_format();
-	check_mode();
-	keys_make(given.keys, list_length(given.keys));
-	options.locale |= as_sort;
+	options->driver.hosts = given.hosts;
+	options->driver.worker_argv = given.worker_argv;
+	check_format(options);
+	check_mode(options);
+	keys_make(options, given.keys, list_length(given.keys));
+	options->locale |= as_sort;
 }

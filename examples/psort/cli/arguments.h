@@ -2,9 +2,9 @@
 #ifndef COMMAND_ARGUMENTS_H
 #define COMMAND_ARGUMENTS_H
 
-#include <stdbool.h>
+#include "cli/options.h"
 
 /* Ends the process after --help, --version or a mistake. With as_sort, --locale is implied. */
-void arguments_parse(int argc, char **argv, bool as_sort);
+void arguments_parse(struct options *options, int argc, char **argv, bool as_sort);
 
 #endif

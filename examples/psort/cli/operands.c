@@ -5,7 +5,6 @@
 #include "cli/operands.h"
 
 #include "cli/bytes.h"
-#include "cli/options.h"
 #include "cli/report.h"
 
 #include <ctype.h>
@@ -39,22 +38,22 @@ static bool allows_old_usage(void)
 	return *end || version < POSIX_2001 || version >= POSIX_2008;
 }
 
-void operand_add(char *path)
+void operand_add(struct options *options, char *path)
 {
-	const size_t count = options.input_count++;
+	const size_t count = options->input_count++;
 
 	/* The room doubles at each power of two. */
 	if (!(count & (count - 1)))
-		options.inputs = resize(options.inputs, 2 * count + 1, sizeof *options.inputs);
-	options.inputs[count] = path;
+		options->inputs = resize(options->inputs, 2 * count + 1, sizeof *options->inputs);
+	options->inputs[count] = path;
 }
 
-bool operand_is_forced(const char *word, const char *next)
+bool operand_is_forced(const struct options *options, const char *word, const char *next)
 {
 	const bool names_output = strncmp(word, "-o", 2) == 0 && (word[2] || next);
 
-	return options.input_count && getenv("POSIXLY_CORRECT") &&
-	       !(names_output && !options.check && allows_old_usage());
+	return options->input_count && getenv("POSIXLY_CORRECT") &&
+	       !(names_output && !options->check && allows_old_usage());
 }
 
 /* The numbers leave room to count from 1. */

@@ -15,6 +15,7 @@ enum table_syntax { ANY_TABLE, CSV, TSV };
 /* Whether 03/04/2024 is in April or in March. */
 enum date_order { DAY_FIRST, MONTH_FIRST, ORDER_NOT_GIVEN };
 
+/* Only the keys change after parsing, as their names are found. */
 struct options {
 	char **inputs;
 	size_t input_count;
@@ -50,7 +51,9 @@ struct options {
 	struct psort_options driver;
 };
 
-/* Only the keys change after parsing, as their names are found. */
-extern struct options options;
+/* Those that hold if none is given. */
+struct options options_default(void);
+/* Frees the lists of inputs, keys and directories. */
+void options_free(struct options *options);
 
 #endif

@@ -2,7 +2,6 @@
 #include "formats/format.h"
 
 #include "cli/masks.h"
-#include "cli/options.h"
 #include "cli/report.h"
 
 #include <inttypes.h>
@@ -42,11 +41,12 @@ void block_check(const struct block *block)
 /* Without a mark, Latin text has a NUL in every other byte. */
 bool block_is_utf16(const struct block *block)
 {
+	const struct options *const options = block->source->parser->options;
 	const struct span text = block->left;
 
 	if (span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff"))
 		return span_find(text, '\0') < text.end;
-	return options.terminator && options.separator && span_length(text) > 3 &&
+	return options->terminator && options->separator && span_length(text) > 3 &&
 	       !text.at[0] != !text.at[1] && !text.at[0] == !text.at[2] &&
 	       !text.at[1] == !text.at[3];
 }

@@ -2,6 +2,7 @@
 #ifndef COMMAND_FORMAT_H
 #define COMMAND_FORMAT_H
 
+#include "formats/parser.h"
 #include "io/input.h"
 
 #include <psort/codec.h>
@@ -10,6 +11,7 @@
 /* One input. */
 struct source {
 	struct input input;
+	struct parser *parser; /* which all sources share */
 	bool started;
 	size_t top_bytes; /* that precede its records, once it has started */
 	unsigned char line_end;
@@ -67,7 +69,7 @@ struct format {
 	 */
 	bool (*preview)(const struct block *block);
 	/* Follows that. */
-	void (*describe)(struct psort_order *order);
+	void (*describe)(struct parser *parser, struct psort_order *order);
 	/* Where the last whole record of the left ends. In the last block, it completes one. */
 	const unsigned char *(*cut)(struct block *block);
 	/* Sets the block's rows to some of those that are left. */
@@ -81,7 +83,7 @@ struct format {
 	 * text. */
 	void (*print)(const void *rows, size_t count, struct bytes *text);
 	/* May be NULL. Runs after all input has been parsed; returns what follows the last row. */
-	const char *(*finish)(void);
+	const char *(*finish)(const struct parser *parser);
 };
 
 extern const struct format lines_format, table_format, string_format, buffer_format;

@@ -3,25 +3,16 @@
 
 enum { HELD_MAX_BYTES = 1 << 20 };
 
-struct bytes header_text;
-
-static const struct output *destination;
-
-void header_send_to(const struct output *output)
+void header_add(struct held_header *header, struct span text)
 {
-	destination = output;
+	if (header->text.used > HELD_MAX_BYTES)
+		header_write(header);
+	bytes_add(&header->text, text.at, span_length(text));
 }
 
-void header_add(struct span text)
+void header_write(struct held_header *header)
 {
-	if (header_text.used > HELD_MAX_BYTES)
-		header_write();
-	bytes_add(&header_text, text.at, span_length(text));
-}
-
-void header_write(void)
-{
-	if (destination && header_text.used)
-		output_write(destination, header_text.data, header_text.used);
-	header_text.used = 0;
+	if (header->destination && header->text.used)
+		output_write(header->destination, header->text.data, header->text.used);
+	header->text.used = 0;
 }

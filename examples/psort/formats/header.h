@@ -5,13 +5,14 @@
 #include "cli/bytes.h"
 #include "io/output.h"
 
-/* What has not yet been written of it. */
-extern struct bytes header_text;
+/* Starts zeroed. */
+struct held_header {
+	struct bytes text;		  /* what has not yet been written of it */
+	const struct output *destination; /* without one, the header is dropped */
+};
 
-/* Without an output, the header is dropped. */
-void header_send_to(const struct output *output);
 /* It waits for the rows, so that an error leaves no output, unless it grows too large for that. */
-void header_add(struct span text);
-void header_write(void);
+void header_add(struct held_header *header, struct span text);
+void header_write(struct held_header *header);
 
 #endif

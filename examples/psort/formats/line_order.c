@@ -4,7 +4,6 @@
  */
 #include "formats/line_order.h"
 
-#include "cli/options.h"
 #include "formats/format.h"
 #include "keys/encode.h"
 #include "keys/fields.h"
@@ -81,16 +80,17 @@ static bool is_whole_line(const struct keydef *key)
 	       !(key->flags & SKIP_BLANKS);
 }
 
-void order_lines(struct psort_order *order)
+void order_lines(struct parser *parser, struct psort_order *order)
 {
-	static struct key_group *groups; /* the order borrows them to the end */
-	static struct psort_key *keys;
+	const struct options *const options = parser->options;
+	struct key_group *const groups = resize(NULL, options->key_count, sizeof *groups);
+	struct psort_key *const keys = resize(NULL, options->key_count + 1, sizeof *keys);
 	const unsigned collate = alphabet.collates ? PSORT_COLLATE : 0;
 	size_t count = 0;
 
-	groups = resize(NULL, options.key_count, sizeof *groups);
-	keys = resize(NULL, options.key_count + 1, sizeof *keys);
-	for (const struct keydef *key = options.keys; key < options.keys + options.key_count;
+	parser->key_contexts = groups;
+	parser->keys = keys;
+	for (const struct keydef *key = options->keys; key < options->keys + options->key_count;
 	     key++) {
 		const bool collated = is_collated(key->flags);
 
@@ -99,7 +99,7 @@ void order_lines(struct psort_order *order)
 							      &groups[count] },
 							    key,
 							    key,
-							    options.separator };
+							    options->separator };
 			keys[count] = psort_computed_key(
 				&groups[count].how,
 				collated ? collate | (key->flags & REVERSE ? PSORT_DESCENDING : 0) :
@@ -111,12 +111,12 @@ void order_lines(struct psort_order *order)
 		if (!collated && !is_whole_line(key))
 			groups[count - 1].how.write = write_fields;
 	}
-	if (count && !options.stable && !collate && !(options.flags & REVERSE) &&
-	    options.limit > FEW_ROWS)
+	if (count && !options->stable && !collate && !(options->flags & REVERSE) &&
+	    options->limit > FEW_ROWS)
 		groups[count - 1].adds_line = true;
-	else if (!count || !options.stable)
+	else if (!count || !options->stable)
 		keys[count++] = (struct psort_key){
-			PSORT_SLICE, collate | (options.flags & REVERSE ? PSORT_DESCENDING : 0), 0,
+			PSORT_SLICE, collate | (options->flags & REVERSE ? PSORT_DESCENDING : 0), 0,
 			sizeof(struct psort_slice)
 		};
 	*order = (struct psort_order){ sizeof(struct psort_slice), keys, count };

@@ -2,8 +2,8 @@
 #ifndef COMMAND_LINE_ORDER_H
 #define COMMAND_LINE_ORDER_H
 
-#include <psort/order.h>
+#include "formats/parser.h"
 
-void order_lines(struct psort_order *order);
+void order_lines(struct parser *parser, struct psort_order *order);
 
 #endif

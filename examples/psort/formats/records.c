@@ -1,5 +1,4 @@
 /* The formats "string" and "buffer". The library's codecs decide what is a valid record. */
-#include "cli/options.h"
 #include "cli/report.h"
 #include "formats/format.h"
 
@@ -9,15 +8,13 @@
 
 enum { STEP_ITEMS = 256, PREFETCH_ROWS = 24 };
 
-static bool met_eot;
-
-static void describe_by(struct psort_order *order, size_t row_size, struct psort_key given)
+static void describe_by(struct parser *parser, struct psort_order *order, size_t row_size,
+			struct psort_key given)
 {
-	static struct psort_key key;
-
-	key = given;
-	key.flags = options.flags & REVERSE ? PSORT_DESCENDING : 0;
-	*order = (struct psort_order){ row_size, &key, 1 };
+	given.flags = parser->options->flags & REVERSE ? PSORT_DESCENDING : 0;
+	parser->keys = resize(NULL, 1, sizeof given);
+	*parser->keys = given;
+	*order = (struct psort_order){ row_size, parser->keys, 1 };
 }
 
 /* A decoder takes its input cut at any byte. */
@@ -50,7 +47,7 @@ static size_t read_items(struct block *block, const struct psort_codec *codec,
 	if (!*decoder && psort_decoder_new(decoder, codec, SIZE_MAX))
 		die("%s", psort_last_error());
 	if (psort_decoder_met_eot(*decoder)) {
-		met_eot = block->parsed = true;
+		block->source->parser->met_eot = block->parsed = true;
 		refuse_after_eot(block);
 		return 0;
 	}
@@ -65,9 +62,9 @@ static size_t read_items(struct block *block, const struct psort_codec *codec,
 	return count;
 }
 
-static void describe_string(struct psort_order *order)
+static void describe_string(struct parser *parser, struct psort_order *order)
 {
-	describe_by(order, sizeof(struct psort_item),
+	describe_by(parser, order, sizeof(struct psort_item),
 		    (struct psort_key)PSORT_KEY(struct psort_item, key, 0));
 }
 
@@ -112,15 +109,15 @@ static void print_string(const void *rows, size_t count, struct bytes *text)
 	}
 }
 
-static const char *finish_string(void)
+static const char *finish_string(const struct parser *parser)
 {
-	return met_eot ? "\004" : "";
+	return parser->met_eot ? "\004" : "";
 }
 
-static void describe_buffer(struct psort_order *order)
+static void describe_buffer(struct parser *parser, struct psort_order *order)
 {
 	describe_by(
-		order, sizeof(struct psort_record),
+		parser, order, sizeof(struct psort_record),
 		(struct psort_key){ .type = PSORT_RECORD, .length = sizeof(struct psort_record) });
 }
 

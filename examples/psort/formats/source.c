@@ -19,12 +19,14 @@ static void add_source(struct inputs *inputs, const char *path)
 		inputs->sources =
 			resize(inputs->sources, 2 * inputs->count + 1, sizeof *inputs->sources);
 	inputs->sources[inputs->count++] =
-		(struct source){ .input = input_at(path), .line_end = inputs->options->terminator };
+		(struct source){ .input = input_at(path, !inputs->options->as_sort),
+				 .parser = &inputs->parser,
+				 .line_end = inputs->options->terminator };
 }
 
 static void read_list(struct inputs *inputs)
 {
-	struct input list = input_at(inputs->options->input_list);
+	struct input list = input_at(inputs->options->input_list, !inputs->options->as_sort);
 	struct bytes *const names = &inputs->names;
 
 	while (!list.ended)
@@ -50,6 +52,7 @@ void inputs_list(struct inputs *inputs, const struct options *given, const struc
 	*inputs = (struct inputs){ .options = given,
 				   .format = format,
 				   .counts_lines = given->check || given->format != LINES };
+	parser_start(&inputs->parser, given);
 	if (given->input_list)
 		read_list(inputs);
 	for (size_t i = 0; i < given->input_count; i++)
@@ -86,6 +89,7 @@ void inputs_free(struct inputs *inputs)
 	}
 	free(inputs->sources);
 	free(inputs->names.data);
+	parser_free(&inputs->parser);
 }
 
 static void clear_block(struct inputs *inputs, struct source *source, struct block *block)

@@ -10,6 +10,7 @@
 struct inputs {
 	const struct options *options;
 	const struct format *format;
+	struct parser parser;
 	struct source *sources;
 	size_t count;
 	bool counts_lines;    /* for messages */

@@ -1,20 +1,20 @@
 /* The format of tables. Keys are made of the values of cells, and records are written as they came.
  */
-#include "cli/options.h"
 #include "formats/table_order.h"
 #include "formats/table_start.h"
 
 /* With quotes, so many records are parsed at a time. */
 enum { QUOTED_ROWS = 1024 };
 
-static void describe(struct psort_order *order)
+static void describe(struct parser *parser, struct psort_order *order)
 {
-	table_decide();
-	order_table(order);
+	table_decide(parser);
+	order_table(parser, order);
 }
 
 static const unsigned char *cut(struct block *block)
 {
+	const struct table *const table = &block->source->parser->table;
 	const struct span text = block->left;
 
 	if (block->last && span_length(text) && text.end[-1] != block->source->line_end) {
@@ -26,7 +26,7 @@ static const unsigned char *cut(struct block *block)
 	if (block->last)
 		return block->left.end;
 
-	const unsigned char *const end = records_end(text, &table.top.dialect);
+	const unsigned char *const end = records_end(text, &table->top.dialect);
 
 	/* Parsing will find what is wrong. */
 	return end == text.at && span_length(text) > RECORD_MAX_BYTES ? text.end : end;
@@ -42,10 +42,11 @@ static void add_row(struct block *block, struct span text)
 /* Only a quote can make a record more than a line. */
 static void split_quoted(struct block *block)
 {
+	const struct table *const table = &block->source->parser->table;
 	struct record record = { 0 };
 
 	while (block->left.at < block->left.end && block->count < QUOTED_ROWS && !*block->problem) {
-		if (!record_read(&record, &block->left, &table.top.dialect))
+		if (!record_read(&record, &block->left, &table->top.dialect))
 			block_refuse(block, record.problem_at, "%s", record.problem);
 		else if (record.text.end == block->left.end)
 			block_refuse(block, record.text.at, "a record is over %d MiB long",
@@ -60,8 +61,9 @@ static void split_quoted(struct block *block)
 /* In a table of one column, an empty line is a row with an empty cell. */
 static void drop_empty_lines(struct block *block)
 {
+	const struct table *const table = &block->source->parser->table;
 	struct psort_slice *const rows = (void *)block->rows.data;
-	const int separator = table.top.dialect.separator;
+	const int separator = table->top.dialect.separator;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < block->count; i++) {
@@ -71,15 +73,16 @@ static void drop_empty_lines(struct block *block)
 		while (at < line.end && *at != separator && (alphabet.blank[*at] || *at == '\r'))
 			at++;
 		rows[kept] = rows[i];
-		kept += at < line.end || table.top.dialect.cells == 1;
+		kept += at < line.end || table->top.dialect.cells == 1;
 	}
 	block->count = kept;
 }
 
 static void parse(struct block *block)
 {
+	const struct table *const table = &block->source->parser->table;
 	enum { LOOKED_AT_BYTES = 32 << 10 };
-	const size_t bytes = options.key_count * sizeof(int64_t);
+	const size_t bytes = table->keys.options->key_count * sizeof(int64_t);
 	struct span plain = { block->left.at,
 			      block->left.at + least(span_length(block->left), LOOKED_AT_BYTES) };
 
@@ -87,7 +90,7 @@ static void parse(struct block *block)
 		memset(bytes_room(&block->surpluses, bytes), 0, bytes);
 		block->surpluses.used = bytes;
 	}
-	if (table.top.dialect.quoting != NO_QUOTES)
+	if (table->top.dialect.quoting != NO_QUOTES)
 		plain.end = span_find(plain, '"');
 	plain.end = span_after_last(plain, block->source->line_end);
 	block->count = 0;
@@ -105,15 +108,22 @@ static void leave(struct block *block)
 	const int64_t *const surpluses = (const void *)block->surpluses.data;
 
 	table_check_in(NULL);
-	for (size_t k = 0; block->surpluses.used && table.keys.count && k < options.key_count; k++)
-		table.keys.columns[table.keys.starts[k]].surplus += surpluses[k];
+	if (!block->surpluses.used)
+		return;
+
+	const struct key_columns *const keys = &block->source->parser->table.keys;
+
+	for (size_t k = 0; keys->count && k < keys->options->key_count; k++)
+		keys->columns[keys->starts[k]].surplus += surpluses[k];
 	block->surpluses.used = 0;
 }
 
-static const char *finish(void)
+static const char *finish(const struct parser *parser)
 {
-	for (size_t i = 0; i < table.keys.count; i++)
-		column_judge(&table.keys.columns[i]);
+	const struct table *const table = &parser->table;
+
+	for (size_t i = 0; i < table->keys.count; i++)
+		column_judge(&table->keys.columns[i]);
 	return "";
 }
 

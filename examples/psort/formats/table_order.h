@@ -4,7 +4,7 @@
 
 #include "formats/format.h"
 
-void order_table(struct psort_order *order);
+void order_table(struct parser *parser, struct psort_order *order);
 /*
  * Cutting a record into cells is most of the cost of reading it, and its key needs them too. So a
  * record is checked when its key is first made. This says which block the thread has in hand, or

@@ -2,7 +2,6 @@
 #include "io/compressed.h"
 
 #include "cli/bytes.h"
-#include "cli/options.h"
 
 /* In a magic number, '?' stands for any byte. */
 static bool starts_with(const char *bytes, size_t length, const char *magic)
@@ -40,7 +39,7 @@ const char *compression_named(const char *path)
 		const char *program;
 		const char *suffix;
 	} kinds[] = { { "gzip", ".gz" }, { "zstd", ".zst" }, { "xz", ".xz" }, { "bzip2", ".bz2" } };
-	const char *const suffix = options.as_sort ? NULL : strrchr(path, '.');
+	const char *const suffix = strrchr(path, '.');
 
 	for (size_t i = 0; suffix && i < COUNT(kinds); i++)
 		if (strcmp(suffix, kinds[i].suffix) == 0)

@@ -9,7 +9,7 @@ enum { MAGIC_MAX_BYTES = 10 };
 
 /* The program whose magic number starts these bytes, or NULL. */
 const char *compression_of(const char *bytes, size_t length);
-/* The program that the end of this name calls for, or NULL. Under the name sort there is none. */
+/* The program that the end of this name calls for, or NULL. */
 const char *compression_named(const char *path);
 
 #endif

@@ -26,7 +26,7 @@ static _Noreturn void fail(const struct input *input)
 	die("cannot read %s: %s", input->name, strerror(errno));
 }
 
-struct input input_at(const char *path)
+struct input input_at(const char *path, bool may_unpack)
 {
 	struct input input = { .path = path };
 	struct stat status;
@@ -37,7 +37,8 @@ struct input input_at(const char *path)
 		fail(&input);
 	input.device = status.st_dev;
 	input.inode = status.st_ino;
-	input.decompressor = (struct program){ .name = compression_named(path), .file_name = path };
+	input.decompressor = (struct program){ .name = may_unpack ? compression_named(path) : NULL,
+					       .file_name = path };
 	input.is_plain_file = S_ISREG(status.st_mode) && !input.decompressor.name;
 	input.size = input.is_plain_file ? (uint64_t)status.st_size : 0;
 	return input;

@@ -30,8 +30,11 @@ struct input {
 	bool ends_after_kept;
 };
 
-/* Checks that the file can be read, without opening it. The path "-" is standard input. */
-struct input input_at(const char *path);
+/*
+ * Checks that the file can be read, without opening it. The path "-" is standard input. Without
+ * may_unpack, a name does not make a file a compressed one.
+ */
+struct input input_at(const char *path, bool may_unpack);
 /* Reading does this too. */
 void input_open(struct input *input);
 /* Appends up to so many bytes, and returns their number, which is 0 at the end. */

@@ -150,9 +150,10 @@ void output_open(struct output *output, const struct output_options *wanted)
 	errno = EBADF;
 	if ((fcntl(output->fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		fail(output);
-	output->compressor = (struct program){ .name = path ? compression_named(path) : NULL,
-					       .file_name = path,
-					       .writes_file = true };
+	output->compressor =
+		(struct program){ .name = path && wanted->may_pack ? compression_named(path) : NULL,
+				  .file_name = path,
+				  .writes_file = true };
 	if (output->compressor.name)
 		program_start(&output->compressor, "-c", output->fd);
 }

@@ -25,9 +25,10 @@ struct output_options {
 	/* Whether a descriptor is a file that has yet to be read. */
 	bool (*is_input)(const void *context, int fd);
 	const void *context;
+	bool may_pack; /* the file is compressed if its name says so */
 };
 
-/* A regular file stays as it is until output_commit. It is compressed if its name says so. */
+/* A regular file stays as it is until output_commit. */
 void output_open(struct output *output, const struct output_options *wanted);
 void output_write(const struct output *output, const void *data, size_t bytes);
 void output_commit(struct output *output);

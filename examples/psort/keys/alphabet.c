@@ -51,6 +51,7 @@ bool alphabet_start(bool from_environment)
 	int blanks = 0;
 
 	alphabet.collates = strcmp(collation, "C") != 0 && strcmp(collation, "POSIX") != 0;
+	alphabet.from_environment = from_environment;
 	alphabet.decimal_point = single_byte(localeconv()->decimal_point, '.');
 	alphabet.thousands_separator = single_byte(localeconv()->thousands_sep, -1);
 	for (int byte = 0; byte < 256; byte++) {

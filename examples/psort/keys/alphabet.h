@@ -7,6 +7,7 @@
 enum { MONTHS = 12, MONTH_MAX_BYTES = 64 };
 
 struct alphabet {
+	bool from_environment;
 	bool collates; /* text does not order as its bytes do */
 	int decimal_point;
 	int thousands_separator; /* -1 if there is none of one byte */

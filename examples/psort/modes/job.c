@@ -85,7 +85,7 @@ void job_start(struct job *job, enum row_kind row_kind)
 	wanted.observe_context = job;
 	job_need(job, psort_driver_new(&job->driver, &wanted));
 	inputs_preview(&job->inputs);
-	job->inputs.format->describe(&job->order);
+	job->inputs.format->describe(&job->inputs.parser, &job->order);
 	job->row_kind = row_kind;
 	job->row_size = row_kind == COUNTED_ROWS ? sizeof(struct counted_row) :
 			row_kind == MERGED_ROWS	 ? sizeof(struct merged_row) :
@@ -95,7 +95,7 @@ void job_start(struct job *job, enum row_kind row_kind)
 
 const char *job_end_input(const struct job *job)
 {
-	return job->inputs.format->finish ? job->inputs.format->finish() : "";
+	return job->inputs.format->finish ? job->inputs.format->finish(&job->inputs.parser) : "";
 }
 
 void job_free(struct job *job)

@@ -102,11 +102,12 @@ static void put_row(const struct writer *writer, struct bytes *text, const void 
 
 	if (count && writer->job->options->format == TABLE) {
 		const bool has_cr = span_length(line) && line.end[-1] == '\r';
-		const size_t separators = table_pad(&line);
+		const struct table *const table = &writer->job->inputs.parser.table;
+		const size_t separators = table_pad(table, &line);
 
 		put_text(writer, text, line);
 		for (size_t i = 0; i < separators; i++)
-			bytes_put(text, table_separator());
+			bytes_put(text, table_separator(table));
 		put_count(text, count, 0);
 		bytes_add(text, "\r", has_cr);
 	} else {
@@ -163,7 +164,7 @@ static int emit(const struct psort_batch *batch, unsigned index, void *context)
 	struct writer *const writer = context;
 	struct lane *const lane = &writer->lanes[index];
 
-	header_write();
+	header_write(&writer->job->inputs.parser.header);
 	for (size_t i = lane->done; i < batch->count; i++)
 		if (!writer->drops_ties || !is_dropped(writer, row_of(writer, batch, i)))
 			put_row(writer, &lane->text, row_of(writer, batch, i));
@@ -177,8 +178,9 @@ void write_rows(struct job *job)
 	const unsigned count = psort_stream_lanes(job->stream);
 	struct writer writer = { job,
 				 aligned_alloc(_Alignof(struct lane), count * sizeof(struct lane)),
-				 job->options->format == TABLE ? table.top.dialect.line_end :
-								 job->options->terminator,
+				 job->options->format == TABLE ?
+					 job->inputs.parser.table.top.dialect.line_end :
+					 job->options->terminator,
 				 job->row_kind == MERGED_ROWS && job->options->unique,
 				 { &job->order },
 				 job->options->limit };
@@ -194,7 +196,7 @@ void write_rows(struct job *job)
 
 		job_need(job, writer.rows_left ? err : 0);
 	}
-	header_write();
+	header_write(&job->inputs.parser.header);
 	for (unsigned i = 0; i < count; i++)
 		free(writer.lanes[i].text.data);
 	free(writer.lanes);

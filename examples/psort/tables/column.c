@@ -1,7 +1,6 @@
 /* Chooses how to read a column, and checks that choice against all of its cells. */
 #include "tables/column.h"
 
-#include "cli/options.h"
 #include "cli/report.h"
 #include "keys/alphabet.h"
 
@@ -44,9 +43,9 @@ enum kind tally_kind(const struct tally *tally)
 	return 2 * tally->dates > tally->cells ? DATES : TEXTS;
 }
 
-static enum kind kind_of_letters(const struct keydef *key)
+static enum kind kind_of_letters(const struct options *options, const struct keydef *key)
 {
-	if (!key->name && !options.syntax)
+	if (!key->name && !options->syntax)
 		return SORT_FIELDS;
 	if (key->flags & ANY_NUMBER)
 		return NUMBERS;
@@ -55,9 +54,11 @@ static enum kind kind_of_letters(const struct keydef *key)
 	return key->flags & ~(unsigned)REVERSE ? TEXTS : UNDECIDED;
 }
 
-void column_start(struct column *column, const struct keydef *key, size_t index, int separator)
+void column_start(const struct options *options, struct column *column, const struct keydef *key,
+		  size_t index, int separator)
 {
-	*column = (struct column){ key, index, separator, .kind = kind_of_letters(key) };
+	*column = (struct column){ options, key, index, separator,
+				   .kind = kind_of_letters(options, key) };
 	column->inferred = column->kind == UNDECIDED;
 	for (size_t clue = 0; clue < COUNT(column->first); clue++)
 		column->first[clue].block = UINT64_MAX;
@@ -108,9 +109,10 @@ void column_preview(struct column *column, struct span cell, struct bytes *spare
 		column->kind = tally_kind(&column->tally);
 }
 
-static bool sense_is_given(enum kind kind)
+static bool sense_is_given(const struct column *column, enum kind kind)
 {
-	return kind == DATES ? options.date_order != ORDER_NOT_GIVEN : options.locale;
+	return kind == DATES ? column->options->date_order != ORDER_NOT_GIVEN :
+			       column->options->locale;
 }
 
 /*
@@ -119,7 +121,7 @@ static bool sense_is_given(enum kind kind)
  */
 static unsigned doubts_of(const struct column *column, enum kind kind)
 {
-	if (sense_is_given(kind) || (kind == NUMBERS && column->separator == ','))
+	if (sense_is_given(column, kind) || (kind == NUMBERS && column->separator == ','))
 		return 0;
 	return 1U << DOUBTFUL | (kind == NUMBERS && column->separator == ';' ? 1U << LEANING : 0);
 }
@@ -143,7 +145,7 @@ bool column_wants_more(const struct column *column, uint64_t records)
 	if ((kind != NUMBERS && kind != DATES) || clues & PROOFS)
 		return false;
 	return records < USUAL_RECORDS || clues & doubts_of(column, kind) ||
-	       (clues & 1U << SAME_EITHER_WAY && !sense_is_given(kind));
+	       (clues & 1U << SAME_EITHER_WAY && !sense_is_given(column, kind));
 }
 
 void column_decide(struct column *column)
@@ -157,12 +159,13 @@ void column_decide(struct column *column)
 	const unsigned proofs = clues_of(column, column->kind) & PROOFS;
 	bool second;
 
-	if (column->kind == DATES && sense_is_given(DATES))
-		second = options.date_order == MONTH_FIRST;
+	if (column->kind == DATES && sense_is_given(column, DATES))
+		second = column->options->date_order == MONTH_FIRST;
 	else if (proofs || column->kind != NUMBERS)
 		second = proofs == 1U << ONLY_COMMA_OR_MONTH;
 	else
-		second = options.locale ? alphabet.decimal_point == ',' : column->separator == ';';
+		second = column->options->locale ? alphabet.decimal_point == ',' :
+						   column->separator == ';';
 	column->sense = second ? COMMA_OR_MONTH : POINT_OR_DAY;
 }
 
@@ -210,7 +213,7 @@ static void judge_sense(const struct column *column)
 	const char *const cure = dates ? "; give --dates=dmy or --dates=mdy" :
 					 "; give --locale, with LC_ALL set to the file's locale";
 
-	if (other && dates && sense_is_given(DATES))
+	if (other && dates && sense_is_given(column, DATES))
 		complain(column, true, other, "is not in the order that --dates gives", "");
 	else if (other && own)
 		complain(column, true, other,

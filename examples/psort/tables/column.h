@@ -8,7 +8,7 @@
 #ifndef COMMAND_COLUMN_H
 #define COMMAND_COLUMN_H
 
-#include "cli/keydef.h"
+#include "cli/options.h"
 #include "tables/value.h"
 
 #include <stdatomic.h>
@@ -40,6 +40,7 @@ struct sighting {
 };
 
 struct column {
+	const struct options *options;
 	const struct keydef *key;
 	size_t index;  /* from 0 */
 	int separator; /* of the table */
@@ -54,7 +55,8 @@ struct column {
 	_Atomic int64_t surplus; /* of the cells that fit a key's letter over those that do not */
 };
 
-void column_start(struct column *column, const struct keydef *key, size_t index, int separator);
+void column_start(const struct options *options, struct column *column, const struct keydef *key,
+		  size_t index, int separator);
 /* The characters of the cell that the key takes. */
 struct span column_part(const struct column *column, struct span cell);
 /* As the readers of value.h, by the column's kind and sense. */

@@ -3,7 +3,6 @@
  * one are its second in UTC, and then the digits of the fraction. A date without an offset is taken
  * to be in UTC, and a part that it lacks to be the least.
  */
-#include "cli/options.h"
 #include "tables/scan.h"
 #include "tables/value.h"
 
@@ -106,7 +105,7 @@ static int take_month(struct span *text)
 	const struct span all = *text;
 	int found = 0;
 
-	for (int i = 0; options.locale && i < 2 * MONTHS; i++) {
+	for (int i = 0; alphabet.from_environment && i < 2 * MONTHS; i++) {
 		const unsigned char *const end = after_name(
 			all, i < MONTHS ? alphabet.months[i] : alphabet.full_months[i - MONTHS]);
 

@@ -10,37 +10,38 @@
  */
 #include "tables/key.h"
 
-#include "cli/options.h"
 #include "keys/fields.h"
 
 #include <psort/order.h>
 
 enum { LAST_RESORT_END = 1, LAST_RESORT_CELL };
 
-static size_t last_column(const struct keydef *key, size_t width)
+static size_t last_column(const struct options *options, const struct keydef *key, size_t width)
 {
-	if (!options.syntax || key->flags & (ANY_NUMBER | MONTH | DATE))
+	if (!options->syntax || key->flags & (ANY_NUMBER | MONTH | DATE))
 		return key->first_field;
 	return greatest(key->first_field, least(key->last_field, width - 1));
 }
 
-void key_columns_start(struct key_columns *all, size_t width, int separator)
+void key_columns_start(const struct options *options, struct key_columns *all, size_t width,
+		       int separator)
 {
-	*all = (struct key_columns){ .starts = resize(NULL, options.key_count + 1, sizeof(size_t)),
+	*all = (struct key_columns){ .options = options,
+				     .starts = resize(NULL, options->key_count + 1, sizeof(size_t)),
 				     .width = width,
 				     .spelled =
 					     memset(resize(NULL, width, sizeof(bool)), 0, width) };
-	for (size_t k = 0; k < options.key_count; k++) {
-		const struct keydef *const key = &options.keys[k];
-		const size_t more = last_column(key, width) - key->first_field + 1;
+	for (size_t k = 0; k < options->key_count; k++) {
+		const struct keydef *const key = &options->keys[k];
+		const size_t more = last_column(options, key, width) - key->first_field + 1;
 
 		all->starts[k] = all->count;
 		all->columns = resize(all->columns, all->count + more, sizeof *all->columns);
 		for (size_t i = 0; i < more; i++)
-			column_start(&all->columns[all->count++], key, key->first_field + i,
-				     separator);
+			column_start(options, &all->columns[all->count++], key,
+				     key->first_field + i, separator);
 	}
-	all->starts[options.key_count] = all->count;
+	all->starts[options->key_count] = all->count;
 }
 
 void key_columns_decide(struct key_columns *all)
@@ -54,6 +55,13 @@ void key_columns_decide(struct key_columns *all)
 		    !key->skipped && !key->kept)
 			all->spelled[column->index] = true;
 	}
+}
+
+void key_columns_free(struct key_columns *all)
+{
+	free(all->columns);
+	free(all->starts);
+	free(all->spelled);
 }
 
 static inline void put_text(struct key_maker *maker, struct span text, unsigned flags)
@@ -131,7 +139,7 @@ static bool put_value_cell(struct key_maker *maker, struct column *column, struc
 		reverse_bytes(maker->keys, first);
 	}
 	if (maker->surpluses)
-		maker->surpluses[column->key - options.keys] += clue == MISFIT ? -1 : 1;
+		maker->surpluses[column->key - column->options->keys] += clue == MISFIT ? -1 : 1;
 	if (clue != NO_CLUE &&
 	    maker->block < atomic_load_explicit(&column->first[clue].block, memory_order_relaxed))
 		maker->note(maker, column, clue, value);
@@ -175,7 +183,7 @@ static void put_key(struct key_maker *maker, const struct record *record, size_t
 /* The last resort is the cells too, so that neither quotes nor separators change the order. */
 static void put_last_resort(struct key_maker *maker, const struct record *record)
 {
-	const unsigned reverse = options.flags & REVERSE;
+	const unsigned reverse = maker->all->options->flags & REVERSE;
 	/* Where bytes alone decide, in ascending order, the shorter key is first by itself. */
 	const bool marked = reverse || alphabet.collates;
 	size_t count = record->count;
@@ -195,9 +203,10 @@ static void put_last_resort(struct key_maker *maker, const struct record *record
 
 void key_make(struct key_maker *maker, const struct record *record)
 {
+	const struct options *const options = maker->all->options;
 	const struct key_columns *const all = maker->all;
 
-	for (size_t k = 0; k < options.key_count; k++) {
+	for (size_t k = 0; k < options->key_count; k++) {
 		const struct column *const first = &all->columns[all->starts[k]];
 
 		if (first->kind == SORT_FIELDS)
@@ -207,14 +216,14 @@ void key_make(struct key_maker *maker, const struct record *record)
 			put_key(maker, record, k, false);
 	}
 	/* Nobody asked for 007 to be 7, so -u must not drop one for the other. */
-	for (size_t k = 0; options.unique && k < options.key_count; k++) {
+	for (size_t k = 0; options->unique && k < options->key_count; k++) {
 		const struct column *const first = &all->columns[all->starts[k]];
 
 		if (first->inferred &&
 		    (first->kind != TEXTS || all->starts[k + 1] > all->starts[k] + 1))
 			put_key(maker, record, k, true);
 	}
-	if (!options.stable)
+	if (!options->stable)
 		put_last_resort(maker, record);
 	bytes_free(&maker->cell);
 }

@@ -11,6 +11,7 @@ enum { HAS_TEXT = 1, OTHER_TEXT = 256 - VALUE_LEAST + 1, MISSING, NO_MORE_CELLS 
 
 /* The columns of all keys, in the keys' order. A key of several columns takes each in turn. */
 struct key_columns {
+	const struct options *options;
 	struct column *columns;
 	size_t count;
 	size_t *starts; /* of each key's columns, and their end */
@@ -19,8 +20,10 @@ struct key_columns {
 };
 
 /* The keys must have found their names, and lie in a table of that width. */
-void key_columns_start(struct key_columns *all, size_t width, int separator);
+void key_columns_start(const struct options *options, struct key_columns *all, size_t width,
+		       int separator);
 void key_columns_decide(struct key_columns *all);
+void key_columns_free(struct key_columns *all);
 
 /* What one thread needs to make keys. */
 struct key_maker {

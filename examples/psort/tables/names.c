@@ -1,7 +1,6 @@
 /* Finds columns by their names. */
 #include "tables/names.h"
 
-#include "cli/options.h"
 #include "cli/report.h"
 #include "keys/alphabet.h"
 
@@ -79,10 +78,10 @@ bool names_equal(const struct names *a, const struct names *b)
 }
 
 /* A position such as 2024 may be meant as a name. */
-static void prefer_name(const struct names *names, struct keydef *key, const char *file,
-			uint64_t line)
+static void prefer_name(const struct options *options, const struct names *names,
+			struct keydef *key, const char *file, uint64_t line)
 {
-	const struct keydef named = { .flags = options.flags,
+	const struct keydef named = { .flags = options->flags,
 				      .name = key->text,
 				      .name_length = strlen(key->text) };
 	size_t column;
@@ -96,11 +95,12 @@ static void prefer_name(const struct names *names, struct keydef *key, const cha
 	*key = named;
 }
 
-const struct keydef *names_lack(const struct names *names)
+const struct keydef *names_lack(const struct options *options, const struct names *names)
 {
 	size_t column;
 
-	for (const struct keydef *key = options.keys; key < options.keys + options.key_count; key++)
+	for (const struct keydef *key = options->keys; key < options->keys + options->key_count;
+	     key++)
 		if (key->name && !names_find(names, key, &column))
 			return key;
 	return NULL;
@@ -120,11 +120,12 @@ static _Noreturn void refuse(const struct names *names, const struct keydef *key
 	    (int)key->name_length, key->name, list);
 }
 
-void names_resolve(const struct names *names, const char *file, uint64_t line)
+void names_resolve(const struct options *options, const struct names *names, const char *file,
+		   uint64_t line)
 {
-	for (struct keydef *key = options.keys; key < options.keys + options.key_count; key++) {
+	for (struct keydef *key = options->keys; key < options->keys + options->key_count; key++) {
 		if (key->text)
-			prefer_name(names, key, file, line);
+			prefer_name(options, names, key, file, line);
 
 		const size_t found = key->name ? names_find(names, key, &key->first_field) : 1;
 

@@ -3,7 +3,7 @@
 #define COMMAND_NAMES_H
 
 #include "cli/bytes.h"
-#include "cli/keydef.h"
+#include "cli/options.h"
 
 /* Starts zeroed. */
 struct names {
@@ -18,8 +18,9 @@ size_t names_find(const struct names *names, const struct keydef *key, size_t *c
 bool names_equal(const struct names *a, const struct names *b);
 
 /* The first key with a name that none of these is, or NULL. */
-const struct keydef *names_lack(const struct names *names);
+const struct keydef *names_lack(const struct options *options, const struct names *names);
 /* Gives each key that has a name its column, or ends the process. */
-void names_resolve(const struct names *names, const char *file, uint64_t line);
+void names_resolve(const struct options *options, const struct names *names, const char *file,
+		   uint64_t line);
 
 #endif

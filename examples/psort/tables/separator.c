@@ -1,18 +1,17 @@
 /* Tries each usual separator on a table's first records. */
 #include "tables/separator.h"
 
-#include "cli/options.h"
 #include "cli/report.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-unsigned char line_end_of(struct span text)
+unsigned char line_end_of(const struct options *options, struct span text)
 {
 	const bool has_lf = span_find(text, '\n') < text.end;
 	bool quoted = false;
 
-	for (; options.terminator && text.at < text.end; text.at++) {
+	for (; options->terminator && text.at < text.end; text.at++) {
 		quoted ^= has_lf && *text.at == '"';
 		if (*text.at == '\n' && (!quoted || span_find(text, '\r') == text.end))
 			break;
@@ -22,7 +21,7 @@ unsigned char line_end_of(struct span text)
 			text.at++;
 		return text.at < text.end && *text.at == '\n' ? '\n' : '\r';
 	}
-	return options.terminator;
+	return options->terminator;
 }
 
 const char *separator_name(int separator, char room[static 8])
@@ -33,11 +32,12 @@ const char *separator_name(int separator, char room[static 8])
 	return room;
 }
 
-static struct dialect dialect_of(int separator, unsigned char line_end)
+static struct dialect dialect_of(const struct options *options, int separator,
+				 unsigned char line_end)
 {
-	const bool strict = separator != '\t' && (options.syntax == CSV || options.separator < 0);
+	const bool strict = separator != '\t' && (options->syntax == CSV || options->separator < 0);
 
-	if (options.syntax == TSV || separator == BLANKS)
+	if (options->syntax == TSV || separator == BLANKS)
 		return (struct dialect){ separator, NO_QUOTES, line_end };
 	return (struct dialect){ separator, strict ? QUOTES : QUOTES_IF_NEEDED, line_end };
 }
@@ -71,16 +71,17 @@ static void refuse_rival(const struct top *best, const struct top *rival, const 
 static const int usual[] = { ',', ';', '\t', '|' };
 
 /* A record ends at the latest place where any separator would have it end. */
-const unsigned char *title_skip(struct opening *opening, struct span text, unsigned char line_end)
+const unsigned char *title_skip(const struct options *options, struct opening *opening,
+				struct span text, unsigned char line_end)
 {
-	const int stated = options.separator >= 0 ? options.separator : opening->separator;
+	const int stated = options->separator >= 0 ? options->separator : opening->separator;
 	const size_t count = stated >= 0 ? 1 : COUNT(usual);
 	const unsigned char *whole = text.end;
 	struct dialect dialects[COUNT(usual)];
 	struct record record = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		dialects[i] = dialect_of(stated >= 0 ? stated : usual[i], line_end);
+		dialects[i] = dialect_of(options, stated >= 0 ? stated : usual[i], line_end);
 
 		const unsigned char *const end = records_end(text, &dialects[i]);
 
@@ -103,25 +104,26 @@ const unsigned char *title_skip(struct opening *opening, struct span text, unsig
 	return text.at;
 }
 
-void top_choose(struct top *top, const struct opening *opening, struct span text,
-		unsigned char line_end, const struct top *earlier, const char *file)
+void top_choose(const struct options *options, struct top *top, const struct opening *opening,
+		struct span text, unsigned char line_end, const struct top *earlier,
+		const char *file)
 {
-	const int stated = options.separator >= 0 ? options.separator : opening->separator;
+	const int stated = options->separator >= 0 ? options->separator : opening->separator;
 	const struct names *const known = earlier && earlier->header ? &earlier->names : NULL;
 	const size_t count = stated >= 0 ? 1 : COUNT(usual);
 	struct top tops[COUNT(usual) + 1] = { 0 }, *best = tops;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct dialect dialect =
-			dialect_of(stated >= 0 ? stated : usual[i], line_end);
+			dialect_of(options, stated >= 0 ? stated : usual[i], line_end);
 
-		top_find(&tops[i], opening, text, &dialect, known);
+		top_find(options, &tops[i], opening, text, &dialect, known);
 		best = is_better(&tops[i], best, earlier) ? &tops[i] : best;
 	}
-	if (best->lacks_names && stated < 0 && !options.syntax) {
-		const struct dialect dialect = dialect_of(BLANKS, line_end);
+	if (best->lacks_names && stated < 0 && !options->syntax) {
+		const struct dialect dialect = dialect_of(options, BLANKS, line_end);
 
-		top_find(&tops[count], opening, text, &dialect, known);
+		top_find(options, &tops[count], opening, text, &dialect, known);
 		best = !tops[count].lacks_names || best->fit <= ONE_COLUMN ? &tops[count] : best;
 	}
 	for (size_t i = 0; i < count && !earlier && !best->lacks_names; i++)

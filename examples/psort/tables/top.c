@@ -1,7 +1,6 @@
 /* Finds a table's header under one dialect, and says how well that dialect fits the rows. */
 #include "tables/top.h"
 
-#include "cli/options.h"
 #include "tables/scan.h"
 
 #include <stdlib.h>
@@ -16,19 +15,19 @@ static int stated_separator(struct span line)
 		       -1;
 }
 
-struct opening opening_find(struct span text, unsigned char line_end)
+struct opening opening_find(const struct options *options, struct span text, unsigned char line_end)
 {
 	struct opening opening = {
-		{ text.at, text.at }, text.at, -1, greatest(options.header_lines, 1) - 1
+		{ text.at, text.at }, text.at, -1, greatest(options->header_lines, 1) - 1
 	};
 
 	for (const unsigned char *const start = text.at; text.at < text.end;) {
 		const struct span line = { text.at, span_find(text, line_end) };
 
 		text.at = line.end + (line.end < text.end);
-		if (line.at == start && options.format == TABLE && stated_separator(line) >= 0)
+		if (line.at == start && options->format == TABLE && stated_separator(line) >= 0)
 			opening.separator = stated_separator(line);
-		else if (options.comment && span_starts_with(line, options.comment))
+		else if (options->comment && span_starts_with(line, options->comment))
 			opening.comment = line;
 		else if (span_length(line) > (span_starts_with(line, "\r") ? 1 : 0))
 			break;
@@ -39,10 +38,10 @@ struct opening opening_find(struct span text, unsigned char line_end)
 	return opening;
 }
 
-static bool keys_have_names(void)
+static bool keys_have_names(const struct options *options)
 {
-	for (size_t k = 0; k < options.key_count; k++)
-		if (options.keys[k].name)
+	for (size_t k = 0; k < options->key_count; k++)
+		if (options->keys[k].name)
 			return true;
 	return false;
 }
@@ -56,14 +55,14 @@ static size_t record_count(const struct record *record)
  * The first record that has the keys' names, or the sample's count. A title may have them too, so a
  * record gives way to a fuller one.
  */
-static size_t find_by_names(const struct sample *sample)
+static size_t find_by_names(const struct options *options, const struct sample *sample)
 {
 	struct names names = { 0 };
 	size_t found = sample->count, filled = 0, votes;
 
 	for (size_t i = 0; i < sample->count; i++) {
 		record_names(&sample->records[i], &names);
-		if (names.count <= filled || names_lack(&names))
+		if (names.count <= filled || names_lack(options, &names))
 			continue;
 
 		const struct sample below = sample_from(sample, i + 1);
@@ -102,17 +101,17 @@ static size_t find_by_cells(const struct sample *sample)
 }
 
 /* Whether the last comment names the columns. If so, the record is its text after the prefix. */
-static bool read_comment(struct record *record, struct span comment, const struct dialect *dialect,
-			 struct names *names)
+static bool read_comment(const struct options *options, struct record *record, struct span comment,
+			 const struct dialect *dialect, struct names *names)
 {
 	for (int bare = 1; bare >= 0 && span_length(comment); bare--) {
-		struct span text = { comment.at + (bare ? strlen(options.comment) : 0),
+		struct span text = { comment.at + (bare ? strlen(options->comment) : 0),
 				     comment.end };
 
 		if (!record_read(record, &text, dialect))
 			continue;
 		record_names(record, names);
-		if (!names_lack(names))
+		if (!names_lack(options, names))
 			return true;
 	}
 	return false;
@@ -175,16 +174,17 @@ static void describe(struct top *top, const struct record *first, const struct s
 }
 
 /* Returns the index of the header, or else 0. */
-static size_t choose_header(struct top *top, const struct sample *sample, const struct names *known)
+static size_t choose_header(const struct options *options, struct top *top,
+			    const struct sample *sample, const struct names *known)
 {
 	size_t index = sample->count;
 
-	if (top->lacks_names && (index = find_by_names(sample)) < sample->count) {
+	if (top->lacks_names && (index = find_by_names(options, sample)) < sample->count) {
 		top->lacks_names = false;
 		top->header = HEADER_BY_NAMES;
 		return index;
 	}
-	if (options.header_given && !options.header_lines)
+	if (options->header_given && !options->header_lines)
 		return 0;
 	for (size_t i = 0; known && i < least(sample->count, SAMPLE_MIN_RECORDS); i++) {
 		record_names(&sample->records[i], &top->names);
@@ -193,21 +193,21 @@ static size_t choose_header(struct top *top, const struct sample *sample, const 
 	top->names.count = 0;
 	if (index == sample->count)
 		index = find_by_cells(sample);
-	top->header = index < sample->count		       ? HEADER_BY_CELLS :
-		      options.header_lines || top->lacks_names ? HEADER_BY_OPTION :
-								 NO_HEADER;
-	if (!index && options.header_lines)
+	top->header = index < sample->count			? HEADER_BY_CELLS :
+		      options->header_lines || top->lacks_names ? HEADER_BY_OPTION :
+								  NO_HEADER;
+	if (!index && options->header_lines)
 		top->header = HEADER_BY_OPTION;
 	return index < sample->count ? index : 0;
 }
 
-void top_find(struct top *top, const struct opening *opening, struct span text,
-	      const struct dialect *dialect, const struct names *known)
+void top_find(const struct options *options, struct top *top, const struct opening *opening,
+	      struct span text, const struct dialect *dialect, const struct names *known)
 {
 	struct record record = { 0 };
 	struct sample sample;
 
-	*top = (struct top){ .dialect = *dialect, .lacks_names = keys_have_names() };
+	*top = (struct top){ .dialect = *dialect, .lacks_names = keys_have_names(options) };
 	for (size_t i = 0; i < opening->title_records && text.at < text.end; i++)
 		if (!record_read(&record, &text, dialect))
 			text.at = span_find(text, dialect->line_end) +
@@ -216,11 +216,11 @@ void top_find(struct top *top, const struct opening *opening, struct span text,
 	top->rows = text.at;
 	sample_read(&sample, text, dialect);
 
-	const size_t index = sample.count ? choose_header(top, &sample, known) : 0;
+	const size_t index = sample.count ? choose_header(options, top, &sample, known) : 0;
 	const bool named_at_once = top->header == HEADER_BY_NAMES && !index;
 
-	if (keys_have_names() && !named_at_once &&
-	    read_comment(&record, opening->comment, dialect, &top->names)) {
+	if (keys_have_names(options) && !named_at_once &&
+	    read_comment(options, &record, opening->comment, dialect, &top->names)) {
 		const struct sample rows = sample_from(&sample, 0);
 
 		top->lacks_names = false;

@@ -16,7 +16,8 @@ struct opening {
 };
 
 /* The text starts after any byte-order mark. */
-struct opening opening_find(struct span text, unsigned char line_end);
+struct opening opening_find(const struct options *options, struct span text,
+			    unsigned char line_end);
 
 /* How well a separator cuts the rows as it cuts the record above them, from worst to best. */
 enum fit {
@@ -45,7 +46,7 @@ struct top {
 };
 
 /* The text follows the opening. A record with the names of known, if any, is a header. */
-void top_find(struct top *top, const struct opening *opening, struct span text,
-	      const struct dialect *dialect, const struct names *known);
+void top_find(const struct options *options, struct top *top, const struct opening *opening,
+	      struct span text, const struct dialect *dialect, const struct names *known);
 
 #endif

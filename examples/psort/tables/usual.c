@@ -5,7 +5,6 @@
  */
 #include "tables/usual.h"
 
-#include "cli/options.h"
 #include "keys/short.h"
 
 enum { CELLS_MAX = 128 };
@@ -13,8 +12,8 @@ enum { CELLS_MAX = 128 };
 bool usual_serves(const struct key_columns *all, const struct dialect *dialect)
 {
 	bool serves = !alphabet.collates && dialect->separator != BLANKS && dialect->cells &&
-		      dialect->cells <= CELLS_MAX && all->count == options.key_count &&
-		      (options.stable || !(options.flags & REVERSE));
+		      dialect->cells <= CELLS_MAX && all->count == all->options->key_count &&
+		      (all->options->stable || !(all->options->flags & REVERSE));
 
 	for (size_t k = 0; serves && k < all->count; k++) {
 		const struct column *const column = &all->columns[k];
@@ -23,7 +22,7 @@ bool usual_serves(const struct key_columns *all, const struct dialect *dialect)
 		serves = (column->kind == TEXTS || column->kind == NUMBERS) && !key->skipped &&
 			 !key->kept && !(key->flags & ~(unsigned)(REVERSE | NUMERIC | TEXT)) &&
 			 column->index < dialect->cells &&
-			 !(options.unique && column->inferred && column->kind == NUMBERS);
+			 !(all->options->unique && column->inferred && column->kind == NUMBERS);
 	}
 	return serves;
 }
@@ -139,7 +138,7 @@ size_t usual_key(unsigned char *key, size_t room, struct span record, const stru
 		if (!to)
 			return 0;
 	}
-	if (!options.stable) {
+	if (!all->options->stable) {
 		size_t count = dialect->cells;
 
 		while (count && starts[count] == starts[count - 1] + 1)
