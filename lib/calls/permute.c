@@ -3,14 +3,13 @@
 
 #include "calls/site.h"
 #include "engine/state.h"
-#include "kernel/move.h"
 #include "order/check.h"
 
 #include <psort/sort.h>
 
 #include <errno.h>
 
-enum { GATHER_TASK_ROWS = 1 << 12, PREFETCH_ROWS = 24 };
+enum { GATHER_TASK_ROWS = 1 << 12 };
 
 int psort_permute(void *rows, size_t count, size_t row_size, const size_t *indices)
 {
@@ -63,23 +62,14 @@ static void check_task(void *context, unsigned lane, size_t task)
 				     job.indices[i], job.count));
 }
 
-PSI_INLINE void gather_rows(struct gathering job, size_t first, size_t end, size_t size)
-{
-	for (size_t i = first; i < end; i++) {
-		psi_prefetch_row(job.rows + job.indices[psi_min(i + PREFETCH_ROWS, end - 1)] * size,
-				 size);
-		psi_copy_row(job.out + i * size, job.rows + job.indices[i] * size, size);
-	}
-}
-
 static void gather_task(void *context, unsigned lane, size_t task)
 {
 	const struct gathering job = *(const struct gathering *)context;
 	const size_t first = task * GATHER_TASK_ROWS;
 
 	(void)lane;
-	PSI_FOR_ROW_SIZE(job.row_size, gather_rows, job, first,
-			 psi_min(job.index_count, first + GATHER_TASK_ROWS));
+	psi_gather_rows(job.out + first * job.row_size, job.rows, job.indices + first,
+			psi_min(job.index_count - first, GATHER_TASK_ROWS), job.row_size);
 }
 
 int psort_gather(void *out, const void *rows, size_t count, size_t row_size, const size_t *indices,

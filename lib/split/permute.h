@@ -11,4 +11,8 @@
 int psi_permute(const struct psi_context *context, void *rows, size_t count, size_t row_size,
 		const size_t *indices);
 
+/* Row i of to becomes row indices[i] of from, on the calling thread. They do not overlap. */
+void psi_gather_rows(void *to, const void *from, const size_t *indices, size_t count,
+		     size_t row_size);
+
 #endif

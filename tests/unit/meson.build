@@ -10,7 +10,7 @@ wrapped = {
 programs = {}
 foreach name : [
   'adversary', 'arguments', 'codecs', 'columns', 'comparators', 'computed', 'kernels', 'large',
-  'misuse', 'numbers', 'outliers', 'pairs', 'paths', 'properties', 'repeats', 'serial', 'stopping',
+  'misuse', 'numbers', 'outliers', 'pairs', 'paths', 'permute', 'properties', 'repeats', 'serial', 'stopping',
   'streams', 'stream_trials', 'strings', 'wide',
 ]
   programs += {name: executable('unit-' + name, name + '.c',
