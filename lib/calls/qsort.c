@@ -79,9 +79,7 @@ static void sort_through_heap(const struct psi_comparer *comparer, void *rows, s
 	const int saved = errno;
 	struct psi_buffer heap = { 0 };
 
-	if (bytes > SERIAL_STACK_BYTES)
-		psi_buffer_reserve(&heap, psi_plain_setting(PSORT_ONE_THREAD).context.allocator,
-				   bytes, 1);
+	psi_buffer_reserve(&heap, psi_plain_setting(PSORT_ONE_THREAD).context.allocator, bytes, 1);
 	*(volatile int *)&errno = saved; /* clang assumes that malloc leaves it alone */
 	psi_merge_in_place(comparer, rows, count, row_size, heap.data ? heap.data : stack,
 			   heap.data ? bytes : SERIAL_STACK_BYTES, NULL);
@@ -98,7 +96,11 @@ PSI_INLINE void sort_serially(void *rows, size_t count, size_t row_size,
 	if (row_size && row_size <= PSI_WITHIN_MAX_BYTES &&
 	    count <= sizeof stack / PSI_WITHIN_MAX_BYTES)
 		psi_merge_within(&comparer, rows, count, row_size, stack);
-	else if (!psi_array_check(rows, count, row_size))
+	else if (psi_array_check(rows, count, row_size))
+		return;
+	else if (psi_merge_spare_bytes(count, row_size) <= sizeof stack)
+		psi_merge_in_place(&comparer, rows, count, row_size, stack, sizeof stack, NULL);
+	else
 		sort_through_heap(&comparer, rows, count, row_size, stack);
 }
 

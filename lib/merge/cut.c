@@ -1,7 +1,11 @@
 /*
- * Takes rows from k runs a step at a time, always from the run whose step ends on the least row.
- * At most k steps of rows precede that row, so the step belongs to the cut while so many are still
- * wanted. Then the step is halved. In all that takes O(k log k log n) comparisons.
+ * Finds how many rows each of k sorted runs gives to the first rows of their merge, without merging
+ * them. Cuts at several ranks let each lane merge its own part of the output.
+ *
+ * Taking the least row again and again would cost as much as the merge. So rows are taken a step of
+ * many at a time, always from the run whose step ends on the least row, which a heap finds. At most
+ * k steps of rows precede that row, so the whole step belongs to the cut as long as k steps of rows
+ * are still wanted. Then the step is halved. In all that takes O(k log k log n) comparisons.
  */
 #include "merge/runs.h"
 
@@ -67,6 +71,7 @@ void psi_cut_runs(const struct psi_order *order, const struct psort_run *runs, s
 			sift_down(&cutter, at);
 		for (const size_t least = cutter.step > 1 ? run_count * cutter.step : 1;
 		     rank >= least;) {
+			PSI_ASSERT(cutter.heap_count && has_step(&cutter, *heap));
 			taken[*heap] += cutter.step;
 			rank -= cutter.step;
 			if (!has_step(&cutter, *heap))
@@ -85,6 +90,8 @@ void psi_mend_cut(const size_t *earlier, size_t *taken, size_t run_count)
 		taken[run] = psi_max(earlier[run], taken[run]);
 	}
 	for (size_t run = 0; excess; run++) {
+		PSI_ASSERT(run < run_count);
+
 		const size_t given_back = psi_min(excess, taken[run] - earlier[run]);
 
 		taken[run] -= given_back;

@@ -1,6 +1,12 @@
 /*
- * Merges two runs. Like lengths are merged from both ends at once, without branches. The rows of a
- * much shorter run are searched for in the longer, and what lies between them is copied.
+ * Merges two runs of any lengths into a third place.
+ *
+ * In a plain merge each comparison waits for the one before, and its branch is a coin toss. So runs
+ * of like lengths are merged from both ends at once, without branches, which keeps two comparisons
+ * in flight. Once one run is much shorter, each of its rows is searched for in the longer, and what
+ * lies between them is copied as a block.
+ *
+ * There is a copy of the merge for each common kind of number, with the comparison inlined.
  */
 #include "merge/runs.h"
 
@@ -9,9 +15,10 @@
 #include "order/field.h"
 #include "order/prepare.h"
 
-/* From this ratio of lengths on, searching wins. */
+/* From this ratio of lengths on, a search and a call to memcpy beat the steps that they save. */
 enum { SEARCH_MIN_RATIO = 16 };
 
+/* How far ahead the text behind a pointer is fetched, so that it arrives in time. */
 enum { PREFETCH_TEXT_ROWS = 8 };
 
 /* Constant in each copy of the merge. A number of no width means that comparer decides. */
@@ -20,7 +27,7 @@ struct kind {
 	size_t offset;
 	struct psi_comparer comparer;
 	size_t size;
-	bool far_text; /* a pointer at the offset leads to the first key's text */
+	bool far_text; /* a pointer at the offset leads to what is compared */
 };
 
 struct span {
@@ -44,6 +51,37 @@ PSI_INLINE void prefetch_texts(struct kind kind, const unsigned char *first,
 	__builtin_prefetch(psi_load_pointer(last - PREFETCH_TEXT_ROWS * kind.size + kind.offset));
 }
 
+/* Whether other goes before row in the merge. Ties go to row if its run is the first. */
+PSI_INLINE bool precedes(struct kind kind, const unsigned char *other, const unsigned char *row,
+			 bool row_first)
+{
+	return row_first ? after(kind, row, other) : !after(kind, other, row);
+}
+
+/* Strides through the run until it has passed row's place, and then bisects the last stride. */
+PSI_INLINE size_t count_preceding(struct kind kind, const unsigned char *row, bool row_first,
+				  const unsigned char *run, size_t run_count, size_t stride)
+{
+	size_t count = 0;
+
+	PSI_ASSERT(stride > 0);
+	while (count + stride <= run_count &&
+	       precedes(kind, run + (count + stride - 1) * kind.size, row, row_first))
+		count += stride;
+	for (size_t open = psi_min(stride, run_count - count + 1); open > 1; open -= open / 2)
+		count +=
+			open / 2 & -(size_t)precedes(kind, run + (count + open / 2 - 1) * kind.size,
+						     row, row_first);
+	return count;
+}
+
+size_t psi_count_preceding(const struct psi_comparer *comparer, size_t row_size, const void *row,
+			   bool row_first, const void *run, size_t run_count, size_t stride)
+{
+	return count_preceding((struct kind){ .comparer = *comparer, .size = row_size }, row,
+			       row_first, run, run_count, stride);
+}
+
 PSI_INLINE void merge_by_search(struct kind kind, struct span few, struct span many, bool few_first,
 				unsigned char *to)
 {
@@ -51,16 +89,10 @@ PSI_INLINE void merge_by_search(struct kind kind, struct span few, struct span m
 	size_t left = (size_t)(many.end - many.first) / size;
 	const size_t stride = left / psi_max(1, (size_t)(few.end - few.first) / size);
 
-#define PRECEDES(i)                                                  \
-	(few_first ? after(kind, few.first, many.first + (i)*size) : \
-		     !after(kind, many.first + (i)*size, few.first))
 	for (; few.first < few.end; few.first += size, to += size) {
-		size_t count = 0;
+		const size_t count =
+			count_preceding(kind, few.first, few_first, many.first, left, stride);
 
-		while (count + stride <= left && PRECEDES(count + stride - 1))
-			count += stride;
-		for (size_t open = psi_min(stride, left - count + 1); open > 1; open -= open / 2)
-			count += open / 2 & -(size_t)PRECEDES(count + open / 2 - 1);
 		for (size_t at = 0; at < psi_min(count * size, PSI_SCAN_PREFETCH_BYTES); at += 64)
 			psi_prefetch_beyond(many.first, PSI_SCAN_PREFETCH_BYTES + at);
 		to = (unsigned char *)memcpy(to, many.first, count * size) + count * size;
@@ -68,7 +100,6 @@ PSI_INLINE void merge_by_search(struct kind kind, struct span few, struct span m
 		left -= count;
 		psi_copy_row(to, few.first, size);
 	}
-#undef PRECEDES
 	memcpy(to, many.first, left * size);
 }
 
@@ -133,14 +164,29 @@ PSI_INLINE void merge_as(struct psi_number number, struct kind kind, struct span
 		merge(kind, a, b, to);
 }
 
+static struct span span_of(struct psort_run run, size_t size)
+{
+	return (struct span){ run.rows, (const unsigned char *)run.rows + run.count * size };
+}
+
+static void merge_by_comparer(struct kind kind, struct span a, struct span b, unsigned char *to)
+{
+	merge_as((struct psi_number){ 0 }, kind, a, b, to);
+}
+
+void psi_merge_two_by(const struct psi_comparer *comparer, size_t row_size, bool pointers,
+		      struct psort_run first, struct psort_run second, unsigned char *to)
+{
+	merge_by_comparer(
+		(struct kind){ .comparer = *comparer, .size = row_size, .far_text = pointers },
+		span_of(first, row_size), span_of(second, row_size), to);
+}
+
 void psi_merge_two(const struct psi_order *order, struct psort_run first, struct psort_run second,
 		   unsigned char *to)
 {
 	const size_t size = order->row_size;
-	const struct span a = { first.rows,
-				(const unsigned char *)first.rows + first.count * size };
-	const struct span b = { second.rows,
-				(const unsigned char *)second.rows + second.count * size };
+	const struct span a = span_of(first, size), b = span_of(second, size);
 	struct kind kind = { .comparer = order->comparer, .size = size };
 	struct psi_number number = { 0 };
 
@@ -154,7 +200,7 @@ void psi_merge_two(const struct psi_order *order, struct psort_run first, struct
 		kind.offset = order->keys->offset;
 	}
 	if (!number.width)
-		merge_as(psi_number_as(number, 0, false), kind, a, b, to);
+		merge_by_comparer(kind, a, b, to);
 	else if (number.width == 8 && number.is_float)
 		merge_as(psi_number_as(number, 8, true), kind, a, b, to);
 	else if (number.width == 8)

@@ -1,18 +1,26 @@
 /*
- * Merges words back and forth between two arrays. A word is a row, or a row's address.
+ * The merge sort for rows in no order. It sorts words: small rows, or the addresses of any rows.
  *
- * Each merge runs from both ends at once and without branches, so two comparisons are always in
- * flight. Its halves differ by at most one, so neither end can run out, and no bounds are checked.
- * If the ends fail to meet, the comparator contradicted itself and the halves are copied unmerged.
+ * On such input a merge's branch is a coin toss, and each comparison waits for the one before. So
+ * each merge runs without branches and from both ends at once, with two comparisons in flight:
  *
- * Where the comparator may see only the array, each merge is copied back at once.
+ *     from:  | left ->     <- left_last | right ->     <- right_last |
+ *     to:    | front ->                                      <- back |
+ *
+ * The halves differ by at most one row and each end takes half the rows, so neither end can run
+ * out, and no bounds are checked. That is why this is not the merge of pair.c, whose runs have any
+ * lengths. If the ends fail to meet, the comparator contradicted itself, and the halves are copied
+ * unmerged so that no row is lost.
+ *
+ * Two recursions share that merge. One goes back and forth between two arrays. The other, "within",
+ * copies each merge back at once, for comparators that may see only the caller's array.
  */
 #include "merge/sort.h"
 
 #include "kernel/move.h"
 #include "merge/take.h"
 
-/* From here on, one more comparison to find halves that are already in order is cheap. */
+/* From here on, one more comparison, to find halves that are already in order, adds at most 3%. */
 enum { NATURAL_MIN_ROWS = 32 };
 
 /* Up to here, a call to memcpy costs more than the copy. */
@@ -24,6 +32,18 @@ struct kind {
 	bool indirect;
 	bool plain;
 };
+
+/* The loop in psi_copy_row would double the time for the largest words. */
+PSI_INLINE void copy_word(unsigned char *to, const unsigned char *from, size_t width)
+{
+	_Static_assert(PSI_WITHIN_MAX_BYTES <= 32, "two copies of 16 bytes cover a word");
+	if (width > 16) {
+		memcpy(to, from, 16);
+		memcpy(to + width - 16, from + width - 16, 16);
+	} else {
+		psi_copy_row(to, from, width);
+	}
+}
 
 PSI_INLINE int compare(struct psi_comparer comparer, struct kind kind, const unsigned char *a,
 		       const unsigned char *b)
@@ -51,23 +71,24 @@ PSI_INLINE void merge(struct psi_comparer comparer, struct kind kind, const unsi
 	const unsigned char *left_last = right - width, *right_last = from + (count - 1) * width;
 	unsigned char *front = to, *back = to + (count - 1) * width;
 
+	PSI_ASSERT(count >= 2 && !psi_overlap(from, count * width, to, count * width));
 	for (; back - front > step; front += width, back -= width) {
-		psi_copy_row(front,
-			     psi_take(compare(comparer, kind, left, right), &right, &left, step),
-			     width);
-		psi_copy_row(back,
-			     psi_take(compare(comparer, kind, left_last, right_last), &left_last,
-				      &right_last, -step),
-			     width);
+		copy_word(front,
+			  psi_take(compare(comparer, kind, left, right), &right, &left, step),
+			  width);
+		copy_word(back,
+			  psi_take(compare(comparer, kind, left_last, right_last), &left_last,
+				   &right_last, -step),
+			  width);
 	}
 	if (front < back)
-		psi_copy_row(front,
-			     psi_take(compare(comparer, kind, left, right), &right, &left, step),
-			     width);
+		copy_word(front,
+			  psi_take(compare(comparer, kind, left, right), &right, &left, step),
+			  width);
 	if (left > left_last + width || right > right_last + width)
 		memcpy(to, from, count * width);
 	else
-		psi_copy_row(back, left + ((right - left) & -(ptrdiff_t)(left > left_last)), width);
+		copy_word(back, left + ((right - left) & -(ptrdiff_t)(left > left_last)), width);
 }
 
 PSI_INLINE void sort_two(struct psi_comparer comparer, struct kind kind, const unsigned char *from,
@@ -76,8 +97,8 @@ PSI_INLINE void sort_two(struct psi_comparer comparer, struct kind kind, const u
 	const size_t first =
 		kind.width & -(size_t)(compare(comparer, kind, from, from + kind.width) > 0);
 
-	psi_copy_row(to, from + first, kind.width);
-	psi_copy_row(to + kind.width, from + kind.width - first, kind.width);
+	copy_word(to, from + first, kind.width);
+	copy_word(to + kind.width, from + kind.width - first, kind.width);
 }
 
 typedef void sort_fn(const struct psi_comparer *comparer, unsigned char *to, unsigned char *from,
@@ -135,7 +156,7 @@ PSI_INLINE void copy_few(unsigned char *to, const unsigned char *from, size_t co
 {
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
-		psi_copy_row(to + i * width, from + i * width, width);
+		copy_word(to + i * width, from + i * width, width);
 		__asm__("" ::: "memory");
 	}
 }
@@ -193,6 +214,7 @@ DEFINE_WITHIN(within_4_with_context, 4, false)
 DEFINE_WITHIN(within_8_plain, 8, true)
 DEFINE_WITHIN(within_8_with_context, 8, false)
 DEFINE_WITHIN(within_16, 16, within->comparer.plain)
+DEFINE_WITHIN(within_12, 12, within->comparer.plain)
 DEFINE_WITHIN(within_any, within->width, within->comparer.plain)
 
 void psi_merge_within(const struct psi_comparer *comparer, void *rows, size_t count,
@@ -200,12 +222,15 @@ void psi_merge_within(const struct psi_comparer *comparer, void *rows, size_t co
 {
 	const struct within within = { *comparer, row_size, spare };
 
+	PSI_ASSERT(row_size <= PSI_WITHIN_MAX_BYTES);
 	if (count < 2)
 		return;
 	if (row_size == 8)
 		(comparer->plain ? within_8_plain : within_8_with_context)(&within, rows, count);
 	else if (row_size == 4)
 		(comparer->plain ? within_4_plain : within_4_with_context)(&within, rows, count);
+	else if (row_size == 12)
+		within_12(&within, rows, count);
 	else
 		(row_size == 16 ? within_16 : within_any)(&within, rows, count);
 }
@@ -223,6 +248,7 @@ void psi_merge_addresses(const struct psi_comparer *comparer, uint64_t *addresse
 void psi_merge_words(const struct psi_comparer *comparer, void *rows, size_t count, size_t row_size,
 		     void *copy)
 {
+	PSI_ASSERT(psi_is_word_sized(row_size));
 	if (count < 2)
 		return;
 	if (row_size == 8)

@@ -1,4 +1,4 @@
-/* Stable merge sorts. A comparator that contradicts itself spoils only the order. */
+/* Stable sorts by a comparator. A comparator that contradicts itself spoils only the order. */
 #ifndef PSI_MERGE_SORT_H
 #define PSI_MERGE_SORT_H
 
@@ -30,11 +30,18 @@ enum { PSI_WITHIN_MAX_BYTES = 32 };
 void psi_merge_within(const struct psi_comparer *comparer, void *rows, size_t count,
 		      size_t row_size, void *spare);
 
-/* The spare memory with which psi_merge_in_place is fastest. */
+/* Fewer rows are merge-sorted, since a sample would cost more than it saves. */
+enum { PSI_BUCKETS_MIN_ROWS = 512 };
+
+/*
+ * The spare memory with which psi_merge_in_place is fastest: a copy of small rows, or two of the
+ * addresses of large ones and one row; and a byte for each row's bucket.
+ */
 static inline size_t psi_merge_spare_bytes(size_t count, size_t row_size)
 {
-	return row_size <= PSI_WITHIN_MAX_BYTES ? count * row_size :
-						  2 * sizeof(uint64_t) * count + row_size;
+	return (row_size <= PSI_WITHIN_MAX_BYTES ? count * row_size :
+						   2 * sizeof(uint64_t) * count + row_size) +
+	       (count < PSI_BUCKETS_MIN_ROWS ? 0 : count);
 }
 
 /*

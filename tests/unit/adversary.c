@@ -78,6 +78,41 @@ static void the_splitter_has_no_bad_case(void **state)
 	free(adversary.values);
 }
 
+/* Smaller rows without repeats would be merge-sorted, and meet no pivot. */
+static void the_serial_qsort_has_no_bad_case(void **state)
+{
+	struct wide {
+		uint32_t number;
+		uint32_t padding[5];
+	};
+	struct adversary adversary = { .values = allocate(ROWS, sizeof(uint32_t)) };
+	const struct psort_order order = { .row_size = sizeof(struct wide),
+					   .compare = compare_lazily,
+					   .context = &adversary };
+	struct wide *const input = allocate(ROWS, sizeof *input);
+
+	(void)state;
+	/* Every third row has a value already, so that the rows do not look ordered. */
+	for (uint32_t i = 0; i < ROWS; i++) {
+		input[i] = (struct wide){ .number = i };
+		adversary.values[i] = i % 3 ? UNDECIDED : adversary.next_value++;
+	}
+
+	struct wide *const rows = copy_rows(input, ROWS, sizeof *rows);
+
+	psort_qsort_serial_r(rows, ROWS, sizeof *rows, compare_lazily, &adversary);
+	/* Random rows take under n log2 n, so the adversary did win. */
+	assert_in_range(adversary.comparisons, ROWS * LOG2_ROWS, 2 * ROWS * LOG2_ROWS);
+
+	void *const expected = reference_sort(input, ROWS, &order);
+
+	assert_true(memcmp(rows, expected, ROWS * sizeof *rows) == 0);
+	free(expected);
+	free(rows);
+	free(input);
+	free(adversary.values);
+}
+
 int __real_psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling);
 int __wrap_psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *sampling);
 
@@ -188,6 +223,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_splitter_has_no_bad_case),
+		cmocka_unit_test(the_serial_qsort_has_no_bad_case),
 		cmocka_unit_test(a_known_sample_slows_nothing),
 		cmocka_unit_test(the_word_sorter_has_no_bad_case),
 	};

@@ -9,6 +9,9 @@
 
 static const size_t sizes[] = { 1, 3, 4, 8, 12, 16, 32, 33, 100, 2000 };
 
+/* Each takes its own way through the sort. */
+enum shape { RANDOM, FOUR_VALUES, ONE_COMMON, NOISY, FALLING, FALLING_TIES, SAW, APPENDED, SHAPES };
+
 /* As real comparators do, this keeps its state in globals. */
 static struct {
 	unsigned char *input;
@@ -17,7 +20,9 @@ static struct {
 	size_t size;
 	pthread_t thread;
 	size_t calls_left; /* before it leaves by longjmp */
+	enum shape shape;
 	uint64_t lies;	   /* if set, the state of its random answers */
+	uint64_t lie_odds; /* one answer in so many is wrong */
 	bool starved;
 	jmp_buf out;
 } trial;
@@ -40,6 +45,51 @@ static bool is_row(const void *row)
 	return offset < trial.count * trial.size && offset % trial.size == 0;
 }
 
+/* The first byte, without its two low bits, and the next two if the row has a fourth. */
+static int key_of(const void *row)
+{
+	const unsigned char *const bytes = row;
+
+	return bytes[0] / 4 << 16 | (trial.size < 4 ? 0 : bytes[1] << 8 | bytes[2]);
+}
+
+/* Leaves the other bits as they are, to tell rows that tie apart. */
+static void set_key(unsigned char *row, size_t rank, size_t ranks)
+{
+	const uint64_t key = ((uint64_t)rank << 22) / ranks;
+
+	row[0] = (unsigned char)(key >> 16 << 2 | row[0] % 4);
+	if (trial.size >= 4) {
+		row[1] = (unsigned char)(key >> 8);
+		row[2] = (unsigned char)key;
+	}
+}
+
+static size_t rank_in_shape(size_t i, size_t count, uint64_t *state)
+{
+	const size_t any = (size_t)random_below(state, count);
+	const bool rare = !random_below(state, 100);
+
+	switch (trial.shape) {
+	case FOUR_VALUES:
+		return any % 4 * count / 4;
+	case ONE_COMMON:
+		return rare || i % 7 == 0 ? any : count / 2;
+	case NOISY:
+		return (rare ? any : i) / 3;
+	case FALLING:
+		return rare ? any : count - 1 - i;
+	case FALLING_TIES:
+		return (count - 1 - i) / 20;
+	case SAW:
+		return i % (1 + count / 7);
+	case APPENDED:
+		return i < count - count / 20 ? i : any;
+	default:
+		return any;
+	}
+}
+
 /* It gives only 0 or 1. */
 static int fussy(const void *a, const void *b)
 {
@@ -47,8 +97,8 @@ static int fussy(const void *a, const void *b)
 		fail_msg("a bad call with %zu rows of %zu bytes", trial.count, trial.size);
 	if (!--trial.calls_left)
 		longjmp(trial.out, 1);
-	return trial.lies ? (int)random_below(&trial.lies, 2) :
-			    *(const unsigned char *)a / 4 > *(const unsigned char *)b / 4;
+	return trial.lies ? (key_of(a) > key_of(b)) != !random_below(&trial.lies, trial.lie_odds) :
+			    key_of(a) > key_of(b);
 }
 
 static int fussy_r(const void *a, const void *b, void *context)
@@ -59,7 +109,7 @@ static int fussy_r(const void *a, const void *b, void *context)
 static int three_way(const void *a, const void *b, void *context)
 {
 	(void)context;
-	return *(const unsigned char *)a / 4 - *(const unsigned char *)b / 4;
+	return key_of(a) - key_of(b);
 }
 
 static void begin(size_t count, size_t size)
@@ -69,9 +119,11 @@ static void begin(size_t count, size_t size)
 	trial.input = allocate(count, size);
 	for (size_t i = 0; i < count * size; i++)
 		trial.input[i] = (unsigned char)next_random(&state);
-	trial.rows = copy_rows(trial.input, count, size);
 	trial.count = count;
 	trial.size = size;
+	for (size_t i = 0; i < count; i++)
+		set_key(trial.input + i * size, rank_in_shape(i, count, &state), count);
+	trial.rows = copy_rows(trial.input, count, size);
 	trial.thread = pthread_self();
 	trial.calls_left = SIZE_MAX;
 	trial.lies = 0;
@@ -92,22 +144,29 @@ static void end(bool sorted)
 	free(trial.rows);
 }
 
-static void try_sizes(bool starved, uint64_t lies)
+static void try_one(size_t count, size_t size, bool starved, uint64_t lie_odds)
 {
-	for (size_t i = 0; i < COUNT(sizes); i++) {
-		for (size_t count = 0; count < (sizes[i] > 16 ? 2000 : 20000);
-		     count += count < 40 ? 1 : count + 1) {
-			begin(count, sizes[i]);
-			trial.starved = starved;
-			trial.lies = lies;
-			errno = EDOM;
-			if (count % 3)
-				psort_qsort_serial(trial.rows, count, sizes[i], fussy);
-			else
-				psort_qsort_serial_r(trial.rows, count, sizes[i], fussy_r, &trial);
-			assert_int_equal(errno, EDOM);
-			end(!lies);
-		}
+	begin(count, size);
+	trial.starved = starved;
+	trial.lies = trial.lie_odds = lie_odds;
+	errno = EDOM;
+	if ((count + trial.shape) % 3)
+		psort_qsort_serial(trial.rows, count, size, fussy);
+	else
+		psort_qsort_serial_r(trial.rows, count, size, fussy_r, &trial);
+	assert_int_equal(errno, EDOM);
+	end(!lie_odds);
+}
+
+static void try_sizes(bool starved, uint64_t lie_odds)
+{
+	for (trial.shape = 0; trial.shape < SHAPES; trial.shape++) {
+		const size_t most = trial.shape == RANDOM ? 20000 : 3000;
+
+		for (size_t i = 0; i < COUNT(sizes); i++)
+			for (size_t count = 0; count < (sizes[i] > 16 ? 2000 : most);
+			     count += count < 40 && trial.shape == RANDOM ? 1 : count + 1)
+				try_one(count, sizes[i], starved, lie_odds);
 	}
 }
 
@@ -126,16 +185,18 @@ static void it_is_stable_without_memory(void **state)
 static void random_answers_lose_no_row(void **state)
 {
 	(void)state;
-	try_sizes(false, 1);
-	try_sizes(true, 1);
+	try_sizes(false, 2);
+	try_sizes(true, 2);
+	/* With few lies, ordered rows still look ordered. */
+	try_sizes(false, 30);
 }
 
 /* The spare memory is the test's, since a jump would leak the call's. */
-static bool jumps_out(size_t size, size_t spare_bytes, size_t calls)
+static bool jumps_out(size_t count, size_t size, size_t spare_bytes, size_t calls)
 {
-	static uint64_t spare[1024];
+	static uint64_t spare[2048];
 
-	begin(50, size);
+	begin(count, size);
 	trial.calls_left = calls;
 	if (!setjmp(trial.out))
 		psi_merge_in_place(&(struct psi_comparer){ fussy }, trial.rows, trial.count, size,
@@ -147,10 +208,35 @@ static bool jumps_out(size_t size, size_t spare_bytes, size_t calls)
 static void a_longjmp_from_any_call_loses_no_row(void **state)
 {
 	(void)state;
+	/* These are enough rows to be probed and partitioned. */
+	for (trial.shape = 0; trial.shape < SHAPES; trial.shape++)
+		for (size_t size = 8; size <= 40; size += 32)
+			for (size_t calls = 1; jumps_out(600, size, 16384, calls);)
+				calls += 97;
+	trial.shape = RANDOM;
 	for (size_t i = 0; i < COUNT(sizes); i++)
 		for (size_t spare_bytes = 2; spare_bytes <= 8192; spare_bytes *= 64)
-			for (size_t calls = 1; jumps_out(sizes[i], spare_bytes, calls);)
+			for (size_t calls = 1; jumps_out(50, sizes[i], spare_bytes, calls);)
 				calls += sizes[i] > 100 ? 17 : 1;
+}
+
+/* A merge sort would take about 15 comparisons a row for each of these. */
+static void easy_rows_need_few_comparisons(void **state)
+{
+	enum { ROWS = 40000 };
+	static const size_t most_a_row[SHAPES] = {
+		[RANDOM] = 16, [FOUR_VALUES] = 4,  [ONE_COMMON] = 8, [NOISY] = 4,
+		[FALLING] = 5, [FALLING_TIES] = 7, [SAW] = 6,	     [APPENDED] = 5
+	};
+
+	(void)state;
+	for (trial.shape = 0; trial.shape < SHAPES; trial.shape++) {
+		for (size_t size = 8; size <= 64; size *= 8) {
+			try_one(ROWS, size, false, 0);
+			assert_in_range(SIZE_MAX - trial.calls_left, ROWS - 1,
+					most_a_row[trial.shape] * ROWS);
+		}
+	}
 }
 
 static void nonsense_is_left_alone(void **state)
@@ -175,6 +261,7 @@ int main(void)
 		cmocka_unit_test(it_is_stable_without_memory),
 		cmocka_unit_test(random_answers_lose_no_row),
 		cmocka_unit_test(a_longjmp_from_any_call_loses_no_row),
+		cmocka_unit_test(easy_rows_need_few_comparisons),
 		cmocka_unit_test(nonsense_is_left_alone),
 	};
 
