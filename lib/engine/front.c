@@ -23,10 +23,10 @@ enum { SHARE_PER_LANE = 2, SHARE_MIN = 4 };
 
 /*
  * Partitioning bare numbers costs little more than reading them, and a marked row costs as much as
- * some hundred that are only read. Even for one wanted row the sample lets a few in 4096 pass, and
- * more of a range that has fewer tasks than this.
+ * some hundred that are only read. In a range of fewer tasks than this, which a cache holds, the
+ * scan does not even repay its sample.
  */
-enum { NUMBERS_SHARE = 1024, NUMBERS_MIN_TASKS = 32 };
+enum { NUMBERS_SHARE = 1024, NUMBERS_MIN_TASKS = 256 };
 
 enum { SAMPLES_MIN = 64, SAMPLES_MAX = 4096, ROWS_PER_SAMPLE = 128 };
 
