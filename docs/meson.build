@@ -1,6 +1,7 @@
 man_pages = files(
   'man/psort.1',
   'man/psort.7',
+  'man/psort_arrow.3',
   'man/psort_codec.3',
   'man/psort_column.3',
   'man/psort_computed.3',

@@ -14,7 +14,6 @@ endforeach
 
 preload = shared_library('preload', 'preload.c', name_prefix: '', dependencies: psort_dep)
 
-subdir('arrow')
 subdir('psort')
 subdir('timeline')
 subdir('mpi')

@@ -1,4 +1,5 @@
 public_headers = files(
+  'psort/arrow.h',
   'psort/codec.h',
   'psort/column.h',
   'psort/driver.h',

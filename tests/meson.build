@@ -7,7 +7,8 @@ endif
 
 test_include = include_directories('.')
 support = static_library('support',
-  'support/columns.c', 'support/records.c', 'support/reference.c', 'support/table.c',
+  'support/arrow.c', 'support/columns.c', 'support/records.c', 'support/reference.c',
+  'support/table.c',
   include_directories: [test_include, public_include],
   # A sanitized reference would take most of a test's time.
   c_args: '-fno-sanitize=all',

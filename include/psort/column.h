@@ -11,7 +11,7 @@
 PSORT_BEGIN_DECLS
 
 /*
- * One column, borrowed as it lies: Apache Arrow's buffers fit without a copy. With
+ * One column, borrowed as it lies. For Apache Arrow's, see arrow.h. With
  * PSORT_OFFSET_TEXT the values are signed offsets, one more than the rows, and value i is the bytes
  * of text from offset i up to offset i + 1.
  */

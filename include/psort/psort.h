@@ -9,6 +9,7 @@
 #ifndef PSORT_PSORT_H
 #define PSORT_PSORT_H
 
+#include <psort/arrow.h>
 #include <psort/codec.h>
 #include <psort/column.h>
 #include <psort/driver.h>

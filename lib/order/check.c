@@ -1,77 +1,58 @@
 /* Refuses orders and rows that make no sense, naming the key or the row. */
 #include "order/check.h"
 
-#include "order/field.h"
+#include "order/chunked.h"
 #include "os/error.h"
 
 #include <errno.h>
 
 const char psi_no_text[1];
 
-/* Returns what the length should be, or NULL if it is right. */
-static const char *wanted_length(const struct psort_key *key)
-{
-	const size_t length = key->length;
-
-	switch (key->type) {
-	case PSORT_UINT:
-	case PSORT_INT:
-		return length == 1 || length == 2 || length == 4 || length == 8 ?
-			       NULL :
-			       "1, 2, 4 or 8 for an integer";
-	case PSORT_FLOAT:
-		return length == 4 || length == 8 ? NULL : "4 or 8 for a float";
-	case PSORT_OFFSET_TEXT:
-		return length == 4 || length == 8 ? NULL : "4 or 8 for an offset";
-	case PSORT_CHAR_POINTER:
-		return length == sizeof(char *) ? NULL : "sizeof(char *)";
-	case PSORT_SLICE:
-		return length == sizeof(struct psort_slice) ? NULL : "sizeof(struct psort_slice)";
-	case PSORT_RECORD:
-		return length == sizeof(struct psort_record) ? NULL : "sizeof(struct psort_record)";
-	case PSORT_COMPUTED:
-		return length ? "0, as psort_computed_key leaves it" : NULL;
-	default:
-		return length ? NULL : "at least 1";
-	}
-}
-
 /* Returns what is wrong with the flags, or NULL. */
 static const char *misplaced_flag(const struct psort_key *key, bool is_column)
 {
-	if (key->flags & PSORT_FOLD_CASE && psi_type_is_number(key->type))
+	if (key->flags & PSORT_FOLD_CASE && psi_type_is(key->type, PSI_NUMBER))
 		return "is a number, and PSORT_FOLD_CASE is for text";
-	if (key->flags & (PSORT_NATURAL | PSORT_COLLATE) && psi_type_is_number(key->type))
+	if (key->flags & (PSORT_NATURAL | PSORT_COLLATE) && psi_type_is(key->type, PSI_NUMBER))
 		return "is a number, and PSORT_NATURAL and PSORT_COLLATE are for text";
 	if (key->flags & PSORT_COLLATE && key->flags & (PSORT_FOLD_CASE | PSORT_NATURAL))
 		return "has PSORT_COLLATE, which excludes PSORT_FOLD_CASE and PSORT_NATURAL";
-	if (key->type == PSORT_FLOAT)
+	if (psi_type_is(key->type, PSI_FLOAT))
 		return NULL;
 	if (key->flags & (PSORT_NAN_GREATEST | PSORT_ZEROS_TIE))
 		return "is no float, which PSORT_NAN_GREATEST and PSORT_ZEROS_TIE are for";
-	if (key->flags & PSORT_NULLS_FIRST && !is_column && key->type != PSORT_CHAR_POINTER)
+	if (key->flags & PSORT_NULLS_FIRST && !is_column && !psi_type_is(key->type, PSI_NULLABLE))
 		return "can be neither null nor NaN, which PSORT_NULLS_FIRST is for";
 	return NULL;
+}
+
+int psi_flags_check(const struct psort_key *key, size_t i, bool is_column)
+{
+	const char *const noun = is_column ? "column" : "key";
+
+	if (key->flags >= 2 * PSORT_COLLATE)
+		return psi_fail(-EINVAL, "%s %zu has an unknown flag in %#x", noun, i, key->flags);
+	if (key->flags > PSORT_DESCENDING && misplaced_flag(key, is_column))
+		return psi_fail(-EINVAL, "%s %zu %s", noun, i, misplaced_flag(key, is_column));
+	return 0;
 }
 
 int psi_key_check(const struct psort_key *key, size_t i, bool is_column)
 {
 	const char *const noun = is_column ? "column" : "key";
 
-	if (key->type < PSORT_UINT || key->type > PSORT_COMPUTED)
+	if (key->type < PSORT_UINT || (size_t)key->type >= PSI_COUNT(psi_types))
 		return psi_fail(-EINVAL, "%s %zu has the unknown type %d", noun, i, (int)key->type);
-	if (key->type == PSORT_OFFSET_TEXT && !is_column)
-		return psi_fail(-EINVAL, "key %zu is PSORT_OFFSET_TEXT, which is for columns", i);
-	if (key->type == PSORT_COMPUTED && is_column)
-		return psi_fail(-EINVAL, "column %zu is PSORT_COMPUTED, which is for rows", i);
-	if (key->flags >= 2 * PSORT_COLLATE)
-		return psi_fail(-EINVAL, "%s %zu has an unknown flag in %#x", noun, i, key->flags);
-	if (key->flags > PSORT_DESCENDING && misplaced_flag(key, is_column))
-		return psi_fail(-EINVAL, "%s %zu %s", noun, i, misplaced_flag(key, is_column));
-	if (wanted_length(key))
+
+	const struct psi_type *const type = &psi_types[key->type];
+
+	if (type->traits & (is_column ? PSI_NOT_IN_COLUMNS : PSI_NOT_IN_ROWS))
+		return psi_fail(-EINVAL, "%s %zu is %s, which is for %s", noun, i, type->name,
+				is_column ? "rows" : "columns");
+	if (type->lengths ? key->length >= 64 || !(type->lengths >> key->length & 1) : !key->length)
 		return psi_fail(-EINVAL, "%s %zu has length %zu, which must be %s", noun, i,
-				key->length, wanted_length(key));
-	return 0;
+				key->length, type->lengths_in_words);
+	return psi_flags_check(key, i, is_column);
 }
 
 static int check_key(const struct psort_order *order, size_t i)
@@ -148,11 +129,6 @@ int psi_order_check(const struct psort_order *order, const void *rows, size_t co
 	return err;
 }
 
-static bool may_be_invalid(enum psort_type type)
-{
-	return type == PSORT_SLICE || type == PSORT_RECORD || type == PSORT_OFFSET_TEXT;
-}
-
 /* Without a branch: adding 4 carries a length over 27 into bit 5 or higher. */
 static bool lengths_fit(const unsigned char *records, size_t count, size_t stride)
 {
@@ -207,7 +183,12 @@ static int vet_key(const struct psi_order *order, size_t k, const unsigned char 
 	const char *const noun = order->columns ? "column" : "key";
 	int err = 0;
 
-	if (!may_be_invalid(field.type) ||
+	if (field.chunked) {
+		const size_t skipped = (uintptr_t)rows - PSI_CHUNKED_ORIGIN;
+
+		return psi_chunked_vet(field.chunked, skipped + first, skipped + end);
+	}
+	if (!psi_type_is(field.type, PSI_VETTED) ||
 	    (field.type == PSORT_RECORD && !order->pointers &&
 	     lengths_fit(psi_value_at(&field, (uintptr_t)(rows + first * order->row_size)),
 			 end - first, order->row_size * field.stride)))
@@ -223,9 +204,12 @@ static int vet_key(const struct psi_order *order, size_t k, const unsigned char 
 
 bool psi_order_needs_vetting(const struct psi_order *order)
 {
-	for (size_t k = 0; k < order->key_count; k++)
-		if (order->pointers || may_be_invalid(psi_field_of(order, k).type))
+	for (size_t k = 0; k < order->key_count; k++) {
+		const struct psi_field field = psi_field_of(order, k);
+
+		if (order->pointers || field.chunked || psi_type_is(field.type, PSI_VETTED))
 			return true;
+	}
 	return false;
 }
 

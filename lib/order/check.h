@@ -9,6 +9,8 @@ int psi_order_check(const struct psort_order *order, const void *rows, size_t co
 int psi_array_check(const void *rows, size_t count, size_t row_size);
 /* Checks the type, flags and length of key i, or of column i. */
 int psi_key_check(const struct psort_key *key, size_t i, bool is_column);
+/* Checks only its flags. */
+int psi_flags_check(const struct psort_key *key, size_t i, bool is_column);
 /* Checks the place for so many indices. */
 int psi_indices_check(const size_t *indices, size_t count);
 /* The same for indices that will be written while so many bytes of rows are read. */

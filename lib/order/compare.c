@@ -70,11 +70,12 @@ __attribute__((noinline)) static int compare_rows(const void *a, const void *b,
 
 	for (size_t k = 0; k < order->key_count; k++) {
 		const struct psi_field field = psi_field_of_key(&order->keys[k], false);
-		const int sign = field.type == PSORT_COMPUTED ?
-					 psi_compare_made(&field, (uintptr_t)a, (uintptr_t)b) :
-				 psi_is_made(field.type, field.flags) ?
-					 psi_compare_made(&field, x, y) :
-					 psi_compare_field(&field, x, y);
+		const int sign =
+			field.type == PSORT_COMPUTED ?
+				psi_compare_made(&field, (uintptr_t)a, (uintptr_t)b, NULL) :
+			psi_is_made(field.type, field.flags) ?
+				psi_compare_made(&field, x, y, NULL) :
+				psi_compare_field(&field, x, y);
 
 		if (sign)
 			return sign;
@@ -114,11 +115,12 @@ DEFINE_COMPARE(compare_strings, PSORT_CHAR_POINTER, 0)
 DEFINE_COMPARE(compare_slices, PSORT_SLICE, 0)
 DEFINE_COMPARE(compare_records, PSORT_RECORD, 0)
 
-/* A binary search calls this at every step, so one key has a function for each type. */
+/* A binary search calls this at every step, so one key of a usual type has a function of its own.
+ */
 int psort_compare(const void *a, const void *b, const struct psort_order *order)
 {
 	/* By the type, and a number by its length too. */
-	static compare_fn *const ways[PSORT_RECORD + 1][8 + 1] = {
+	static compare_fn *const ways[PSI_COUNT(psi_types)][16 + 1] = {
 		[PSORT_UINT] = { [1] = compare_u8,
 				 [2] = compare_u16,
 				 [4] = compare_u32,
@@ -139,5 +141,9 @@ int psort_compare(const void *a, const void *b, const struct psort_order *order)
 	if (order->key_count != 1 || order->compare || order->flags & PSORT_ROWS_ARE_POINTERS ||
 	    psi_is_made(key->type, key->flags))
 		return compare_rows(a, b, order);
-	return ways[key->type][psi_type_is_number(key->type) ? key->length : 0](a, b, order);
+
+	compare_fn *const way =
+		ways[key->type][psi_type_is(key->type, PSI_NUMBER) ? key->length : 0];
+
+	return (way ? way : compare_rows)(a, b, order);
 }

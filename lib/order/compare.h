@@ -23,12 +23,16 @@ PSI_INLINE int psi_compare_field(const struct psi_field *field, uintptr_t a, uin
 		if (x || y)
 			return psi_marker(field, x) - psi_marker(field, y);
 	}
-	if (psi_type_is_number(field->type)) {
-		const struct psi_number number = psi_number_of(field);
-		const uint64_t x = psi_number_read(number, psi_value_at(field, a));
-		const uint64_t y = psi_number_read(number, psi_value_at(field, b));
+	if (psi_type_is(field->type, PSI_NUMBER)) {
+		for (size_t i = 0;; i++) {
+			const struct psi_field limb = psi_limb_of(*field, i);
+			const struct psi_number number = psi_number_of(&limb);
+			const uint64_t x = psi_number_read(number, psi_value_at(&limb, a));
+			const uint64_t y = psi_number_read(number, psi_value_at(&limb, b));
 
-		return (x > y) - (x < y);
+			if (i + 1 == psi_limb_count(field) || x != y)
+				return (x > y) - (x < y);
+		}
 	}
 
 	const bool descending = field->flags & PSORT_DESCENDING;

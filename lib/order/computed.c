@@ -5,6 +5,7 @@
 #include "order/computed.h"
 
 #include "kernel/move.h"
+#include "order/chunked.h"
 #include "order/collate.h"
 #include "order/compare.h"
 #include "order/made.h"
@@ -154,7 +155,7 @@ static void plan_key(struct plan *plan, struct psi_field field)
 	} else if (field.type == PSORT_COMPUTED) {
 		add_key(plan, add_slice(plan, COMPUTE, field, field.flags));
 	} else {
-		if (field.valid)
+		if (field.valid || (field.chunked && field.marked))
 			add_key(plan, add_step(plan, MARK, field, PSORT_UINT, 0, 1));
 		add_key(plan, keep_value(plan, field));
 	}
@@ -347,11 +348,18 @@ static ptrdiff_t write_weights(const struct psi_wide *wide, const struct psi_fie
 static ptrdiff_t take_step(const struct psi_wide *wide, const struct psi_wide_step *step,
 			   unsigned char *out, const unsigned char *row, struct room room)
 {
-	const struct psi_field *const from = &step->from;
-	const uintptr_t item = psi_item_of(&wide->source, row);
+	const struct psi_field *from = &step->from;
+	uintptr_t item = psi_item_of(&wide->source, row);
 	struct psort_slice slice = { NULL, 0 };
+	struct psi_two_cells cells;
+	struct psi_field fetched;
 	ptrdiff_t kept = 0;
 
+	if (from->chunked) {
+		fetched = *from;
+		psi_fetch_two(&fetched, &item, &item, &cells);
+		from = &fetched;
+	}
 	switch (step->action) {
 	case MARK:
 		out[step->to] = psi_marker(from, psi_is_null(from, item));
@@ -387,7 +395,7 @@ static inline void prefetch_text(const struct psi_order *source, const struct ps
 {
 	if (source->pointers)
 		__builtin_prefetch(psi_load_pointer(row));
-	else if (field->type == PSORT_CHAR_POINTER || field->type == PSORT_SLICE)
+	else if (psi_type_is(field->type, PSI_POINTER) && !field->chunked)
 		__builtin_prefetch(psi_load_pointer(psi_value_at(field, (uintptr_t)row)));
 }
 

@@ -4,10 +4,13 @@
 
 #include "kernel/bytes.h"
 #include "order/order.h"
+#include "order/type.h"
 
 #include <psort/record.h>
 
 #define PSI_TOP_BIT (UINT64_C(1) << 63)
+
+struct psi_chunked;
 
 struct psi_field {
 	enum psort_type type;
@@ -18,14 +21,11 @@ struct psi_field {
 	uintptr_t text;	      /* what offsets count from */
 	const uint8_t *valid; /* if set, the item is null unless bit first_bit + item is set */
 	size_t first_bit;
+	/* If set, values must be fetched first (chunked.h), and base is an offset in each. */
+	const struct psi_chunked *chunked;
 	bool marked;	/* its stream starts with a byte that says whether it is null */
 	bool delimited; /* text whose zeros are escaped and whose end is written */
 };
-
-static inline bool psi_type_is_number(enum psort_type type)
-{
-	return type <= PSORT_FLOAT;
-}
 
 /* Whether a key sorts by bytes that have to be made first. */
 static inline bool psi_is_made(enum psort_type type, unsigned flags)
@@ -46,8 +46,8 @@ PSI_INLINE struct psi_field psi_field_of_key(const struct psort_key *key, bool l
 				   .length = key->length,
 				   .base = key->offset,
 				   .stride = 1,
-				   .marked = key->type == PSORT_CHAR_POINTER,
-				   .delimited = key->type > PSORT_BYTES &&
+				   .marked = psi_type_is(key->type, PSI_NULLABLE),
+				   .delimited = !psi_type_is(key->type, PSI_FIXED) &&
 						(!last || key->flags & PSORT_DESCENDING) };
 }
 
@@ -78,7 +78,25 @@ PSI_INLINE unsigned char psi_marker(const struct psi_field *field, bool null)
 	return null != !!(field->flags & PSORT_NULLS_FIRST);
 }
 
-/* How to read a number. The masks apply to its value moved to the top of 64 bits. */
+/* A number of more than 8 bytes is read as several of 8, its limbs. A shorter one is its only limb.
+ */
+PSI_INLINE size_t psi_limb_count(const struct psi_field *field)
+{
+	return (field->length + 7) / 8;
+}
+
+/* Limb 0 is the most significant, and only that has a sign. */
+PSI_INLINE struct psi_field psi_limb_of(struct psi_field field, size_t limb)
+{
+	if (field.length > 8) {
+		field.base += PSI_LITTLE_ENDIAN ? field.length - 8 - 8 * limb : 8 * limb;
+		field.type = limb ? PSORT_UINT : field.type;
+		field.length = 8;
+	}
+	return field;
+}
+
+/* How to read a limb. The masks apply to its value moved to the top of 64 bits. */
 struct psi_number {
 	size_t width;
 	bool is_float;
@@ -97,12 +115,13 @@ PSI_INLINE struct psi_number psi_number_of(const struct psi_field *field)
 		(field->flags & PSORT_NAN_GREATEST ? PSORT_DESCENDING : PSORT_NULLS_FIRST);
 
 	return (struct psi_number){ .width = field->length,
-				    .is_float = field->type == PSORT_FLOAT,
+				    .is_float = psi_type_is(field->type, PSI_FLOAT),
 				    .ones = ones,
 				    .flip = (field->type == PSORT_UINT ? 0 : PSI_TOP_BIT) ^
 					    (field->flags & PSORT_DESCENDING ? ones : 0),
-				    .infinity = field->length == 4 ? UINT64_C(0xff) << 55 :
-								     UINT64_C(0x7ff) << 52,
+				    .infinity = field->length == 8 ? UINT64_C(0x7ff) << 52 :
+						field->length == 4 ? UINT64_C(0xff) << 55 :
+								     UINT64_C(0x1f) << 58,
 				    .nan = nan_first ? 0 : ones,
 				    .as_zero = field->flags & PSORT_ZEROS_TIE ? PSI_TOP_BIT : 0 };
 }
@@ -146,7 +165,8 @@ PSI_INLINE struct psi_number psi_number_as(struct psi_number number, size_t widt
 					  function(psi_number_as(n, 8, false), __VA_ARGS__)) : \
 	 (n).width == 4 ? ((n).is_float ? function(psi_number_as(n, 4, true), __VA_ARGS__) :   \
 					  function(psi_number_as(n, 4, false), __VA_ARGS__)) : \
-	 (n).width == 2 ? function(psi_number_as(n, 2, false), __VA_ARGS__) :                  \
+	 (n).width == 2 ? ((n).is_float ? function(psi_number_as(n, 2, true), __VA_ARGS__) :   \
+					  function(psi_number_as(n, 2, false), __VA_ARGS__)) : \
 			  function(psi_number_as(n, 1, false), __VA_ARGS__))
 
 /* A text that is not null. With ends_at_nul, length is only a limit, which costs nothing. */

@@ -48,11 +48,14 @@ static int put_field(struct sink *sink, const struct psi_field *field, uintptr_t
 		put(sink, &(unsigned char){ psi_marker(field, null) }, 1, false);
 	if (null)
 		return 0;
-	if (psi_type_is_number(field->type)) {
-		const uint64_t value =
-			psi_number_read(psi_number_of(field), psi_value_at(field, item));
+	if (psi_type_is(field->type, PSI_NUMBER)) {
+		for (size_t i = 0; i < psi_limb_count(field); i++) {
+			const struct psi_field limb = psi_limb_of(*field, i);
+			const uint64_t value =
+				psi_number_read(psi_number_of(&limb), psi_value_at(&limb, item));
 
-		put(sink, &(uint64_t){ psi_big64(value) }, field->length, false);
+			put(sink, &(uint64_t){ psi_big64(value) }, limb.length, false);
+		}
 		return 0;
 	}
 	psi_made_init(&made);

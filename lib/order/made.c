@@ -154,7 +154,7 @@ static int compare_slices(struct psort_slice a, struct psort_slice b)
 	return sign ? sign : (a.length > b.length) - (a.length < b.length);
 }
 
-int psi_compare_made(const struct psi_field *field, uintptr_t a, uintptr_t b)
+int psi_compare_made(const struct psi_field *field, uintptr_t a, uintptr_t b, int *err)
 {
 	const bool collated = field->flags & PSORT_COLLATE;
 	const bool descending = field->flags & PSORT_DESCENDING;
@@ -168,7 +168,13 @@ int psi_compare_made(const struct psi_field *field, uintptr_t a, uintptr_t b)
 		       psi_marker(field, psi_is_null(field, b));
 	for (size_t i = 0; i < 2; i++) {
 		psi_made_init(&made[i]);
-		failed[i] = (collated ? find_text : psi_make_bytes)(&made[i], field, items[i]);
+
+		const int result =
+			(collated ? find_text : psi_make_bytes)(&made[i], field, items[i]);
+
+		failed[i] = result;
+		if (result && err)
+			*err = result;
 	}
 	if (failed[0] || failed[1])
 		sign = failed[0] - failed[1];

@@ -1,11 +1,11 @@
 /* Finds places in key streams, and their lengths, without writing the bytes. */
+#include "order/chunked.h"
 #include "order/compare.h"
-#include "order/items.h"
 #include "order/shape.h"
 
 static bool is_fixed(const struct psi_field *field)
 {
-	return field->type <= PSORT_BYTES;
+	return psi_type_is(field->type, PSI_FIXED);
 }
 
 static size_t field_bound(const struct psi_field *field)
@@ -14,7 +14,7 @@ static size_t field_bound(const struct psi_field *field)
 
 	if (field->type == PSORT_RECORD)
 		length = PSORT_RECORD_KEY_MAX * (size_t)(1 + field->delimited);
-	else if (field->type > PSORT_CHAR_ARRAY)
+	else if (psi_type_is(field->type, PSI_OUTSIDE))
 		return SIZE_MAX;
 	return field->marked + length + 2 * (size_t)field->delimited;
 }
@@ -101,15 +101,30 @@ static size_t field_parts_at(const struct psi_field *field, const struct psi_ite
 			return 0;
 	if (null)
 		return PSI_ALL_EQUAL;
-	if (psi_type_is_number(field->type)) {
-		const struct psi_number number = psi_number_of(field);
+	if (psi_type_is(field->type, PSI_NUMBER)) {
+		at = PSI_ALL_EQUAL;
+		for (size_t i = 0; i < psi_limb_count(field) && at == PSI_ALL_EQUAL; i++) {
+			const struct psi_field limb = psi_limb_of(*field, i);
+			const struct psi_number number = psi_number_of(&limb);
 
-		at = PSI_FOR_NUMBER(number, numbers_part_at, field, items, model);
+			at = PSI_FOR_NUMBER(number, numbers_part_at, &limb, items, model);
+			at += at == PSI_ALL_EQUAL ? 0 : 8 * i;
+		}
 	} else {
 		at = texts_part_at(field, items, model, from - (field->marked && from),
 				   limit - field->marked);
 	}
 	return at == PSI_ALL_EQUAL ? at : at + field->marked;
+}
+
+__attribute__((noinline)) static size_t chunked_parts_at(const struct psi_field *field,
+							 const struct psi_items *items,
+							 uintptr_t model, size_t from, size_t limit)
+{
+	struct psi_fetched fetched;
+
+	psi_fetch_items(field, items, false, &model, &fetched);
+	return field_parts_at(&fetched.field, &fetched.items, model, from, limit);
 }
 
 static struct psi_place part_parts_at(const struct psi_order *order, struct psi_batch batch,
@@ -122,7 +137,8 @@ static struct psi_place part_parts_at(const struct psi_order *order, struct psi_
 		const struct psi_field field = psi_field_of(order, at.key);
 		const size_t end = at.key == limit.key ? limit.offset : SIZE_MAX;
 
-		at.offset = field_parts_at(&field, &items, model, at.offset, end);
+		at.offset = (field.chunked ? chunked_parts_at :
+					     field_parts_at)(&field, &items, model, at.offset, end);
 		if (at.offset < end)
 			return at;
 	}
@@ -149,11 +165,14 @@ struct psi_place psi_stream_parting(const struct psi_order *order, const struct 
 struct psi_place psi_key_parting(const struct psi_order *order, const unsigned char *row,
 				 const unsigned char *model, struct psi_place from, int *sign)
 {
-	const struct psi_field field = psi_field_of(order, from.key);
-	const uintptr_t a = psi_item_of(order, row), b = psi_item_of(order, model);
 	const struct psi_place next = { from.key + 1, 0 };
+	struct psi_field field = psi_field_of(order, from.key);
+	uintptr_t a = psi_item_of(order, row), b = psi_item_of(order, model);
+	struct psi_two_cells cells;
 
-	if (psi_type_is_number(field.type) || psi_is_null(&field, a) || psi_is_null(&field, b)) {
+	psi_fetch_two(&field, &a, &b, &cells);
+	if (psi_type_is(field.type, PSI_NUMBER) || psi_is_null(&field, a) ||
+	    psi_is_null(&field, b)) {
 		*sign = psi_compare_field(&field, a, b);
 		return *sign ? from : next;
 	}
@@ -161,9 +180,9 @@ struct psi_place psi_key_parting(const struct psi_order *order, const unsigned c
 	const bool fold = field.flags & PSORT_FOLD_CASE;
 	const struct psi_text x = psi_text_read(&field, a), y = psi_text_read(&field, b);
 	const size_t at =
-		a == b ? PSI_ALL_EQUAL :
-			 psi_text_parting(x, y, from.offset - (field.marked && from.offset),
-					  SIZE_MAX, fold);
+		row == model ? PSI_ALL_EQUAL :
+			       psi_text_parting(x, y, from.offset - (field.marked && from.offset),
+						SIZE_MAX, fold);
 
 	*sign = at == PSI_ALL_EQUAL ? 0 : psi_compare_parted(x, y, at, fold);
 	*sign = field.flags & PSORT_DESCENDING ? -*sign : *sign;
@@ -216,9 +235,12 @@ struct psi_place psi_stream_after(const struct psi_order *order, const unsigned 
 	if (at.key == PSI_TAGS)
 		return (struct psi_place){ 0, 0 };
 	for (; at.key < order->key_count && bytes; at.key++, at.offset = 0) {
-		const struct psi_field field = psi_field_of(order, at.key);
+		struct psi_field field = psi_field_of(order, at.key);
+		uintptr_t item = psi_item_of(order, row);
+		struct psi_two_cells cells;
 
-		if (!pass_field(&field, psi_item_of(order, row), &at.offset, &bytes))
+		psi_fetch_two(&field, &item, &item, &cells);
+		if (!pass_field(&field, item, &at.offset, &bytes))
 			break;
 	}
 	return at;
@@ -235,12 +257,14 @@ static size_t count_zeros(const unsigned char *bytes, size_t length)
 
 size_t psi_stream_length(const struct psi_order *order, const unsigned char *row, bool roughly)
 {
-	const uintptr_t item = psi_item_of(order, row);
 	size_t total = 0;
 
 	for (size_t k = 0; k < order->key_count && total <= PTRDIFF_MAX / 2; k++) {
-		const struct psi_field field = psi_field_of(order, k);
+		struct psi_field field = psi_field_of(order, k);
+		uintptr_t item = psi_item_of(order, row);
+		struct psi_two_cells cells;
 
+		psi_fetch_two(&field, &item, &item, &cells);
 		total += field.marked;
 		if (psi_is_null(&field, item))
 			continue;

@@ -1,6 +1,7 @@
 /* A simple order has a shape, whose own code reads and compares it. */
 #include "order/prepare.h"
 
+#include "order/chunked.h"
 #include "order/compare.h"
 #include "order/shape.h"
 
@@ -12,6 +13,15 @@ static int compare_by_caller(const void *a, const void *b, void *context)
 			 (const void *)psi_source_row(order, b));
 }
 
+__attribute__((noinline)) static int compare_chunked(struct psi_field field, uintptr_t a,
+						     uintptr_t b)
+{
+	struct psi_two_cells cells;
+
+	psi_fetch_two(&field, &a, &b, &cells);
+	return psi_compare_field(&field, a, b);
+}
+
 PSI_INLINE int compare_keys(const void *a, const void *b, const struct psi_order *order)
 {
 	if (order->index_mask && (psi_load_size(a) ^ psi_load_size(b)) > order->index_mask)
@@ -21,7 +31,8 @@ PSI_INLINE int compare_keys(const void *a, const void *b, const struct psi_order
 
 	for (size_t k = 0; k < order->key_count; k++) {
 		const struct psi_field field = psi_field_of(order, k);
-		const int sign = psi_compare_field(&field, x, y);
+		const int sign = field.chunked ? compare_chunked(field, x, y) :
+						 psi_compare_field(&field, x, y);
 
 		if (sign)
 			return sign;
@@ -52,6 +63,11 @@ static bool has_only_slices(const struct psi_order *order)
 	return true;
 }
 
+static bool is_one_limb(const struct psort_key *key)
+{
+	return psi_type_is(key->type, PSI_NUMBER) && key->length <= 8;
+}
+
 static const struct psi_shape *shape_of(const struct psi_order *order)
 {
 	const struct psort_key *const key = order->keys;
@@ -62,7 +78,7 @@ static const struct psi_shape *shape_of(const struct psi_order *order)
 		return &psi_slice_shape;
 	if (order->key_count > 1 || psi_comparer_is_set(&order->caller))
 		return NULL;
-	if (psi_type_is_number(key->type))
+	if (is_one_limb(key))
 		return &psi_number_shape;
 	if (key->flags)
 		return NULL;
@@ -119,7 +135,7 @@ void psi_order_of_key(struct psi_order *order, const struct psi_order *source, s
 				     .columns = source->columns ? source->columns + key : NULL,
 				     .key_count = 1,
 				     .pointers = source->pointers };
-	if (order->keys && !order->pointers && psi_type_is_number(order->keys->type))
+	if (order->keys && !order->pointers && is_one_limb(order->keys))
 		order->shape = &psi_number_shape;
 }
 
@@ -148,7 +164,7 @@ bool psi_order_is_number(const struct psi_order *order)
 bool psi_order_has_far_text(const struct psi_order *order)
 {
 	return order->key_count && order->keys && !order->pointers && !order->index_mask &&
-	       (order->keys->type == PSORT_SLICE || order->keys->type == PSORT_CHAR_POINTER);
+	       psi_type_is(order->keys->type, PSI_POINTER);
 }
 
 static int compare_plainly(const void *a, const void *b, void *context)

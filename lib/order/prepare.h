@@ -18,7 +18,7 @@ void psi_order_of_key(struct psi_order *order, const struct psi_order *source, s
 void psi_order_index(struct psi_order *order, const struct psi_order *source, const void *table,
 		     size_t index_mask);
 
-/* Whether the order is one number in the row, and nothing else. */
+/* Whether the order is one number of up to 8 bytes in the row, and nothing else. */
 bool psi_order_is_number(const struct psi_order *order);
 /* Whether the first key lies in the row, and starts with a pointer to its text. */
 bool psi_order_has_far_text(const struct psi_order *order);

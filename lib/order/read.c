@@ -2,7 +2,7 @@
  * Reads the key streams of any order. It appends one key to all the slots of a batch, and then the
  * next key, so each loop knows its key's type. Nothing past the end of a text is read.
  */
-#include "order/field.h"
+#include "order/chunked.h"
 #include "order/items.h"
 #include "order/shape.h"
 
@@ -144,7 +144,7 @@ PSI_INLINE size_t append_texts(struct psi_field field, enum psort_type type, str
 			       const struct psi_items *restrict items, size_t from,
 			       struct slots out)
 {
-	const bool outside = type >= PSORT_CHAR_POINTER && type != PSORT_RECORD;
+	const bool outside = psi_type_is(type, PSI_OUTSIDE);
 	const size_t ending = field.delimited ? 2 : 0;
 	size_t least = SIZE_MAX;
 
@@ -227,12 +227,32 @@ static size_t append_field(struct psi_field field, const struct psi_items *items
 	if (field.marked && !from)
 		append_markers(field, items, out);
 	from -= field.marked && from;
-	if (!psi_type_is_number(field.type))
+	if (!psi_type_is(field.type, PSI_NUMBER))
 		return append_text_field(field, items, from, out);
 
-	const struct psi_number number = psi_number_of(&field);
+	size_t least = 0;
 
-	return PSI_FOR_NUMBER(number, append_numbers, field, items, from, out);
+	PSI_ASSERT(from < field.length);
+	for (size_t i = from / 8; i < psi_limb_count(&field); i++) {
+		const struct psi_field limb = psi_limb_of(field, i);
+		const struct psi_number number = psi_number_of(&limb);
+
+		least = PSI_FOR_NUMBER(number, append_numbers, limb, items,
+				       i == from / 8 ? from % 8 : 0, out);
+	}
+	return least;
+}
+
+/* Apart, so that no other order has its cells on the stack. */
+__attribute__((noinline)) static size_t append_chunked(const struct psi_field *field,
+						       const struct psi_items *items,
+						       bool consecutive, size_t from,
+						       struct slots out, bool first)
+{
+	struct psi_fetched fetched;
+
+	psi_fetch_items(field, items, consecutive, NULL, &fetched);
+	return append_field(fetched.field, &fetched.items, from, out, first);
 }
 
 static void fill_slots(const struct psi_order *order, struct psi_batch batch, struct psi_place at,
@@ -245,9 +265,14 @@ static void fill_slots(const struct psi_order *order, struct psi_batch batch, st
 	memset(out.bytes, 0, batch.count * out.width);
 	memset(out.fills, 0, batch.count * sizeof *out.fills);
 	for (size_t least = 0; at.key < order->key_count && least < out.width;
-	     at.key++, at.offset = 0)
-		least = append_field(psi_field_of(order, at.key), &items, at.offset, out,
-				     at.key == first);
+	     at.key++, at.offset = 0) {
+		const struct psi_field field = psi_field_of(order, at.key);
+
+		least = field.chunked ?
+				append_chunked(&field, &items, !items.scattered && !batch.picks,
+					       at.offset, out, at.key == first) :
+				append_field(field, &items, at.offset, out, at.key == first);
+	}
 }
 
 static void read_part(const struct psi_order *order, struct psi_batch batch,

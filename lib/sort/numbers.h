@@ -12,11 +12,13 @@ struct psi_numbers {
 	struct psi_word_map map; /* to unsigned words */
 };
 
-/* Whether the rows are one number, of any width, whose ties have the same bits but for NaNs. */
+/* Whether the rows are one integer, or a float of a word's size, whose ties have the same bits but
+ * for NaNs. */
 static inline bool psi_is_bare_number(const struct psi_order *order)
 {
 	return psi_order_is_number(order) && order->keys->length == order->row_size &&
-	       order->keys->flags <= PSORT_DESCENDING;
+	       order->keys->flags <= PSORT_DESCENDING &&
+	       (order->row_size > 2 || !psi_type_is(order->keys->type, PSI_FLOAT));
 }
 
 PSI_INLINE struct psi_numbers psi_numbers_of(const struct psort_key *key)

@@ -3,6 +3,7 @@
 
 #include "order/check.h"
 #include "order/prepare.h"
+#include "order/type.h"
 #include "os/error.h"
 #include "sort/chunk.h"
 
@@ -12,7 +13,7 @@
 
 static bool points(const struct psort_key *key)
 {
-	return key->type == PSORT_SLICE || key->type == PSORT_CHAR_POINTER;
+	return psi_type_is(key->type, PSI_POINTER);
 }
 
 static int check_carried(const struct psort_stream_options *options)

@@ -10,7 +10,7 @@ bench_env = {'PSORT_WORKER': worker.full_path()}
 benches = {}
 foreach name : [
   'transports', 'break-even', 'scaling', 'memory', 'sweep', 'stream',
-  'compare', 'computed',
+  'compare', 'computed', 'arrow',
 ] + (host_machine.system() == 'linux' ? ['lanes', 'many-cores'] : [])
   benches += {name: executable('bench-' + name, name.underscorify() + '.c',
     dependencies: [bench_dep, cc.find_library('m')],

@@ -43,5 +43,9 @@ if get_option('b_sanitize') == 'none'
   test('preload', find_program('preload.sh'), args: preload, kwargs: example_test)
 endif
 if get_option('pyarrow').enabled()
-  test('arrow', find_program('python3'), args: [files('arrow.py'), arrow_order], kwargs: example_test)
+  shared_psort = get_option('default_library') == 'both' ? libpsort.get_shared_lib() : libpsort
+  test('arrow', find_program('python3'),
+    args: [files('arrow.py'), shared_psort, files('../../docs/arrow.md')],
+    kwargs: example_test,
+  )
 endif

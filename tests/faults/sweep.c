@@ -1,5 +1,6 @@
 /* The fault sweep of the calls that need no driver. */
 #include "faults/failing.h"
+#include "support/arrow.h"
 #include "support/small_budget.h"
 #include "support/trial.h"
 
@@ -233,6 +234,18 @@ static int sort_in_a_stream(void)
 	return err;
 }
 
+static struct arrow_table *arrow;
+
+static int order_arrow(void)
+{
+	static size_t indices[FEW_ROWS];
+	const int err = psort_argsort_arrow(arrow->schema, arrow->batches, arrow->batch_count,
+					    arrow->keys, arrow->key_count, FEW_ROWS, indices);
+
+	assert_true(err || !memcmp(indices, arrow->expected, sizeof indices));
+	return err;
+}
+
 static struct trial trial;
 
 static int run_the_trial(void)
@@ -328,6 +341,15 @@ static void pairs_and_parts(void)
 	torture(sort_parts, MANY_ROWS, 1);
 }
 
+static void arrow_tables(void)
+{
+	for (uint64_t seed = 0; seed < 8; seed++) {
+		arrow = arrow_table_new(seed, FEW_ROWS);
+		torture(order_arrow, 0, 1);
+		arrow_table_free(arrow);
+	}
+}
+
 static void partial_sort(void)
 {
 	torture(sort_partly, MANY_ROWS, 1);
@@ -396,17 +418,12 @@ static void qsort_cannot_fail(void)
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
-		TEST(plain_sort, THREADS),
-		TEST(argsort, THREADS),
-		TEST(partial_sort, THREADS),
-		TEST(selection, THREADS),
-		TEST(merging, THREADS),
-		TEST(pairs_and_parts, THREADS),
-		TEST(computed_keys, THREADS),
-		TEST(streams, THREADS),
-		TEST(numbers_cannot_fail, THREADS),
-		TEST(qsort_cannot_fail, THREADS),
-		TEST(every_way_through_a_stream, THREADS),
+		TEST(plain_sort, THREADS),	  TEST(argsort, THREADS),
+		TEST(partial_sort, THREADS),	  TEST(selection, THREADS),
+		TEST(merging, THREADS),		  TEST(arrow_tables, THREADS),
+		TEST(pairs_and_parts, THREADS),	  TEST(computed_keys, THREADS),
+		TEST(streams, THREADS),		  TEST(numbers_cannot_fail, THREADS),
+		TEST(qsort_cannot_fail, THREADS), TEST(every_way_through_a_stream, THREADS),
 	};
 
 	(void)argc;

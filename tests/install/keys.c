@@ -28,6 +28,13 @@ struct row {
 	char name[7];
 	unsigned char digest[5];
 	struct psort_record record;
+#ifdef __SIZEOF_INT128__
+	__extension__ __int128 i128;
+	__extension__ unsigned __int128 u128;
+#endif
+#if defined(__FLT16_MAX__) && defined(__x86_64__)
+	__extension__ _Float16 f16;
+#endif
 };
 
 /* clang-format off */
@@ -55,6 +62,13 @@ static const struct {
 	CASE(name, PSORT_CHAR_ARRAY, 7),
 	CASE(digest, PSORT_BYTES, 5),
 	CASE(record, PSORT_RECORD, 32),
+#ifdef __SIZEOF_INT128__
+	CASE(i128, PSORT_INT, 16),
+	CASE(u128, PSORT_UINT, 16),
+#endif
+#if defined(__FLT16_MAX__) && defined(__x86_64__)
+	CASE(f16, PSORT_FLOAT, 2),
+#endif
 };
 
 static int checks, failures;

@@ -23,28 +23,37 @@ void *copy_rows(const void *rows, size_t count, size_t row_size)
 }
 
 union member {
-	uint8_t u8;
-	uint16_t u16;
-	uint32_t u32;
-	uint64_t u64;
+	uint16_t half;
 	float f32;
 	double f64;
 	const char *string;
 	struct psort_slice slice;
 };
 
-/* Flipping a signed integer's top bit makes its order an unsigned one's. */
-static uint64_t integer_of(const struct psort_key *key, const unsigned char *at)
+/* Byte by byte, from the most significant, which alone has a sign. */
+static int compare_integers(const struct psort_key *key, const unsigned char *a,
+			    const unsigned char *b)
 {
-	const size_t length = key->length;
-	union member m;
+	for (size_t i = 0; i < key->length; i++) {
+		const size_t at =
+			__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? key->length - 1 - i : i;
+		const int flip = !i && key->type == PSORT_INT ? 0x80 : 0;
 
-	memcpy(&m, at, length);
-	return (length == 1 ? m.u8 :
-		length == 2 ? m.u16 :
-		length == 4 ? m.u32 :
-			      m.u64) ^
-	       (uint64_t)(key->type == PSORT_INT) << (8 * length - 1);
+		if (a[at] != b[at])
+			return SIGN(a[at] ^ flip, b[at] ^ flip);
+	}
+	return 0;
+}
+
+/* A half float has a sign, 5 bits of exponent and 10 of fraction. */
+static double half_to_double(uint16_t half)
+{
+	const unsigned exponent = half >> 10 & 31, fraction = half & 1023;
+	const double size = exponent == 31 ? (double)(fraction ? NAN : INFINITY) :
+			    exponent	   ? (1024 + fraction) * (double)(1U << exponent) :
+					     fraction * 2.0;
+
+	return (half >> 15 ? -size : size) / (1 << 25);
 }
 
 static double float_of(const struct psort_key *key, const unsigned char *at)
@@ -52,7 +61,7 @@ static double float_of(const struct psort_key *key, const unsigned char *at)
 	union member m;
 
 	memcpy(&m, at, key->length);
-	return key->length == 4 ? (double)m.f32 : m.f64;
+	return key->length == 2 ? half_to_double(m.half) : key->length == 4 ? (double)m.f32 : m.f64;
 }
 
 /* A NULL string has NULL data and the length SIZE_MAX. */
@@ -94,11 +103,8 @@ static int compare_key(const struct psort_key *key, const unsigned char *a, cons
 	const int direction = key->flags & PSORT_DESCENDING ? -1 : 1;
 	const int null_side = key->flags & PSORT_NULLS_FIRST ? -1 : 1;
 
-	if (key->type == PSORT_UINT || key->type == PSORT_INT) {
-		const uint64_t x = integer_of(key, a), y = integer_of(key, b);
-
-		return direction * SIGN(x, y);
-	}
+	if (key->type == PSORT_UINT || key->type == PSORT_INT)
+		return direction * compare_integers(key, a, b);
 	if (key->type == PSORT_FLOAT) {
 		const double x = float_of(key, a), y = float_of(key, b);
 

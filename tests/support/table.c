@@ -38,9 +38,9 @@ static void *own_block(struct table *table, size_t bytes)
 static size_t draw_length(uint64_t *state, enum psort_type type)
 {
 	if (type == PSORT_UINT || type == PSORT_INT)
-		return PICK(state, 1, 2, 4, 8);
+		return PICK(state, 1, 2, 4, 4, 8, 8, 16);
 	if (type == PSORT_FLOAT)
-		return PICK(state, 4, 8);
+		return PICK(state, 2, 4, 4, 8, 8);
 	if (type == PSORT_BYTES || type == PSORT_CHAR_ARRAY)
 		return PICK(state, 1, 3, 7, 8, 9, 16, 27, 28, 70);
 	if (type == PSORT_CHAR_POINTER)
@@ -134,17 +134,24 @@ static size_t draw_text(const struct column *column, uint64_t value, unsigned ch
 static void write_number(const struct psort_key *key, const struct column *column, uint64_t value,
 			 unsigned char *at)
 {
-	/* Zeros, infinities, NaNs and extremes, as doubles and then as floats in both halves. */
+	/* Zeros, infinities, NaNs and extremes, as doubles and then as shorter floats in each part.
+	 */
 	static const uint64_t edges[] = {
 		0x0000000000000000, 0x8000000000000000, 0x7ff0000000000000, 0xfff0000000000000,
 		0x7ff0000000000001, 0xfff8000000000123, 0x7fffffffffffffff, 0xffffffffffffffff,
 		0x8000000080000000, 0x7f8000007f800000, 0xff800000ff800000, 0x7f8000017f800001,
-		0x7fffffff7fffffff, 0x0000000100000001,
+		0x7fffffff7fffffff, 0x0000000100000001, 0x8000800080008000, 0x7c007c007c007c00,
+		0xfc00fc00fc00fc00, 0x7c017c017c017c01,
 	};
-	const uint64_t bits = random_below(&value, 8) ? next_random(&value) & column->number_mask :
-							edges[random_below(&value, COUNT(edges))];
 
-	memcpy(at, &bits, key->length);
+	/* The halves of a long number often tie, so that each gets to decide. */
+	for (size_t done = 0; done < key->length; done += 8) {
+		const uint64_t bits = random_below(&value, key->length > 8 ? 2 : 8) ?
+					      next_random(&value) & column->number_mask :
+					      edges[random_below(&value, COUNT(edges))];
+
+		memcpy(at + done, &bits, key->length < 8 ? key->length : 8);
+	}
 }
 
 /* What follows a key's end in the row stays garbage. */

@@ -9,9 +9,9 @@ wrapped = {
 }
 programs = {}
 foreach name : [
-  'adversary', 'arguments', 'codecs', 'columns', 'comparators', 'computed', 'kernels', 'large',
-  'misuse', 'numbers', 'outliers', 'pairs', 'paths', 'permute', 'properties', 'repeats', 'serial', 'stopping',
-  'streams', 'stream_trials', 'strings', 'wide',
+  'adversary', 'arguments', 'arrow', 'codecs', 'columns', 'comparators', 'computed', 'kernels',
+  'large', 'misuse', 'numbers', 'outliers', 'pairs', 'paths', 'permute', 'properties', 'repeats',
+  'serial', 'stopping', 'streams', 'stream_trials', 'strings', 'wide',
 ]
   programs += {name: executable('unit-' + name, name + '.c',
     dependencies: [test_dep, shrink_dep, cc.find_library('m')] + (
