@@ -32,6 +32,7 @@ worker_dir = get_option('libexecdir') / 'psort'
 relative = {}
 foreach name, ends : {
   'lib_to_worker': [get_option('libdir'), worker_dir],
+  'lib_to_include': [get_option('libdir'), get_option('includedir')],
   'bin_to_lib': [get_option('bindir'), get_option('libdir')],
 }
   # A directory outside the prefix is absolute, and then the way leads through the root.

@@ -5,6 +5,7 @@ man_pages = files(
   'man/psort_codec.3',
   'man/psort_column.3',
   'man/psort_computed.3',
+  'man/psort_cpp.3',
   'man/psort_driver.3',
   'man/psort_error.3',
   'man/psort_event.3',

@@ -10,6 +10,7 @@ public_headers = files(
   'psort/merge.h',
   'psort/order.h',
   'psort/psort.h',
+  'psort/psort.hpp',
   'psort/record.h',
   'psort/row_type.h',
   'psort/sort.h',

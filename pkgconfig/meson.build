@@ -27,3 +27,20 @@ configure_file(
   install_dir: get_option('libdir') / 'pkgconfig',
   install_tag: 'devel',
 )
+
+# CMake's package is two plain files, so installing it needs no CMake.
+foreach name : ['psortConfig.cmake', 'psortConfigVersion.cmake']
+  configure_file(
+    input: name + '.in',
+    output: name,
+    format: 'cmake@',
+    configuration: relative + {
+      'version': meson.project_version(),
+      'pointer_bytes': cc.sizeof('void *'),
+      'shared_file': is_macos ? 'libpsort.0.dylib' : 'libpsort.so.0',
+      'system_libs': ';'.join(system_libs),
+    },
+    install_dir: get_option('libdir') / 'cmake' / 'psort',
+    install_tag: 'devel',
+  )
+endforeach

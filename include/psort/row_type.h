@@ -30,8 +30,7 @@ template <class Void> struct psort_row_check_ {
 			      (std::is_trivially_move_constructible<T>::value &&
 			       std::is_trivially_destructible<T>::value),
 			      "libpsort moves rows as bytes, which cannot copy this type: use "
-			      "std::stable_sort, or psort_argsort and then move the rows by "
-			      "its indices");
+			      "libpsort::sort, from <psort/psort.hpp>");
 		return rows;
 	}
 };

@@ -32,7 +32,7 @@ if get_option('race').enabled()
   # The peers get every instruction of this machine. The library never does.
   benchmark('race',
     executable('bench-race', 'race.cpp', 'race_shapes.cpp', 'race_specialists.cpp',
-      'race_tables.cpp',
+      'race_objects.cpp', 'race_tables.cpp',
       cpp_args: '-march=native',
       dependencies: [bench_dep, dependency('openmp', language: 'cpp'),
         dependency('libhwy-contrib'), dependency('libhwy'), cpp.find_library('atomic')],

@@ -158,6 +158,7 @@ int main(int argc, char **argv)
 		unsetenv("PSORT_THREADS");
 		race_urls(keys);
 		race_tables(keys);
+		race_objects(keys);
 		race_specialists();
 		race_shapes(keys);
 	} catch (const std::exception &error) {

@@ -144,5 +144,6 @@ inline int compare_words(const void *a, const void *b)
 void race_specialists();
 void race_shapes(const Keys &keys);
 void race_tables(const Keys &keys);
+void race_objects(const Keys &keys);
 
 #endif

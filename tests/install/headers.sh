@@ -49,6 +49,22 @@ for language in c11 cxx17; do
 	done
 done
 
+check "psort.hpp alone" alone cxx17 psort/psort.hpp
+
+# The compiler must say it once, and nothing else.
+is_no_key() {
+	compiles cxx17 2>&1 <<-END | grep error: >"$scratch/errors"
+		#include <psort/psort.hpp>
+		struct row { std::vector<int> list; long double wide; };
+		void call(std::vector<row> &rows) { libpsort::sort(rows$1); }
+	END
+	[ "$(wc -l <"$scratch/errors")" = 1 ] && grep -q 'a key must give a number' "$scratch/errors"
+}
+
+for keys in '' ', &row::list' ', libpsort::descending(&row::wide)' ', [](row &, row &) { return true; }'; do
+	check "libpsort::sort(rows$keys) gives one error" is_no_key "$keys"
+done
+
 # moves ROW CALL
 moves() {
 	compiles cxx17 <<-END
@@ -70,7 +86,7 @@ moves() {
 
 # The compiler must say what to use.
 is_refused() {
-	moves "$@" 2>&1 | grep -q 'error.*use std::stable_sort, or psort_argsort'
+	moves "$@" 2>&1 | grep -q 'error.*use libpsort::sort'
 }
 
 all_calls=

@@ -40,3 +40,15 @@ foreach kernel : get_option('b_sanitize') == 'thread' ? [] : kernels
       protocol: 'tap', env: test_env + {'PSORT_KERNEL': kernel}, suite: 'unit', timeout: 300)
   endforeach
 endforeach
+
+if not meson.is_cross_build() and add_languages('cpp', native: false, required: false)
+  cpp_program = {
+    'cpp_args': ['-Wpedantic', '-Wconversion', '-Wshadow', '-Wold-style-cast'],
+    'override_options': 'cpp_std=c++17',
+    'build_by_default': false,
+  }
+  test('objects', executable('unit-objects', 'objects.cpp', dependencies: [psort_dep, cmocka],
+      kwargs: cpp_program),
+    protocol: 'tap', env: test_env, suite: 'unit', timeout: 300)
+  executable('objects', '../../examples/objects.cpp', dependencies: psort_dep, kwargs: cpp_program)
+endif
