@@ -26,7 +26,7 @@ enum { SHARE_PER_LANE = 2, SHARE_MIN = 4 };
  * some hundred that are only read. In a range of fewer tasks than this, which a cache holds, the
  * scan does not even repay its sample.
  */
-enum { NUMBERS_SHARE = 1024, NUMBERS_MIN_TASKS = 256 };
+enum { NUMBERS_SHARE = 1024, NUMBERS_MIN_TASKS = 512 };
 
 enum { SAMPLES_MIN = 64, SAMPLES_MAX = 4096, ROWS_PER_SAMPLE = 128 };
 
