@@ -15,8 +15,11 @@ enum { BUDGET_MIN_BYTES = MIB, ROW_SHARE = 8, SMALL_BUDGET_BYTES = 256 * MIB };
 /* The lanes get this much more, from what the budget's promise allows beside it. */
 enum { EXTRA_BYTES = 2 * MIB };
 
-/* With less, a lane's runs are so short that they need more passes than the lane saves. */
-enum { LANE_MIN_BYTES = 2 * MIB };
+/*
+ * With less, a lane's runs are so short that they need more passes than the lane saves. With pack,
+ * its pages would be small too, and each may cost a process.
+ */
+enum { LANE_MIN_BYTES = 2 * MIB, PACKING_LANE_MIN_BYTES = 8 * MIB };
 
 /* A chunk of more rows, or of so many bytes, is sorted no faster. */
 enum { SHARE_MAX_BYTES = 32 * MIB };
@@ -54,7 +57,8 @@ int psi_budget_init(struct psi_budget *budget, size_t wanted_bytes, unsigned lan
 
 	budget->bytes = bytes;
 	budget->row_max_bytes = bytes / ROW_SHARE;
-	budget->lanes = (unsigned)psi_min(lanes, psi_max(2, bytes / LANE_MIN_BYTES));
+	budget->lanes = (unsigned)psi_min(
+		lanes, psi_max(2, bytes / (packs ? PACKING_LANE_MIN_BYTES : LANE_MIN_BYTES)));
 	budget->benches = budget->lanes + 1;
 	budget->gives_up_pool = bytes < SMALL_BUDGET_BYTES;
 	budget->in_memory = sizes_for(bytes / 4, budget->benches, false);

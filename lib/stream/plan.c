@@ -187,6 +187,10 @@ int psi_plan_merge(struct psort_stream *stream)
 {
 	struct stretch stretch = { 0 };
 
+	/* With pack, the pool has served to make long runs. Now the lanes need its room for pages.
+	 */
+	if (stream->phase == PSI_PASSES && stream->rows_spilled && !stream->awaited_runs)
+		stream->has_given_up_pool = stream->store.budget.gives_up_pool;
 	if (stream->overflowed || (stream->has_given_up_pool && stream->store.pool.bytes))
 		stretch = largest_in_pool(stream, 1);
 	stream->overflowed = false;

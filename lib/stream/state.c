@@ -38,9 +38,13 @@ void psi_stream_begin_part(struct psort_stream *stream, struct psi_writer *write
 			   bool spills)
 {
 	struct psi_store *const store = &stream->store;
+	const size_t wanted = store->pool.bytes + store->promised_bytes + bytes;
 
-	if (!spills &&
-	    store->pool.bytes + store->promised_bytes + bytes > store->budget.pool_bytes) {
+	/* Few packed runs merge at once. So the pool spills before a load must go to disk alone. */
+	if (!spills && store->pack && !stream->merge &&
+	    wanted + store->budget.lanes * bytes > store->budget.pool_bytes)
+		stream->overflowed = true;
+	if (!spills && wanted > store->budget.pool_bytes) {
 		stream->overflowed = spills = true;
 		stream->has_given_up_pool = store->budget.gives_up_pool && !store->pack;
 	}
