@@ -16,7 +16,7 @@ void psi_segment_release(struct psi_cursors *cursors, struct psi_segment *segmen
 	else if (!store->stop)
 		psi_disk_give(&store->disk, segment->entry.place,
 			      segment->entry.blocks_bytes + segment->entry.index.stored_bytes);
-	cursors->index_bytes -= segment->memory.size;
+	cursors->held_bytes -= segment->memory.size;
 	psi_buffer_free(&segment->memory);
 	psi_release(segment);
 }
@@ -63,7 +63,7 @@ static int read_index(struct psi_cursors *cursors, struct psi_segment *segment)
 	struct psi_buffer *const stored = store->unpack ? &packed : &segment->memory;
 	int err = psi_buffer_reserve(&segment->memory, store->allocator, page->bytes, 1);
 
-	cursors->index_bytes += segment->memory.size;
+	cursors->held_bytes += segment->memory.size;
 	segment->index = segment->memory.data;
 	if (!err)
 		err = psi_buffer_reserve(stored, store->allocator, page->stored_bytes, 1);
@@ -112,6 +112,12 @@ static int next_segment(struct psi_cursors *cursors, struct psi_cursor *cursor)
 	return err;
 }
 
+void psi_cursor_drop_keys(struct psi_cursors *cursors, struct psi_cursor *cursor)
+{
+	cursors->held_bytes -= cursor->keys.size;
+	psi_buffer_free(&cursor->keys);
+}
+
 int psi_cursor_advance(struct psi_cursors *cursors, struct psi_cursor *cursor)
 {
 	const struct psi_layout *const layout = &cursors->store->layout;
@@ -123,8 +129,10 @@ int psi_cursor_advance(struct psi_cursors *cursors, struct psi_cursor *cursor)
 	} else {
 		const int err = next_segment(cursors, cursor);
 
-		if (!err && !cursor->head.segment)
+		if (!err && !cursor->head.segment) {
 			cursor->wide = NULL;
+			psi_cursor_drop_keys(cursors, cursor);
+		}
 		if (err || !cursor->wide)
 			return err;
 	}
@@ -132,9 +140,12 @@ int psi_cursor_advance(struct psi_cursors *cursors, struct psi_cursor *cursor)
 	cursor->after = psi_decode_rows(layout, cursor->block.fence, 1, cursor->row, NULL);
 	cursor->fence_text_bytes = psi_text_bytes(layout, cursor->row);
 
+	const size_t held = cursor->keys.size;
 	const ptrdiff_t key_bytes =
 		psi_layout_widen(layout, cursor->wide, cursor->row, 1, &cursor->keys);
 
+	if (cursor->keys.size != held)
+		cursors->held_bytes += cursor->keys.size - held;
 	return key_bytes < 0 ? (int)key_bytes : 0;
 }
 
@@ -143,5 +154,5 @@ void psi_cursor_free(struct psi_cursors *cursors, struct psi_cursor *cursor)
 	psi_segment_release(cursors, cursor->head.segment);
 	psi_part_free(cursors->store, cursor->part, cursor->next_segment);
 	psi_buffer_free(&cursor->directory);
-	psi_buffer_free(&cursor->keys);
+	psi_cursor_drop_keys(cursors, cursor);
 }

@@ -24,8 +24,8 @@ struct psi_spot {
 /* What the cursors of one merge share. */
 struct psi_cursors {
 	struct psi_store *store;
-	pthread_mutex_t lock;	   /* for the parts of sources */
-	atomic_size_t index_bytes; /* that have been read and are still held */
+	pthread_mutex_t lock;	  /* for the parts of sources */
+	atomic_size_t held_bytes; /* of the indices that have been read, and of the heads' keys */
 };
 
 struct psi_cursor {
@@ -47,6 +47,8 @@ enum { PSI_SOURCE_IS_DRY = 1 };
 
 /* Moves to the first fence or the next. Returns 0, -errno, or that a fetch must come first. */
 int psi_cursor_advance(struct psi_cursors *cursors, struct psi_cursor *cursor);
+/* The head cannot be compared after this. */
+void psi_cursor_drop_keys(struct psi_cursors *cursors, struct psi_cursor *cursor);
 void psi_cursor_free(struct psi_cursors *cursors, struct psi_cursor *cursor);
 /* Takes NULL. */
 void psi_segment_release(struct psi_cursors *cursors, struct psi_segment *segment);

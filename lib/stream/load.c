@@ -165,6 +165,16 @@ static void learn(struct psi_load *load)
 	}
 }
 
+/* A long row must not leave every lane that has met one with a long buffer. */
+static void drop_long_keys(const struct psi_load *load)
+{
+	struct psi_buffer *const buffers[] = { &load->bench->keys, &load->bench->probe_keys };
+
+	for (size_t i = 0; i < PSI_COUNT(buffers); i++)
+		if (buffers[i]->size > load->weight_max)
+			psi_buffer_free(buffers[i]);
+}
+
 /* Makes a run of what is on the bench, which is then empty. */
 static int flush(struct psi_load *load)
 {
@@ -188,6 +198,9 @@ static int flush(struct psi_load *load)
 		view.count = (size_t)stream->limit;
 		err = psi_stream_bound_by(stream, psi_view_row(&view, view.count - 1));
 	}
+	/* Writing copies a long row, and needs no key. */
+	if (load->key_bytes > 2 * load->weight_max)
+		drop_long_keys(load);
 	if (!err)
 		err = write_run(load, &view);
 	load->count = load->rows_seen = load->text_bytes = load->key_bytes = 0;
@@ -349,12 +362,8 @@ int psi_load_add(struct psi_load *load, const unsigned char *rows, size_t count)
 int psi_load_end(struct psi_load *load)
 {
 	const int err = load->count ? flush(load) : 0;
-	struct psi_buffer *const buffers[] = { &load->bench->keys, &load->bench->probe_keys };
 
-	/* A long row must not leave every lane that has met one with a long buffer. */
-	for (size_t i = 0; i < PSI_COUNT(buffers); i++)
-		if (buffers[i]->size > load->weight_max)
-			psi_buffer_free(buffers[i]);
+	drop_long_keys(load);
 	return err;
 }
 

@@ -171,7 +171,7 @@ static void pass_head(struct psi_merge *merge, struct psi_claim *claim, size_t r
 {
 	struct psi_strand *const strand = &merge->strands[run];
 	struct psi_piece *const piece = (struct psi_piece *)claim->pieces.data + run;
-	const struct psi_cursor *const cursor = &strand->cursor;
+	struct psi_cursor *const cursor = &strand->cursor;
 
 	add_entry(claim, piece, cursor->head, &cursor->block);
 	claim->rows++;
@@ -186,6 +186,9 @@ static void pass_head(struct psi_merge *merge, struct psi_claim *claim, size_t r
 	strand->open_block = cursor->block;
 	if (!cursor->block.rows)
 		close_block(merge, strand);
+	/* This head is compared no more, and the range may need the room of a long key. */
+	if (cursor->keys.size > merge->cursors.store->budget.row_max_bytes)
+		psi_cursor_drop_keys(&merge->cursors, cursor);
 }
 
 int psi_merge_claim(struct psi_merge *merge, struct psi_claim *claim)

@@ -177,6 +177,15 @@ static int cut_pieces(const struct maker *maker)
 {
 	struct psi_bench *const bench = maker->bench;
 	const size_t size = maker->layout->wide_size, cut_run = bench->claim.cut_run;
+	bool has_rows_to_try = false;
+
+	maker->pieces[cut_run].end = maker->pieces[cut_run].last_block;
+	for (size_t i = 0; i < maker->merge->count; i++)
+		has_rows_to_try |= maker->pieces[i].last_block < maker->pieces[i].end;
+	/* Long rows are all fences, and then the cut needs no key. */
+	if (!has_rows_to_try)
+		return 0;
+
 	int err = psi_buffer_reserve(&bench->probes, maker->store->allocator, 2, size);
 
 	if (err)
@@ -188,7 +197,6 @@ static int cut_pieces(const struct maker *maker)
 		&bench->cut_keys);
 
 	err = result < 0 ? (int)result : 0;
-	maker->pieces[cut_run].end = maker->pieces[cut_run].last_block;
 	for (size_t i = 0; i < maker->merge->count && !err; i++)
 		err = cut_piece(maker, &maker->pieces[i], cut, i < cut_run);
 	return err;
@@ -255,39 +263,46 @@ static int merge_by_comparing(const struct maker *maker, unsigned char *wide, un
 	return 0;
 }
 
+static int widen(const struct maker *maker)
+{
+	const struct psi_layout *const layout = maker->layout;
+	struct psi_bench *const bench = maker->bench;
+	const size_t likely = psi_key_weight(maker->store, maker->count, bench->claim.text_bytes);
+	ptrdiff_t result =
+		psi_buffer_reserve(&bench->wide, maker->store->allocator,
+				   bench->rows.size / layout->row_size, layout->wide_size);
+
+	if (!result && likely > bench->keys.size)
+		result = psi_buffer_reserve(&bench->keys, maker->store->allocator,
+					    likely + likely / 8, 1);
+	if (!result)
+		result = psi_layout_widen(layout, bench->wide.data, maker->rows, maker->count,
+					  &bench->keys);
+	return result < 0 ? (int)result : 0;
+}
+
 static int sort(struct maker *maker, struct psi_made_range *range)
 {
 	const struct psi_layout *const layout = maker->layout;
 	struct psi_bench *const bench = maker->bench;
 	const size_t filled = join_pieces(maker), count = maker->count;
 	uint64_t *const positions = psi_bench_work(bench, maker->store, count);
-	int err = positions ? 0 : -ENOMEM;
+	/* The rows of one run are in order, so they need keys only to fold or to set a bound. */
+	const bool widens = layout->widens &&
+			    (filled > 1 || layout->folds || maker->merge->limit != UINT64_MAX);
+	int err = !positions ? -ENOMEM : widens ? widen(maker) : 0;
 
-	if (!err && layout->widens)
-		err = psi_buffer_reserve(&bench->wide, maker->store->allocator,
-					 bench->rows.size / layout->row_size, layout->wide_size);
-	if (!err && layout->widens) {
-		const size_t likely = psi_key_weight(maker->store, count, bench->claim.text_bytes);
-		ptrdiff_t result = likely > bench->keys.size ?
-					   psi_buffer_reserve(&bench->keys, maker->store->allocator,
-							      likely + likely / 8, 1) :
-					   0;
-
-		if (!result)
-			result = psi_layout_widen(layout, bench->wide.data, maker->rows, count,
-						  &bench->keys);
-		err = result < 0 ? (int)result : 0;
-	}
 	if (err)
 		return err;
 
-	unsigned char *const wide = layout->widens ? bench->wide.data : maker->rows;
+	unsigned char *const wide = widens ? bench->wide.data : maker->rows;
 
-	*range = (struct psi_made_range){ { wide, layout->wide_size, positions, count },
-					  false,
-					  count,
-					  (unsigned char *)(positions +
-							    psi_round_up(count + 1, 8)) };
+	*range = (struct psi_made_range){
+		{ wide, widens ? layout->wide_size : layout->row_size, positions, count },
+		false,
+		count,
+		(unsigned char *)(positions + psi_round_up(count + 1, 8))
+	};
 	if (filled > 1 && layout->order->key_count) {
 		psi_order_chunk(&(struct psi_chunk){ layout->order, wide, count,
 						     psi_stream_start(layout->order) },

@@ -35,7 +35,22 @@ for threads in 2 16; do
 	check "and -m" peaks 46 sorted "$@" -m half.*
 	check "and a header" peaks 46 long "$@" --header=1000000 long
 	check "and a table's title" peaks 46 long "$@" --csv --header=1000000 long
+	# A merge also holds the keys of two lines. Each has its line in it, and -k1,1 has it twice.
+	check "and a key" peaks 52 sorted "$@" -k1.1,1.2n long
+	check "and a long key" peaks 58 sorted "$@" -k1,1 long
+	check "and a table" peaks 52 sorted "$@" --csv --header=0 -k1T long
 done
+
+# Each page costs a process. There must be no small ones, and no pass to spare.
+printf '#!/bin/sh\necho >>calls\nexec gzip -1 "$@"\n' >counted
+chmod +x counted
+seq -f '%.0f is a line that is long enough for few of them to fill the memory' 300000 >rows
+sort rows >sorted
+few_processes() {
+	peaks 20 sorted -S 12M --parallel 16 --compress-program ./counted rows &&
+		wc -l <calls && [ "$(wc -l <calls)" -lt 1000 ]
+}
+check "a compressor is started seldom" few_processes
 
 seq -f '%.0f,a title of many lines' 1000000 >title
 check "a title of short lines" peaks 16 title -S 8M --csv --header=1000000 title
@@ -53,6 +68,13 @@ within() (
 { echo z && lines_of 60000000 m && echo a; } >long
 { echo a && lines_of 60000000 m && echo z; } >sorted
 check "a line takes twice its length" peaks 124 sorted -S 1M long
+check "also with a key" peaks 124 sorted -S 1M -k1.1,1.1 long
+check "or in a table" peaks 124 sorted -S 1M --csv --header=0 long
+check "and three times with a key that is as long" peaks 182 sorted -S 1M -k1,1 long
 check "and little address space" within 400000 same sorted -T . --parallel 16 long
+lines_of 20000000 3 1 4 2 >long
+lines_of 20000000 1 2 3 4 >sorted
+check "several take three times the length of one" peaks 66 sorted -S 1M long
+check "and four with a key" peaks 85 sorted -S 1M -k1.1,1.1 long
 check "a short one takes less" within 50000 gives 'a\n' 'a\n'
 finish

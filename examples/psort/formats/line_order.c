@@ -28,9 +28,14 @@ static ptrdiff_t write_any_keys(void *key, size_t room, struct span line,
 
 	for (const struct keydef *own = group->first; own < group->end; own++)
 		encode(&bytes, key_in(&fields, own), own->flags);
-	if (group->adds_line)
-		bytes_add(&bytes, line.at, span_length(line));
-	return bytes_return(&bytes, key, room);
+
+	const size_t used = (size_t)bytes_return(&bytes, key, room);
+	const size_t added = group->adds_line ? span_length(line) : 0;
+
+	/* A line that does not fit is only counted, since it may be long. */
+	if (used + added <= room)
+		copy_bytes((unsigned char *)key + used, line.at, added);
+	return (ptrdiff_t)(used + added);
 }
 
 /* Tries the short way first. With has_fields, some key is less than the whole line. */
