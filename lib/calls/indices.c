@@ -9,6 +9,7 @@
 
 #include "calls/tally.h"
 #include "engine/engine.h"
+#include "engine/front.h"
 #include "order/prepare.h"
 
 enum { WORD_BITS = 8 * sizeof(size_t) };
@@ -87,7 +88,7 @@ void psi_sort_indices(struct psi_range *table, size_t *indices, size_t wanted)
 	struct indexer indexer = { .table = table, .indices = indices, .wanted = wanted };
 	struct psi_buffer own = { 0 };
 
-	if (!psi_vet_range(table) ||
+	if (!psi_vet_range(table) || (wanted < table->count && psi_index_front(table, indices)) ||
 	    (wanted < table->count &&
 	     psi_stop_on(table->sort, psi_buffer_reserve(&own, table->context.allocator,
 							 table->count, sizeof(size_t)))))

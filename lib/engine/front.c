@@ -28,6 +28,12 @@ enum { SHARE_PER_LANE = 2, SHARE_MIN = 4 };
  */
 enum { NUMBERS_SHARE = 1024, NUMBERS_MIN_TASKS = 512 };
 
+/*
+ * For indices, one lane sorts the marked rows where they lie, each at the cost of indexing about
+ * twenty. It cannot be stopped meanwhile, hence the cap.
+ */
+enum { INDEXED_SHARE_PER_LANE = 32, INDEXED_MAX_ROWS = 1 << 18 };
+
 enum { SAMPLES_MIN = 64, SAMPLES_MAX = 4096, ROWS_PER_SAMPLE = 128 };
 
 /* Rows are marked in groups of half a word. Where one bare number passes, its group is read. */
@@ -43,6 +49,7 @@ struct scan {
 	struct psi_reading reading;
 	uint64_t window;
 	bool window_decides; /* rows with the same window tie */
+	bool skips;	     /* the kernel dismisses rows */
 	size_t task_rows;    /* a multiple of 64, so that tasks share no word of marks */
 	uint64_t *marks;     /* bit i says that row i passes */
 	atomic_size_t marked;
@@ -66,12 +73,16 @@ static size_t most_wanted(const struct psi_range *range)
 		       0;
 }
 
-bool psi_front_is_small(const struct psi_range *range)
+static bool wants_at_most(const struct psi_range *range, size_t rows)
 {
 	const struct psi_ranks *const ranks = range->ranks;
 
-	return ranks && !ranks->next_cut && range->count / 4 >= SAMPLES_MIN &&
-	       ranks->end <= most_wanted(range);
+	return ranks && !ranks->next_cut && range->count / 4 >= SAMPLES_MIN && ranks->end <= rows;
+}
+
+bool psi_front_is_small(const struct psi_range *range)
+{
+	return range->ranks && wants_at_most(range, most_wanted(range));
 }
 
 /* For a row that has the threshold's window. */
@@ -156,7 +167,7 @@ static void scan_task(void *context, unsigned lane, size_t task)
 	struct scan *const scan = context;
 	const struct psi_range *const range = scan->range;
 	const uint64_t start_ns = psi_event_clock(range->sort);
-	const bool skips = has_kernel(range->order);
+	const bool skips = scan->skips;
 	const size_t step = skips ? GROUP_ROWS : PSI_BATCH_MAX_ROWS;
 	const size_t first = task * scan->task_rows,
 		     count = psi_min(scan->task_rows, range->count - first), end = first + count;
@@ -202,6 +213,8 @@ static bool mark_front(struct scan *scan)
 	}
 	psi_sort_positions(order, range->rows, range->shared, sample, samples, true, parts[1]);
 	scan->threshold = sample[chosen];
+	/* Skipping pays while most groups have no row that passes. */
+	scan->skips = has_kernel(order) && chosen * 4 * GROUP_ROWS < samples;
 	scan->marks = parts[2];
 	scan->task_rows = psi_round_up(range->sort->tuning->task_rows, 64);
 	if (order->key_count) {
@@ -256,4 +269,38 @@ size_t psi_select_front(const struct psi_range *range)
 					       range->order->row_size);
 	}
 	return marked;
+}
+
+static bool few_are_indexed(const struct psi_range *range)
+{
+	return wants_at_most(range,
+			     psi_min(INDEXED_MAX_ROWS, range->count / INDEXED_SHARE_PER_LANE /
+							       range->context.lanes)) &&
+	       !range->sort->setting.sorter;
+}
+
+bool psi_index_front(const struct psi_range *range, size_t *indices)
+{
+	struct scan scan = { .range = range };
+	struct psi_buffer own = { 0 };
+	size_t word = 0;
+
+	if (!few_are_indexed(range) || !mark_front(&scan) ||
+	    scan.marked > psi_min(range->count / 2, 4 * (size_t)INDEXED_MAX_ROWS) ||
+	    psi_buffer_reserve(&own, range->context.allocator, scan.marked,
+			       (1 + psi_proxy_words(range->order)) * sizeof(uint64_t)))
+		return false;
+
+	uint64_t *const positions = own.data;
+	const size_t marked = scan.marked;
+
+	take_marks(scan.marks, &word, positions, marked);
+	psi_sort_positions(range->order, range->rows, range->shared, positions, marked, true,
+			   positions + marked);
+	for (size_t i = 0; i < range->ranks->end; i++)
+		indices[i] = (size_t)positions[i];
+	psi_buffer_free(&own);
+	psi_report_step(range, PSORT_PHASE_PLACE, range->context.lane, range->count,
+			psi_event_clock(range->sort));
+	return true;
 }

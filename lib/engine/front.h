@@ -12,5 +12,10 @@ bool psi_front_is_small(const struct psi_range *range);
  * rows have been vetted.
  */
 size_t psi_select_front(const struct psi_range *range);
+/*
+ * Writes the indices of the rows that matter, if one scan is the way to find so few. Returns
+ * whether it has. The rows have been vetted, and are only read.
+ */
+bool psi_index_front(const struct psi_range *range, size_t *indices);
 
 #endif
