@@ -21,6 +21,9 @@ enum { SPIN_NS = 50 * 1000 };
 /* A move to another CPU takes a hundredth of this. */
 enum { MOVE_GAP_NS = 2 * 1000 * 1000 };
 
+/* A new thread that has an idle CPU has mostly begun by then. */
+enum { BEGIN_NS = 30 * 1000 };
+
 /* The lock is held for less time than a sleep takes. */
 enum { LOCK_TRIES = 200 };
 
@@ -40,6 +43,8 @@ struct psi_pool {
 	unsigned working;
 	unsigned asleep;
 	unsigned wake_ups; /* that no sleeper has used yet */
+	uint64_t due_ns;   /* when its first thread should have begun; 0 once that is settled */
+	bool has_begun;	   /* some thread has taken the lock */
 	bool closed;
 	bool orphaned; /* its owner has freed it */
 	unsigned thread_count;
@@ -121,7 +126,7 @@ static void run_task(void *argument);
 /* Drops the lock meanwhile. Returns whether the pool has one more helper. */
 static bool add_helper(struct psi_pool *pool)
 {
-	pthread_t thread;
+	pthread_t thread = { 0 };
 	bool added;
 
 	assert(pool->helpers < pool->most);
@@ -141,6 +146,8 @@ static bool add_helper(struct psi_pool *pool)
 		pool->helpers--;
 	else if (!pool->lender.submit)
 		pool->threads[pool->thread_count++] = thread;
+	if (pool->thread_count == 1 && !pool->has_begun)
+		pool->due_ns = psi_now_ns() + BEGIN_NS;
 	if (pool->closed)
 		pthread_cond_broadcast(&pool->returned);
 	return added;
@@ -220,6 +227,8 @@ static void *run_thread(void *argument)
 	struct psi_pool *const pool = argument;
 
 	lock(pool);
+	pool->has_begun = true;
+	pool->due_ns = 0;
 	for (serve(pool); !pool->closed; serve(pool)) {
 		pool->asleep++;
 		while (!pool->wake_ups && !pool->closed)
@@ -312,8 +321,23 @@ void psi_pool_make_way(const struct psi_pool *pool, int cpu)
 
 	if (pool->lender.submit || cpu < 0 || psi_current_cpu() != cpu || psi_now_ns() < next_ns)
 		return;
-	psi_leave_cpu(cpu, pool->most + 1);
+	psi_leave_cpu(pthread_self(), cpu, pool->most + 1);
 	next_ns = psi_now_ns() + MOVE_GAP_NS;
+}
+
+/*
+ * Linux may also queue a new thread behind the one that started it, though another CPU is idle. It
+ * then waits out a short sort, and cannot move itself. Until it has had the lock, which the caller
+ * holds, it can neither end nor change its affinity.
+ */
+static void move_late_thread(struct psi_pool *pool)
+{
+	const int cpu = pool->due_ns && !pool->closed ? psi_current_cpu() : -1;
+
+	if (cpu < 0 || psi_now_ns() < pool->due_ns)
+		return;
+	pool->due_ns = 0;
+	psi_leave_cpu(pool->threads[0], cpu, pool->most + 1);
 }
 
 void psi_help_init(struct psi_help *help, struct psi_pool *pool, unsigned most,
@@ -333,6 +357,7 @@ bool psi_help_offer(struct psi_help *help, unsigned count)
 	if (!pool)
 		return false;
 	lock(pool);
+	move_late_thread(pool);
 	set_offers(help, (unsigned)psi_min(help->most, (size_t)help->offers + count));
 	recruit(pool, pool->lender.submit ? pool->most : FAN_OUT);
 

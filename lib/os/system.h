@@ -5,6 +5,7 @@
 #ifndef PSI_OS_SYSTEM_H
 #define PSI_OS_SYSTEM_H
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,10 +20,10 @@ bool psi_find_own_file(char *path);
 /* The CPU that this thread is on, without a system call on most machines; or -1. */
 int psi_current_cpu(void);
 /*
- * Moves this thread to another of its CPUs, if it has at least so many and the system lets it. Its
- * affinity is the same afterwards.
+ * Moves a running thread off a CPU, if it has at least so many and the system lets it. Its affinity
+ * is the same afterwards.
  */
-void psi_leave_cpu(int cpu, unsigned cpus_needed);
+void psi_leave_cpu(pthread_t thread, int cpu, unsigned cpus_needed);
 
 /* Opens a new file that never has a name. EOPNOTSUPP: not here. */
 int psi_open_nameless(const char *directory);

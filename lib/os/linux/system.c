@@ -80,17 +80,17 @@ static bool is_unfiltered(void)
 	return found;
 }
 
-void psi_leave_cpu(int cpu, unsigned cpus_needed)
+void psi_leave_cpu(pthread_t thread, int cpu, unsigned cpus_needed)
 {
 	cpu_set_t all, others;
 
-	if (sched_getaffinity(0, sizeof all, &all) < 0 || CPU_COUNT(&all) < (int)cpus_needed ||
-	    !is_unfiltered())
+	if (pthread_getaffinity_np(thread, sizeof all, &all) ||
+	    CPU_COUNT(&all) < (int)cpus_needed || !is_unfiltered())
 		return;
 	others = all;
 	CPU_CLR((size_t)cpu, &others);
-	if (sched_setaffinity(0, sizeof others, &others) == 0)
-		sched_setaffinity(0, sizeof all, &all);
+	if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+		pthread_setaffinity_np(thread, sizeof all, &all);
 }
 
 /* NFS and some overlays have no O_TMPFILE. */

@@ -212,8 +212,9 @@ int psi_current_cpu(void)
 	return -1;
 }
 
-void psi_leave_cpu(int cpu, unsigned cpus_needed)
+void psi_leave_cpu(pthread_t thread, int cpu, unsigned cpus_needed)
 {
+	(void)thread;
 	(void)cpu;
 	(void)cpus_needed;
 }
