@@ -47,6 +47,7 @@ endforeach
 subdir('include')
 subdir('transports')
 subdir('lib')
+subdir('transports/mpi')
 subdir('pkgconfig')
 if not meson.is_subproject()
   subdir('examples')

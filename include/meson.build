@@ -5,6 +5,7 @@ public_headers = files(
   'psort/driver.h',
   'psort/error.h',
   'psort/event.h',
+  'psort/group.h',
   'psort/key_type.h',
   'psort/linkage.h',
   'psort/merge.h',

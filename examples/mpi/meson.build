@@ -1,4 +1,3 @@
-mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 if not mpi.found()
   subdir_done()
 endif

@@ -1,5 +1,6 @@
 /*
- * libpsort: stable, parallel sorting. This header includes all the others; start with sort.h.
+ * libpsort: stable, parallel sorting. This header includes all the others for C, but mpi.h; start
+ * with sort.h.
  *
  * Functions that return int give 0 or -errno, unless their comment says otherwise, and
  * psort_last_error() explains a failure. A bad argument gets -EINVAL before any row moves. After
@@ -15,6 +16,7 @@
 #include <psort/driver.h>
 #include <psort/error.h>
 #include <psort/event.h>
+#include <psort/group.h>
 #include <psort/merge.h>
 #include <psort/order.h>
 #include <psort/record.h>

@@ -10,6 +10,7 @@
 #define PSORT_STREAM_H
 
 #include <psort/driver.h>
+#include <psort/group.h>
 #include <psort/linkage.h>
 #include <psort/order.h>
 #include <psort/row_type.h>
@@ -47,7 +48,8 @@ struct psort_stream_options {
 	 */
 	ptrdiff_t (*pack)(void *out, size_t room, const void *in, size_t bytes, void *context);
 	ptrdiff_t (*unpack)(void *out, size_t room, const void *in, size_t bytes, void *context);
-	void *context; /* of those three, which run on several threads */
+	void *context;			 /* of those three, which run on several threads */
+	const struct psort_group *group; /* copied; see group.h */
 };
 
 /* An input that a stream's lanes read side by side. A function fails with a negative errno. */

@@ -1,39 +1,16 @@
 /* Reads the directories and the indices of a run. */
 #include "stream/cursor.h"
 
-#include "stream/checksum.h"
-
 #include <errno.h>
 
 void psi_segment_release(struct psi_cursors *cursors, struct psi_segment *segment)
 {
-	struct psi_store *const store = cursors->store;
-
 	if (!segment || --segment->users)
 		return;
-	if (!segment->on_disk)
-		psi_run_pool_give(&store->pool, (const void *)(uintptr_t)segment->entry.place);
-	else if (!store->stop)
-		psi_disk_give(&store->disk, segment->entry.place,
-			      segment->entry.blocks_bytes + segment->entry.index.stored_bytes);
+	psi_segment_give(cursors->store, &segment->entry, segment->on_disk);
 	cursors->held_bytes -= segment->memory.size;
 	psi_buffer_free(&segment->memory);
 	psi_release(segment);
-}
-
-static int read_directory(struct psi_store *store, struct psi_cursor *cursor)
-{
-	const struct psi_part *const part = cursor->part;
-	const size_t bytes = part->segments * sizeof(struct psi_segment_entry);
-	int err = psi_buffer_reserve(&cursor->directory, store->allocator, bytes, 1);
-
-	if (err || (err = psi_disk_check(&store->disk)) ||
-	    (err = psi_disk_read(&store->disk, cursor->directory.data, bytes, part->place)))
-		return err;
-	if (psi_checksum(cursor->directory.data, bytes) != part->checksum)
-		return psi_disk_damaged(&store->disk, part->place);
-	psi_disk_give(&store->disk, part->place, bytes);
-	return 0;
 }
 
 /* Leaves the part NULL at the run's end. */
@@ -51,27 +28,17 @@ static int next_part(struct psi_cursors *cursors, struct psi_cursor *cursor)
 	if (!cursor->part)
 		return ended ? 0 : PSI_SOURCE_IS_DRY;
 	source->waiting_parts -= source->next != NULL;
-	return cursor->part->on_disk ? read_directory(cursors->store, cursor) : 0;
+	return cursor->part->on_disk ?
+		       psi_part_read_directory(cursors->store, cursor->part, &cursor->directory) :
+		       0;
 }
 
 static int read_index(struct psi_cursors *cursors, struct psi_segment *segment)
 {
-	struct psi_store *const store = cursors->store;
-	const struct psi_page *const page = &segment->entry.index;
-	const uint64_t place = segment->entry.place + segment->entry.blocks_bytes;
-	struct psi_buffer packed = { 0 };
-	struct psi_buffer *const stored = store->unpack ? &packed : &segment->memory;
-	int err = psi_buffer_reserve(&segment->memory, store->allocator, page->bytes, 1);
+	const int err = psi_segment_read_index(cursors->store, &segment->entry, &segment->memory);
 
 	cursors->held_bytes += segment->memory.size;
 	segment->index = segment->memory.data;
-	if (!err)
-		err = psi_buffer_reserve(stored, store->allocator, page->stored_bytes, 1);
-	if (!err)
-		err = psi_disk_read(&store->disk, stored->data, page->stored_bytes, place);
-	if (!err)
-		err = psi_page_open(store, page, place, stored->data, segment->memory.data);
-	psi_buffer_free(&packed);
 	return err;
 }
 

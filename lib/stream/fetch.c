@@ -5,6 +5,7 @@
  */
 #include "order/check.h"
 #include "sort/chunk.h"
+#include "stream/plan.h"
 #include "stream/steps.h"
 
 #include <errno.h>
@@ -30,7 +31,7 @@ struct psi_run *psi_source_to_fetch(struct psort_stream *stream)
 			0;
 	struct psi_run *best = NULL;
 
-	if (!stream->sources || stream->phase != PSI_OUTPUT || merge->ended)
+	if (!stream->sources || stream->purpose < PSI_TO_GATHER || merge->ended)
 		return NULL;
 	if (stream->dry_run && can_fetch(stream->dry_run))
 		return stream->dry_run;
@@ -107,6 +108,7 @@ int psi_fetch(struct psort_stream *stream, struct psi_bench *bench, struct psi_r
 	sizes.block_rows = psi_min(sizes.block_rows, 1 + PSI_CHUNK_MAX_ROWS / 4 / stream->sources);
 	sizes.block_weight = psi_min(sizes.block_weight, sizes.share / 4 / stream->sources);
 	run->source.fetching = true;
+	stream->fetchers++;
 	if (run->source.calls)
 		psi_stream_offer(stream);
 	pthread_mutex_unlock(&stream->lock);
@@ -127,5 +129,8 @@ int psi_fetch(struct psort_stream *stream, struct psi_bench *bench, struct psi_r
 	run->source.fetching = false;
 	if (stream->dry_run == run && !err)
 		stream->dry_run = NULL;
+	stream->fetchers--;
+	if (!err)
+		psi_end_merge_if_done(stream);
 	return err;
 }

@@ -1,24 +1,62 @@
 /* The public calls that take rows from a stream. */
 #include "os/sized.h"
+#include "stream/group.h"
 #include "stream/steps.h"
 #include "stream/work.h"
 
 #include <errno.h>
+
+static int end_input(struct psort_stream *stream)
+{
+	if (stream->feed || stream->feeders)
+		return psi_fail(-EINVAL, "the stream is still being filled");
+	if (stream->phase == PSI_INPUT) {
+		stream->phase = PSI_PASSES;
+		psi_close_tray(stream);
+		psi_free_trays(&stream->spare_trays);
+	}
+	return 0;
+}
 
 static int open_outlet(struct psort_stream *stream, enum psi_outlet outlet)
 {
 	if (stream->outlet && (stream->outlet != outlet || outlet == PSI_DRAINED))
 		return psi_fail(-EINVAL,
 				"a stream is either pulled, or taken from, or drained once");
-	if (stream->feed || stream->feeders)
-		return psi_fail(-EINVAL, "the stream is still being filled");
-	if (stream->outlet)
-		return 0;
+
+	const int err = end_input(stream);
+
+	if (err || stream->outlet)
+		return err;
 	stream->outlet = outlet;
+	psi_join_group(stream, NULL);
+	stream->gathers = false;
 	stream->phase = PSI_PASSES;
-	psi_close_tray(stream);
-	psi_free_trays(&stream->spare_trays);
+	pthread_cond_broadcast(&stream->changed);
 	return 0;
+}
+
+int psort_stream_exchange(struct psort_stream *stream, uint64_t *rows_before,
+			  uint64_t *text_bytes_before)
+{
+	struct psi_extent before = { 0 };
+	struct psi_visit visit;
+	int err = psi_visit_begin(stream, &visit);
+
+	if (err)
+		return err;
+	if (!stream->channel.group.ranks || stream->phase != PSI_INPUT || !rows_before ||
+	    !text_bytes_before)
+		err = psi_fail(-EINVAL,
+			       "an exchange needs a stream with a group, whose input has not "
+			       "ended, and places for its two numbers");
+	else if (!(err = end_input(stream)))
+		psi_join_group(stream, &before);
+	if (!err) {
+		*rows_before = before.rows;
+		*text_bytes_before = before.text_bytes;
+	}
+	return psi_visit_end(stream, &visit, err);
 }
 
 /* Whether no more batches will be begun. */

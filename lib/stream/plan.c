@@ -1,9 +1,10 @@
 /*
- * Only neighbours merge, which keeps ties in order. They do so for one of four purposes:
+ * Only neighbours merge, which keeps ties in order. They do so for one of five purposes:
  *
  * - to fold: with a limit, or rows that fold, the runs in the pool shrink when they merge;
  * - to spill: the pool has overflowed, so its runs become one on disk;
  * - to shorten the list: there are more runs than one merge can take;
+ * - to gather all runs into one, which a rank of a group then cuts and sends;
  * - to give the output.
  *
  * A merge holds one block and one index of each run. The "burden" of a run is the part of a merge's
@@ -117,14 +118,6 @@ static struct stretch cheapest(const struct psort_stream *stream, uint64_t relie
 	return best;
 }
 
-/* A bench that has sorted loads has buffers in other proportions than ranges need. */
-static void clear_benches(struct psort_stream *stream)
-{
-	for (unsigned i = 0; i < stream->store.budget.benches; i++)
-		if (!stream->benches[i].in_use)
-			psi_bench_clear(&stream->benches[i]);
-}
-
 static int begin(struct psort_stream *stream, struct stretch stretch, enum psi_purpose purpose)
 {
 	int err = psi_merge_new(&stream->merge, &stream->store, stretch.first, stretch.count,
@@ -153,6 +146,17 @@ static int begin_output(struct psort_stream *stream)
 	return 0;
 }
 
+/* Even a single run may have a few rows that have yet to fold. */
+static int begin_gathering(struct psort_stream *stream)
+{
+	if (stream->run_count > 1 || stream->sources ||
+	    (stream->run_count && stream->store.layout.folds))
+		return begin(stream, (struct stretch){ stream->runs.next, stream->run_count },
+			     PSI_TO_GATHER);
+	stream->phase = PSI_EXCHANGE;
+	return 0;
+}
+
 static int plan_pass(struct psort_stream *stream)
 {
 	uint64_t burden = 0;
@@ -165,9 +169,11 @@ static int plan_pass(struct psort_stream *stream)
 					       (struct stretch){ 0 };
 
 	if (stream->rows_spilled && !stream->has_cleared_benches)
-		clear_benches(stream);
+		psi_stream_clear_benches(stream);
 	stream->has_cleared_benches = true;
-	return stretch.count ? begin(stream, stretch, PSI_TO_SHORTEN) : begin_output(stream);
+	if (stretch.count)
+		return begin(stream, stretch, PSI_TO_SHORTEN);
+	return stream->gathers ? begin_gathering(stream) : begin_output(stream);
 }
 
 static bool folding_is_due(const struct psort_stream *stream)
@@ -207,7 +213,7 @@ int psi_plan_merge(struct psort_stream *stream)
 	return 0;
 }
 
-void psi_end_merge(struct psort_stream *stream)
+static void end_merge(struct psort_stream *stream)
 {
 	struct psi_run *const merged = stream->merged;
 	const size_t count = stream->merge->count;
@@ -221,6 +227,11 @@ void psi_end_merge(struct psort_stream *stream)
 		psi_stream_remove_run(stream, merged->next);
 	}
 	merged->state = PSI_RUN_READY;
+	if (stream->purpose == PSI_TO_GATHER) {
+		stream->phase = PSI_EXCHANGE;
+		stream->sources = 0;
+		stream->dry_run = NULL;
+	}
 	if (stream->purpose != PSI_TO_FOLD)
 		return;
 	/* A fold needs room for its output beside its input. */
@@ -230,4 +241,11 @@ void psi_end_merge(struct psort_stream *stream)
 		stream->fold_from_bytes = (FOLD_GROWTH + 1) * after < room ?
 						  FOLD_GROWTH * after :
 						  room - after - after / 8;
+}
+
+void psi_end_merge_if_done(struct psort_stream *stream)
+{
+	if (stream->purpose != PSI_TO_GIVE && !stream->store.stop && stream->merge->ended &&
+	    !stream->ranges_in_use && !stream->is_claiming && !stream->fetchers)
+		end_merge(stream);
 }

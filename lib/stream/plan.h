@@ -10,6 +10,6 @@
  * can. */
 int psi_plan_merge(struct psort_stream *stream);
 /* Puts a merge's run in place of its input, once all its ranges are done. */
-void psi_end_merge(struct psort_stream *stream);
+void psi_end_merge_if_done(struct psort_stream *stream);
 
 #endif

@@ -76,19 +76,13 @@ static int fetch_blocks(const struct maker *maker, const struct psi_piece *piece
 static int decode_block(struct maker *maker, const struct psi_segment *segment,
 			const struct psi_block_entry *block, const unsigned char *bytes)
 {
-	const struct psi_store *const store = maker->store;
-	struct psi_buffer *const page = &maker->bench->page;
+	const int err = segment->on_disk ?
+				psi_page_open_into(maker->store, &block->page, segment->entry.place,
+						   &bytes, &maker->bench->page) :
+				0;
 
-	if (segment->on_disk) {
-		int err = store->unpack ? psi_buffer_extend(page, store->allocator, 0,
-							    block->page.bytes + PSI_SLACK_BYTES) :
-					  0;
-
-		if (err || (err = psi_page_open(store, &block->page, segment->entry.place, bytes,
-						page->data)))
-			return err;
-		bytes = store->unpack ? page->data : bytes;
-	}
+	if (err)
+		return err;
 	psi_decode_rows(maker->layout, bytes, block->rows, row_at(maker, maker->count),
 			segment->on_disk ? &maker->texts : NULL);
 	maker->count += block->rows;

@@ -163,8 +163,6 @@ int psi_make_range(struct psort_stream *stream, struct psi_bench *bench)
 		if (!bench->is_ready)
 			psi_end_range(stream, bench);
 	}
-	if (!gives && !stream->store.stop && stream->merge->ended && !stream->ranges_in_use &&
-	    !stream->is_claiming)
-		psi_end_merge(stream);
+	psi_end_merge_if_done(stream);
 	return err < 0 ? err : 0;
 }

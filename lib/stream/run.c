@@ -1,5 +1,7 @@
-/* Joins parts into runs, and frees them. */
+/* Joins parts into runs, reads what lists their contents, and frees them. */
 #include "stream/run.h"
+
+#include "stream/checksum.h"
 
 void psi_run_add(struct psi_run *run, struct psi_part *part, const struct psi_measures *measures)
 {
@@ -16,6 +18,8 @@ void psi_run_add(struct psi_run *run, struct psi_part *part, const struct psi_me
 	*(part->next ? &part->next->previous : &run->last_part) = part;
 	all->rows += measures->rows;
 	all->bytes += measures->bytes;
+	all->page_bytes += measures->page_bytes;
+	all->text_bytes += measures->text_bytes;
 	all->pooled_bytes += measures->pooled_bytes;
 	all->block_weight = psi_max(all->block_weight, measures->block_weight);
 	all->block_rows = psi_max(all->block_rows, measures->block_rows);
@@ -45,6 +49,49 @@ void psi_part_free(struct psi_store *store, struct psi_part *part, size_t first_
 		psi_run_pool_give(&store->pool, (const void *)directory);
 	}
 	psi_release(part);
+}
+
+int psi_part_read_directory(struct psi_store *store, const struct psi_part *part,
+			    struct psi_buffer *directory)
+{
+	const size_t bytes = part->segments * sizeof(struct psi_segment_entry);
+	int err = psi_buffer_reserve(directory, store->allocator, bytes, 1);
+
+	if (err || (err = psi_disk_check(&store->disk)) ||
+	    (err = psi_disk_read(&store->disk, directory->data, bytes, part->place)))
+		return err;
+	if (psi_checksum(directory->data, bytes) != part->checksum)
+		return psi_disk_damaged(&store->disk, part->place);
+	psi_disk_give(&store->disk, part->place, bytes);
+	return 0;
+}
+
+int psi_segment_read_index(struct psi_store *store, const struct psi_segment_entry *entry,
+			   struct psi_buffer *index)
+{
+	const struct psi_page *const page = &entry->index;
+	const uint64_t place = entry->place + entry->blocks_bytes;
+	struct psi_buffer packed = { 0 };
+	struct psi_buffer *const stored = store->unpack ? &packed : index;
+	int err = psi_buffer_reserve(index, store->allocator, page->bytes, 1);
+
+	if (!err)
+		err = psi_buffer_reserve(stored, store->allocator, page->stored_bytes, 1);
+	if (!err)
+		err = psi_disk_read(&store->disk, stored->data, page->stored_bytes, place);
+	if (!err)
+		err = psi_page_open(store, page, place, stored->data, index->data);
+	psi_buffer_free(&packed);
+	return err;
+}
+
+void psi_segment_give(struct psi_store *store, const struct psi_segment_entry *entry, bool on_disk)
+{
+	if (!on_disk)
+		psi_run_pool_give(&store->pool, (const void *)(uintptr_t)entry->place);
+	else if (!store->stop)
+		psi_disk_give(&store->disk, entry->place,
+			      entry->blocks_bytes + entry->index.stored_bytes);
 }
 
 void psi_run_free(struct psi_store *store, struct psi_run *run)

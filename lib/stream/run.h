@@ -30,6 +30,7 @@ struct psi_segment_entry {
 	uint64_t place;
 	size_t blocks_bytes; /* as stored */
 	struct psi_page index;
+	size_t rows;
 };
 
 struct psi_part {
@@ -44,8 +45,10 @@ struct psi_part {
 /* Totals and greatest sizes, of a part or of a whole run. */
 struct psi_measures {
 	uint64_t rows;
-	uint64_t bytes;	       /* as stored */
-	uint64_t pooled_bytes; /* those in the pool */
+	uint64_t bytes;	     /* as stored */
+	uint64_t page_bytes; /* before they were packed */
+	uint64_t text_bytes;
+	uint64_t pooled_bytes; /* of the stored ones, those in the pool */
 	size_t block_weight;
 	size_t block_rows;
 	size_t index_bytes;
@@ -79,6 +82,14 @@ void psi_run_add(struct psi_run *run, struct psi_part *part, const struct psi_me
 struct psi_part *psi_run_take(struct psi_run *run);
 /* Frees the part, and what its directory and its segments from one on take of the pool. */
 void psi_part_free(struct psi_store *store, struct psi_part *part, size_t first_segment);
+/* Reads the directory of a part on disk, and gives up its room there. */
+int psi_part_read_directory(struct psi_store *store, const struct psi_part *part,
+			    struct psi_buffer *directory);
+/* Reads the index of a segment on disk. */
+int psi_segment_read_index(struct psi_store *store, const struct psi_segment_entry *entry,
+			   struct psi_buffer *index);
+/* Gives up a segment's room. */
+void psi_segment_give(struct psi_store *store, const struct psi_segment_entry *entry, bool on_disk);
 void psi_run_free(struct psi_store *store, struct psi_run *run);
 
 struct psi_block_entry {

@@ -72,6 +72,13 @@ void psi_stream_end_part(struct psort_stream *stream, const struct psi_writer *w
 	pthread_mutex_unlock(&stream->event_lock);
 }
 
+void psi_stream_clear_benches(struct psort_stream *stream)
+{
+	for (unsigned i = 0; i < stream->store.budget.benches; i++)
+		if (!stream->benches[i].in_use)
+			psi_bench_clear(&stream->benches[i]);
+}
+
 void psi_stream_offer(struct psort_stream *stream)
 {
 	if (stream->store.budget.lanes > 1)

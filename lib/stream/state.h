@@ -15,6 +15,7 @@
 
 #include "driver/lease.h"
 #include "stream/bench.h"
+#include "stream/channel.h"
 
 /* A tray is a load of pushed rows. They fill it from the front, and their texts from the back. */
 struct psi_tray {
@@ -27,11 +28,12 @@ struct psi_tray {
 	unsigned copiers; /* threads that have taken room in it, and are still filling that */
 };
 
-enum psi_phase { PSI_INPUT, PSI_PASSES, PSI_OUTPUT };
+/* Only a stream with a group has an exchange, which lies between passes. No step is taken in it. */
+enum psi_phase { PSI_INPUT, PSI_PASSES, PSI_EXCHANGE, PSI_OUTPUT };
 
 enum psi_outlet { PSI_NO_OUTLET, PSI_PULLED, PSI_TAKEN, PSI_DRAINED };
 
-enum psi_purpose { PSI_TO_FOLD, PSI_TO_SPILL, PSI_TO_SHORTEN, PSI_TO_GIVE };
+enum psi_purpose { PSI_TO_FOLD, PSI_TO_SPILL, PSI_TO_SHORTEN, PSI_TO_GATHER, PSI_TO_GIVE };
 
 struct psort_stream {
 	struct psi_store store;
@@ -73,6 +75,11 @@ struct psort_stream {
 	struct psi_run *dry_run; /* a source that holds it up */
 	size_t ranges_in_use, weight_in_use;
 	size_t sources, next_source;
+	unsigned fetchers; /* threads that are fetching from one */
+
+	struct psi_channel channel; /* without a group, it has no ranks */
+	bool has_joined;
+	bool gathers; /* the passes end in one run, and not in the output */
 
 	enum psi_outlet outlet;
 	struct psi_bench *lent; /* to the caller of the last pull */
@@ -99,6 +106,9 @@ const struct psi_sizes *psi_stream_sizes(const struct psort_stream *stream);
 /* Begins a part of about so many bytes: in the pool if they fit there, and unless it must spill. */
 void psi_stream_begin_part(struct psort_stream *stream, struct psi_writer *writer, size_t bytes,
 			   bool spills);
+/* Frees the memory of the benches that are not in use. The next kind of work needs other buffers.
+ */
+void psi_stream_clear_benches(struct psort_stream *stream);
 /* Asks for one more helper. */
 void psi_stream_offer(struct psort_stream *stream);
 

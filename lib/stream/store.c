@@ -2,6 +2,7 @@
 #include "stream/store.h"
 
 #include "stream/checksum.h"
+#include "stream/coding.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -79,4 +80,16 @@ int psi_page_open(const struct psi_store *store, const struct psi_page *page, ui
 	if (psi_checksum(out, page->bytes) != psi_load64(stored + packed))
 		return psi_fail(-EIO, "unpack did not give back the bytes that pack was given");
 	return 0;
+}
+
+int psi_page_open_into(const struct psi_store *store, const struct psi_page *page, uint64_t place,
+		       const unsigned char **bytes, struct psi_buffer *out)
+{
+	int err = store->unpack ? psi_buffer_extend(out, store->allocator, 0,
+						    page->bytes + PSI_SLACK_BYTES) :
+				  0;
+
+	if (!err && !(err = psi_page_open(store, page, place, *bytes, out->data)) && store->unpack)
+		*bytes = out->data;
+	return err;
 }

@@ -50,6 +50,10 @@ int psi_page_seal(const struct psi_store *store, struct psi_page *page, const un
 int psi_page_open(const struct psi_store *store, const struct psi_page *page, uint64_t place,
 		  const unsigned char *stored, unsigned char *out);
 
+/* The same for a block: *bytes are the stored ones, and become the page's, which may lie in out. */
+int psi_page_open_into(const struct psi_store *store, const struct psi_page *page, uint64_t place,
+		       const unsigned char **bytes, struct psi_buffer *out);
+
 /* What a row weighs beside its texts and its key bytes. */
 static inline size_t psi_row_weight(const struct psi_layout *layout)
 {

@@ -1,6 +1,7 @@
 /* A stream's life. */
 #include "order/check.h"
 #include "os/sized.h"
+#include "stream/group.h"
 #include "stream/steps.h"
 #include "stream/work.h"
 
@@ -71,7 +72,9 @@ static int start(struct psort_stream *stream, const struct psort_stream_options 
 		err = -ENOMEM;
 	for (unsigned i = 0; !err && i < store->budget.benches; i++)
 		stream->benches[i] = (struct psi_bench){ .stream = stream, .lane = i };
-	return err;
+	/* This comes last, since a stream that has a group joins it when it is freed. */
+	return err || !options->group ? err :
+					psi_channel_init(&stream->channel, options->group, store);
 }
 
 int psort_stream_new(struct psort_stream **result, const struct psort_stream_options *given)
@@ -114,12 +117,12 @@ unsigned psort_stream_lanes(const struct psort_stream *stream)
 	return stream ? stream->store.budget.lanes : 0;
 }
 
-static void stop(struct psort_stream *stream)
+static void stop(struct psort_stream *stream, const char *how)
 {
 	struct psi_result before;
 
 	psi_result_save(&before, -ECANCELED); /* the message is the stream's, not this thread's */
-	psi_store_fail(&stream->store, psi_fail(-ECANCELED, "the stream was cancelled"));
+	psi_store_fail(&stream->store, psi_fail(-ECANCELED, "the stream was %s", how));
 	psi_result_restore(&before);
 	stream->workers_stop = true;
 	psi_lease_wake(&stream->lease);
@@ -131,7 +134,20 @@ static void stop(struct psort_stream *stream)
 void psort_stream_cancel(struct psort_stream *stream)
 {
 	if (stream && !psi_lease_check(&stream->lease))
-		stop(stream);
+		stop(stream, "cancelled");
+}
+
+/* The other ranks may be waiting for this one. The thread's message stays what it was. */
+static void leave_group(struct psort_stream *stream)
+{
+	struct psi_result before;
+
+	psi_result_save(&before, -ECANCELED);
+	pthread_mutex_lock(&stream->lock);
+	psi_join_group(stream, NULL);
+	pthread_mutex_unlock(&stream->lock);
+	psi_result_restore(&before);
+	psi_channel_free(&stream->channel);
 }
 
 static void free_rows(struct psort_stream *stream)
@@ -162,8 +178,9 @@ void psort_stream_free(struct psort_stream *stream)
 	const struct psi_lease lease = stream->lease;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	stop(stream);
+	stop(stream, "freed before the ranks had exchanged their rows");
 	psi_help_end(&stream->help);
+	leave_group(stream);
 	free_rows(stream);
 	psi_run_pool_free(&stream->store.pool);
 	psi_disk_free(&stream->store.disk);

@@ -125,8 +125,13 @@ static enum outcome step_in_output(struct psort_stream *stream, struct psi_bench
 static enum outcome step_in_input(struct psort_stream *stream)
 {
 	struct psi_bench *const bench = free_bench(stream, stream->store.budget.lanes);
+	struct psi_run *const source = bench && stream->merge ? psi_source_to_fetch(stream) : NULL;
 	int (*step)(struct psort_stream *, struct psi_bench *) = NULL;
 
+	if (source) {
+		bench->in_use = true;
+		return finish_step(stream, bench, psi_fetch(stream, bench, source));
+	}
 	if (stream->merge)
 		step = psi_can_claim_range(stream) ? psi_make_range : NULL;
 	else if (stream->first_full)
@@ -143,12 +148,12 @@ static enum outcome step_in_input(struct psort_stream *stream)
 
 static enum outcome take_step(struct psort_stream *stream, struct psi_bench **taken)
 {
-	if (stream->store.stop)
+	if (stream->store.stop || stream->phase == PSI_EXCHANGE)
 		return NOTHING_TO_DO;
 	if (!stream->merge) {
 		const int err = psi_plan_merge(stream);
 
-		if (err || stream->merge)
+		if (err || stream->merge || stream->phase == PSI_EXCHANGE)
 			return finish_step(stream, NULL, err);
 	}
 	return stream->phase == PSI_OUTPUT ? step_in_output(stream, taken) : step_in_input(stream);

@@ -14,7 +14,7 @@ void psi_writer_begin(struct psi_writer *writer, struct psi_store *store, struct
 	writer->sizes = sizes;
 	writer->on_disk = on_disk;
 	writer->measures = (struct psi_measures){ 0 };
-	writer->blocks_used = writer->index_used = writer->segments = 0;
+	writer->blocks_used = writer->index_used = writer->segment_rows = writer->segments = 0;
 }
 
 static int make_room(const struct psi_writer *writer, struct psi_buffer *buffer, size_t used,
@@ -76,7 +76,8 @@ static int end_segment(struct psi_writer *writer)
 {
 	struct psi_segment_entry entry = { 0,
 					   writer->blocks_used,
-					   { writer->index_used, writer->index_used } };
+					   { writer->index_used, writer->index_used },
+					   writer->segment_rows };
 	const size_t used = writer->segments * sizeof entry;
 	int err = make_room(writer, &writer->directory, used, sizeof entry);
 
@@ -90,7 +91,8 @@ static int end_segment(struct psi_writer *writer)
 	writer->segments++;
 	writer->measures.bytes += entry.blocks_bytes + entry.index.stored_bytes;
 	writer->measures.index_bytes = psi_max(writer->measures.index_bytes, writer->index_used);
-	writer->blocks_used = writer->index_used = 0;
+	writer->measures.page_bytes += writer->index_used;
+	writer->blocks_used = writer->index_used = writer->segment_rows = 0;
 	return 0;
 }
 
@@ -175,6 +177,9 @@ int psi_writer_add(struct psi_writer *writer, const struct psi_view *view)
 		if (!err)
 			add_entry(writer, &entry, view, fence);
 		fence += 1 + entry.rows;
+		writer->segment_rows += 1 + entry.rows;
+		writer->measures.page_bytes += entry.page.bytes;
+		writer->measures.text_bytes += texts + entry.text_bytes;
 	}
 	writer->measures.rows += view->count;
 	return err;

@@ -13,7 +13,7 @@ struct psi_writer {
 	size_t promised_bytes; /* its part of the store's, which it gives up as it takes them */
 
 	struct psi_buffer blocks, index, directory, plain;
-	size_t blocks_used, index_used, segments;
+	size_t blocks_used, index_used, segment_rows, segments;
 };
 
 void psi_writer_begin(struct psi_writer *writer, struct psi_store *store, struct psi_sizes sizes,

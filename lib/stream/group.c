@@ -1,0 +1,149 @@
+/*
+ * With a group, one more step lies between a stream's input and its output:
+ *
+ *	rank 0	runs -> one run -> |  a  |  b  |   ->	a, c: two runs -> the first range
+ *	rank 1	runs -> one run -> | c |   d   |   ->	b, d: two runs -> the second range
+ *
+ * Each rank merges its runs into one, which folds its rows and applies the limit before any is
+ *sent. The ranks agree on cuts (cuts.c), and send each piece to its owner (rounds.c). What a rank
+ *gets from each is a run, and it lists those by rank, so ties keep their order. From there on it is
+ *a stream like any other. Thus a row crosses the network once, and no rank has more than one run
+ *for each.
+ */
+#include "stream/group.h"
+
+#include "stream/rounds.h"
+#include "stream/work.h"
+
+#include <errno.h>
+
+/* Changes whenever ranks of two versions would misunderstand each other. */
+enum { PROTOCOL_VERSION = 1 };
+
+/* Has the lanes merge all runs into one. */
+static void gather(struct psort_stream *stream)
+{
+	stream->phase = PSI_PASSES;
+	stream->gathers = true;
+	while (stream->phase != PSI_EXCHANGE && !stream->store.stop)
+		psi_work_or_wait(stream, NULL);
+	if (!stream->store.stop)
+		psi_stream_clear_benches(stream);
+}
+
+/* A number that is the same on ranks that describe their rows alike. Functions cannot be compared.
+ */
+static uint64_t fingerprint(const struct psort_stream *stream)
+{
+	const struct psi_layout *const layout = &stream->store.layout;
+	const struct psi_order *const order = layout->widens ? &layout->wide.source : layout->order;
+	const uint64_t facts[] = { PROTOCOL_VERSION,
+				   PSI_LITTLE_ENDIAN,
+				   sizeof(void *),
+				   layout->row_size,
+				   layout->folds,
+				   layout->combine != NULL,
+				   psi_comparer_is_set(&order->caller),
+				   stream->channel.group.ranks };
+	uint64_t print = 0;
+
+	for (size_t i = 0; i < PSI_COUNT(facts); i++)
+		print = psi_scramble(print ^ facts[i]);
+	for (const struct psort_key *key = order->keys; key && key < order->keys + order->key_count;
+	     key++) {
+		print = psi_scramble(print ^ key->type ^ (uint64_t)key->flags << 8 ^
+				     (uint64_t)key->length << 32);
+		print = psi_scramble(print ^ (key->type == PSORT_COMPUTED ? 0 : key->offset));
+	}
+	for (size_t i = 0; i < layout->member_count; i++)
+		print = psi_scramble(print ^
+				     (2 * layout->members[i].offset + layout->members[i].is_slice));
+	return print;
+}
+
+/* Returns whether all is well on every rank, but for what this one finds here. */
+static bool greet(struct psort_stream *stream)
+{
+	struct psi_channel *const channel = &stream->channel;
+	const uint64_t print = fingerprint(stream);
+
+	if (!psi_channel_tell_all(channel, print, stream->limit, channel->group.rank))
+		return false;
+	for (unsigned i = 0; i < channel->group.ranks && !stream->store.stop; i++) {
+		const uint64_t *const heard = channel->heard[i].values;
+
+		if (heard[0] != print || heard[1] != stream->limit || heard[2] != i)
+			psi_store_fail(&stream->store,
+				       psi_fail(-EINVAL, "ranks %u and %u differ in their %s",
+						channel->group.rank, i,
+						heard[2] != i	  ? "views of the group" :
+						heard[0] != print ? "rows, orders or versions" :
+								    "limits"));
+	}
+	return !stream->store.stop;
+}
+
+/* The last word, so that a rank hears of any failure in the rounds before it gives a row. */
+static struct psi_extent tell_extents(struct psort_stream *stream)
+{
+	struct psi_channel *const channel = &stream->channel;
+	struct psi_extent own = { 0 }, before = { 0 };
+
+	for (const struct psi_run *run = stream->runs.next;
+	     !stream->store.stop && run != &stream->runs; run = run->next) {
+		own.rows += run->measures.rows;
+		own.text_bytes += run->measures.text_bytes;
+	}
+	pthread_mutex_unlock(&stream->lock);
+	psi_channel_tell_all(channel, own.rows, own.text_bytes, 0);
+	pthread_mutex_lock(&stream->lock);
+	for (unsigned i = 0; i < channel->group.rank; i++) {
+		before.rows += channel->heard[i].values[0];
+		before.text_bytes += channel->heard[i].values[1];
+	}
+	return before;
+}
+
+static void apply_limit(struct psort_stream *stream, uint64_t rows_before)
+{
+	if (stream->limit > rows_before)
+		stream->limit -= stream->limit == UINT64_MAX ? 0 : rows_before;
+	else
+		while (stream->run_count)
+			psi_stream_remove_run(stream, stream->runs.next);
+}
+
+void psi_join_group(struct psort_stream *stream, struct psi_extent *before)
+{
+	struct psi_channel *const channel = &stream->channel;
+
+	if (!channel->group.ranks || stream->has_joined)
+		return;
+	stream->has_joined = true;
+	/* A rank that is alone has nothing to exchange. Its helpers must still wait for an outlet.
+	 */
+	if (channel->group.ranks == 1) {
+		stream->phase = PSI_EXCHANGE;
+		return;
+	}
+	gather(stream);
+	pthread_mutex_unlock(&stream->lock);
+	if (greet(stream))
+		psi_exchange_rows(stream);
+	pthread_mutex_lock(&stream->lock);
+	/* Only a merge shows how many rows are left once those of all ranks have been folded. */
+	if (stream->store.layout.folds && (before || stream->limit != UINT64_MAX))
+		gather(stream);
+
+	const struct psi_extent earlier = tell_extents(stream);
+
+	channel->is_closed = true;
+	if (before)
+		*before = earlier;
+	if (stream->store.stop) {
+		pthread_cond_broadcast(&stream->changed);
+		return;
+	}
+	psi_stream_clear_benches(stream);
+	apply_limit(stream, earlier.rows);
+}

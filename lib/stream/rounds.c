@@ -1,0 +1,255 @@
+/*
+ * Rows travel in rounds, so that each rank holds only a little of them in memory. In each round,
+ * every rank sends every other the same fraction of what it has for it. So all links are busy at
+ * once, and a rank gives up its own rows as fast as it gets new ones: its disk never holds much
+ *more than the larger of its input and its output.
+ *
+ * Rows are sent a segment at a time. Where a rank has fewer segments for another than there are
+ * rounds, it skips rounds. Each pair has its own phase, so that they do not all skip the same ones:
+ *
+ *	round		0 1 2 3 4 5 6 7
+ *	to rank + 1	x . . . x . . .
+ *	to rank + 2	. x . . . x . .
+ *	to rank + 3	. . x . . . x .
+ */
+#include "stream/rounds.h"
+
+#include "stream/cuts.h"
+
+#include <errno.h>
+
+/* A larger round keeps a network no busier. */
+enum { ROUND_MAX_BYTES = 16 << 20 };
+
+/* Arriving rows are decoded and written in steps of about this size, which stay in the cache. */
+enum { STEP_BYTES = 128 << 10 };
+
+/* What this rank has to do with one other. */
+struct peer {
+	uint64_t first, end; /* the positions of the rows for it */
+	size_t first_segment, segments, segments_sent;
+	struct psi_parcel parcel;
+	struct psi_run *run; /* of the rows from it */
+};
+
+struct exchange {
+	struct psort_stream *stream;
+	struct psi_outbox outbox;
+	struct peer *peers;
+	uint64_t round, rounds;
+};
+
+/* Whether the next segment for a rank is sent by the end of this round. */
+static bool is_due(const struct exchange *exchange, size_t rank, uint64_t round)
+{
+	const struct psort_group *const group = &exchange->stream->channel.group;
+	const struct peer *const peer = &exchange->peers[rank];
+	const double phase =
+		(double)((rank + group->ranks - group->rank) % group->ranks) / group->ranks;
+
+	return peer->segments_sent < peer->segments &&
+	       (round + 1 >= exchange->rounds ||
+		((double)peer->segments_sent + phase) * (double)exchange->rounds <
+			(double)(round + 1) * (double)peer->segments);
+}
+
+static void pack_for(void *context, unsigned lane, size_t rank)
+{
+	const struct exchange *const exchange = context;
+	struct psort_stream *const stream = exchange->stream;
+	struct peer *const peer = &exchange->peers[rank];
+	int err = 0;
+
+	peer->parcel.bytes = 0;
+	if (!is_due(exchange, rank, exchange->round))
+		psi_buffer_free(&peer->parcel.memory);
+	while (!err && !stream->store.stop && is_due(exchange, rank, exchange->round))
+		err = psi_outbox_pack(&exchange->outbox, &stream->benches[lane],
+				      peer->first_segment + peer->segments_sent++, peer->first,
+				      peer->end, &peer->parcel);
+	if (err)
+		psi_store_fail(&stream->store, err);
+	stream->channel.parcels[rank] =
+		(struct iovec){ peer->parcel.memory.data, peer->parcel.bytes };
+}
+
+/* Decodes packets until the bench is full, and writes their rows. Moves *at past them. */
+static int unpack_step(struct psi_bench *bench, const unsigned char **at, const unsigned char *end)
+{
+	const struct psi_layout *const layout = &bench->stream->store.layout;
+	size_t count = 0, text_bytes = 0;
+	int err = 0;
+
+	while (*at < end) {
+		const unsigned char *packet = *at;
+		const size_t rows = psi_get_number(&packet), more = psi_get_number(&packet);
+		const size_t row_bytes = (count + rows) * layout->row_size,
+			     room = text_bytes + more + PSI_SLACK_BYTES;
+
+		if (count && (row_bytes > bench->rows.size || room > bench->texts.size))
+			break;
+		if (!count &&
+		    ((err = psi_buffer_extend(&bench->rows, layout->allocator, 0,
+					      psi_max(row_bytes, STEP_BYTES))) ||
+		     (rows > 1 && (err = psi_buffer_extend(&bench->texts, layout->allocator, 0,
+							   psi_max(room, STEP_BYTES))))))
+			return err;
+
+		unsigned char *texts = (unsigned char *)bench->texts.data + text_bytes;
+
+		/* One row alone may be a long one, and its texts can stay where they are. */
+		*at = psi_decode_rows(layout, packet, rows,
+				      (unsigned char *)bench->rows.data + count * layout->row_size,
+				      rows > 1 ? &texts : NULL);
+		count += rows;
+		text_bytes += rows > 1 ? more : 0;
+	}
+	return psi_writer_add(&bench->writer, &(struct psi_view){ bench->rows.data,
+								  layout->row_size, NULL, count });
+}
+
+static void unpack_from(void *context, unsigned lane, size_t rank)
+{
+	const struct exchange *const exchange = context;
+	struct psort_stream *const stream = exchange->stream;
+	struct psi_bench *const bench = &stream->benches[lane];
+	const struct iovec arrival = stream->channel.arrivals[rank];
+	const unsigned char *at = arrival.iov_base;
+	struct psi_part *part;
+	int err = 0;
+
+	if (!arrival.iov_len || stream->store.stop)
+		return;
+	pthread_mutex_lock(&stream->lock);
+	psi_stream_begin_part(stream, &bench->writer, arrival.iov_len, false);
+	pthread_mutex_unlock(&stream->lock);
+	for (const unsigned char *const end = at + arrival.iov_len; at < end && !err;)
+		err = unpack_step(bench, &at, end);
+	if ((err = psi_writer_end(&bench->writer, err, &part)))
+		psi_store_fail(&stream->store, err);
+	psi_run_add(exchange->peers[rank].run, part, &bench->writer.measures);
+}
+
+/* Tells each rank about how many bytes it will get. */
+static void find_pieces(struct exchange *exchange, const uint64_t *ends)
+{
+	const struct psi_outbox *const outbox = &exchange->outbox;
+	struct psi_channel *const channel = &exchange->stream->channel;
+
+	for (unsigned i = 0; i < channel->group.ranks; i++) {
+		struct peer *const peer = &exchange->peers[i];
+
+		peer->first = i ? ends[i - 1] : 0;
+		peer->end = ends[i];
+		channel->told[i].values[0] = 0;
+		if (peer->first == peer->end)
+			continue;
+		peer->first_segment = psi_outbox_segment_of(outbox, peer->first);
+		peer->segments =
+			psi_outbox_segment_of(outbox, peer->end - 1) + 1 - peer->first_segment;
+
+		/* Long rows make the first too small, and the ends of the piece the second. */
+		const double by_rows =
+			(double)(peer->end - peer->first) / (double)outbox->measures.rows;
+		const double by_segments =
+			(double)(peer->segments - 1) / (double)outbox->segment_count;
+
+		channel->told[i].values[0] =
+			(uint64_t)((double)outbox->measures.page_bytes *
+				   (by_rows > by_segments ? by_rows : by_segments));
+	}
+}
+
+/* There are as many as the busiest rank needs. Its two ways may each take half a bench's share. */
+static bool agree_on_rounds(struct exchange *exchange)
+{
+	struct psi_channel *const channel = &exchange->stream->channel;
+	const size_t round_bytes =
+		psi_min(exchange->stream->store.budget.in_memory.share / 2, ROUND_MAX_BYTES);
+	uint64_t in = 0, out = 0;
+
+	if (!psi_channel_tell(channel))
+		return false;
+	for (unsigned i = 0; i < channel->group.ranks; i++) {
+		in += channel->heard[i].values[0];
+		out += channel->told[i].values[0];
+	}
+	if (!psi_channel_tell_all(channel, (in > out ? in : out) / round_bytes + 1, 0, 0))
+		return false;
+	for (unsigned i = 0; i < channel->group.ranks; i++)
+		if (channel->heard[i].values[0] > exchange->rounds)
+			exchange->rounds = channel->heard[i].values[0];
+	return true;
+}
+
+static void run_rounds(struct exchange *exchange)
+{
+	struct psort_stream *const stream = exchange->stream;
+	const struct psi_context lanes = { .pool = stream->lease.context.pool,
+					   .lanes = stream->store.budget.lanes };
+	const unsigned ranks = stream->channel.group.ranks;
+	/* A few rows are not worth a thread. */
+	const struct psi_context context = exchange->rounds > 1 ? lanes : psi_alone(lanes, 0);
+
+	for (; exchange->round < exchange->rounds; exchange->round++) {
+		psi_run(&context, ranks, pack_for, exchange);
+		if (!psi_channel_ship(&stream->channel))
+			return;
+		psi_run(&context, ranks, unpack_from, exchange);
+	}
+}
+
+static int prepare(struct exchange *exchange)
+{
+	struct psort_stream *const stream = exchange->stream;
+	const unsigned ranks = stream->channel.group.ranks;
+	int err = psi_outbox_init(&exchange->outbox, &stream->store,
+				  stream->run_count ? stream->runs.next : NULL);
+
+	PSI_ASSERT(stream->run_count <= 1);
+	if (err || !(exchange->peers =
+			     psi_allocate(stream->store.allocator, ranks, sizeof *exchange->peers)))
+		return err ? err : -ENOMEM;
+	pthread_mutex_lock(&stream->lock);
+	for (unsigned i = 0; i < ranks && !err; i++)
+		if (!(exchange->peers[i].run =
+			      psi_stream_insert_run(stream, &stream->runs, PSI_RUN_READY)))
+			err = -ENOMEM;
+	pthread_mutex_unlock(&stream->lock);
+	return err;
+}
+
+static void remove_empty_runs(struct psort_stream *stream)
+{
+	pthread_mutex_lock(&stream->lock);
+	for (struct psi_run *run = stream->runs.next, *next; run != &stream->runs; run = next) {
+		next = run->next;
+		if (!run->first_part)
+			psi_stream_remove_run(stream, run);
+	}
+	pthread_mutex_unlock(&stream->lock);
+}
+
+void psi_exchange_rows(struct psort_stream *stream)
+{
+	const unsigned ranks = stream->channel.group.ranks;
+	struct exchange exchange = { stream };
+	uint64_t *const ends = psi_allocate(stream->store.allocator, ranks, sizeof *ends);
+	const int err = ends ? prepare(&exchange) : -ENOMEM;
+
+	if (err) {
+		psi_store_fail(&stream->store, err);
+	} else if (psi_agree_on_cuts(&stream->channel, &exchange.outbox, stream->benches,
+				     stream->limit, ends)) {
+		find_pieces(&exchange, ends);
+		if (agree_on_rounds(&exchange))
+			run_rounds(&exchange);
+	}
+	for (unsigned i = 0; exchange.peers && i < ranks; i++)
+		psi_buffer_free(&exchange.peers[i].parcel.memory);
+	psi_buffer_free(&stream->channel.inbox);
+	psi_release(exchange.peers);
+	psi_release(ends);
+	psi_outbox_free(&exchange.outbox);
+	remove_empty_runs(stream);
+}

@@ -1,0 +1,14 @@
+/* The ranks of a group send each other their rows. */
+#ifndef PSI_STREAM_ROUNDS_H
+#define PSI_STREAM_ROUNDS_H
+
+#include "stream/state.h"
+
+/*
+ * Collective, and without the lock. Takes a stream that has one run or none, and whose benches are
+ * all free. Leaves it a run from each rank that had rows for it, in the order of the ranks. A
+ * failure is left in the store, and other ranks may not have heard of it yet.
+ */
+void psi_exchange_rows(struct psort_stream *stream);
+
+#endif
