@@ -28,7 +28,8 @@ shrink_dep = declare_dependency(
   link_args: '-Wl,--wrap=psi_sort_begin',
 )
 stream_dep = declare_dependency(
-  sources: files('support/small_budget.c', 'support/trial.c', 'support/trial_run.c'),
+  sources: files('support/ranks.c', 'support/small_budget.c', 'support/trial.c',
+    'support/trial_run.c'),
   link_args: '-Wl,--wrap=psi_budget_init',
 )
 test_env = {

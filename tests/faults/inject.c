@@ -266,10 +266,12 @@ WRAP(int, LARGE(open), const char *path, int flags, ...)
 	return fails("open", EMFILE) ? -1 : REAL(LARGE(open))(path, flags, 0600);
 }
 
-/* Without Linux, this is how a temporary file is opened. */
+/* Without Linux, this is how a temporary file is opened. It never asks for O_TMPFILE. */
 WRAP(int, LARGE(mkostemp), char *path, int flags)
 {
-	return fails("open", EMFILE) ? -1 : REAL(LARGE(mkostemp))(path, flags);
+	return plan.error != EOPNOTSUPP && fails("open", EMFILE) ?
+		       -1 :
+		       REAL(LARGE(mkostemp))(path, flags);
 }
 
 WRAP(int, LARGE(fcntl), int fd, int command, ...)

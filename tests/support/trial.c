@@ -150,6 +150,9 @@ static void make_answer(struct trial *trial)
 	trial->expected = rows;
 	trial->expected_count =
 		recipe->limit && recipe->limit < count ? (size_t)recipe->limit : count;
+	trial->places = allocate(recipe->rows, sizeof *trial->places);
+	for (size_t i = 0; i < recipe->rows; i++)
+		trial->places[trial->input[i].position] = i;
 	trial->seen = allocate(recipe->rows + 1, sizeof *trial->seen);
 }
 
@@ -201,6 +204,7 @@ void trial_free(struct trial *trial)
 {
 	free(trial->input);
 	free(trial->expected);
+	free(trial->places);
 	free(trial->names);
 	free(trial->notes);
 	free(trial->seen);

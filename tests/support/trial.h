@@ -75,6 +75,7 @@ struct trial {
 	struct psort_key key, carried[2];
 	struct psort_computed computed;
 	struct entry *input, *expected;
+	size_t *places; /* in the input, of the row with each position */
 	size_t expected_count;
 	char *names, *notes;
 	bool *seen;

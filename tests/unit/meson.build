@@ -9,13 +9,13 @@ wrapped = {
 }
 programs = {}
 foreach name : [
-  'adversary', 'arguments', 'arrow', 'codecs', 'columns', 'comparators', 'computed', 'kernels',
-  'large', 'misuse', 'numbers', 'outliers', 'pairs', 'paths', 'permute', 'properties', 'repeats',
-  'serial', 'stopping', 'streams', 'stream_trials', 'strings', 'wide',
+  'adversary', 'arguments', 'arrow', 'codecs', 'columns', 'comparators', 'computed', 'groups',
+  'kernels', 'large', 'misuse', 'numbers', 'outliers', 'pairs', 'paths', 'permute', 'properties',
+  'repeats', 'serial', 'stopping', 'streams', 'stream_trials', 'strings', 'wide',
 ]
   programs += {name: executable('unit-' + name, name + '.c',
     dependencies: [test_dep, shrink_dep, cc.find_library('m')] + (
-      name.startswith('stream') ? [stream_dep] : []),
+      name.startswith('stream') or name == 'groups' ? [stream_dep] : []),
     link_args: name in wrapped ? '-Wl,--wrap=' + ',--wrap='.join(wrapped[name]) : [],
     build_by_default: false,
   )}
