@@ -9,6 +9,7 @@ man_pages = files(
   'man/psort_driver.3',
   'man/psort_error.3',
   'man/psort_event.3',
+  'man/psort_group.3',
   'man/psort_host.3',
   'man/psort_merge.3',
   'man/psort_order.3',
