@@ -13,7 +13,7 @@ library_sources = system_sources + transport_sources + files(
   'merge/adaptive.c', 'merge/buckets.c', 'merge/cut.c', 'merge/neighbours.c', 'merge/pair.c',
   'merge/sort.c',
   'sort/chunk.c', 'sort/by_number.c', 'sort/proxy.c', 'sort/slots.c', 'sort/strays.c',
-  'split/blocks.c', 'split/classify.c', 'split/deal.c', 'split/permute.c', 'split/segment.c',
+  'split/blocks.c', 'split/classify.c', 'split/deal.c', 'split/permute.c', 'split/portion.c',
   'split/splitter.c',
   'engine/chunk.c', 'engine/count.c', 'engine/engine.c', 'engine/front.c', 'engine/look.c',
   'engine/merge.c', 'engine/numbers.c', 'engine/reverse.c', 'engine/runs.c', 'engine/split.c',

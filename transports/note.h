@@ -8,7 +8,7 @@
 
 #include <errno.h>
 
-/* As the slot receive, which is called a second time only if a message was not whole. */
+/* As the method receive, which is called a second time only if a message was not whole. */
 static inline int psi_await_whole(struct psort_link *link, size_t *filled)
 {
 	if (*filled)

@@ -13,7 +13,7 @@
 /* 128 bits, in hex. */
 enum { PSI_TOKEN_CHARS = 32 };
 
-/* The transport's slots, for a driver with an address. */
+/* The transport's methods, for a driver with an address. */
 int psi_tcp_listen(void **shared, const char *address);
 void psi_tcp_release(void *shared);
 int psi_tcp_prepare(struct psort_link *link);

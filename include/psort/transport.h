@@ -52,12 +52,12 @@ struct psort_link {
 };
 
 /*
- * Slots return 0, or an error from psort_link_fail or another psort_link call. Any error ends the
+ * Methods return 0, or an error from psort_link_fail or another psort_link call. Any error ends the
  * link. -ENOMEM, -ENOSPC, -EDQUOT, -EFBIG, -EMFILE and -ENFILE are local, and end the job too;
  * after any other the driver tries a fresh worker.
  *
- * A slot waits only through the psort_link calls, which honour cancellation, the timeout and the
- * peer's death. On the driver's side slots run on library threads that block signals, for several
+ * A method waits only through the psort_link calls, which honour cancellation, the timeout and the
+ * peer's death. On the driver's side methods run on library threads that block signals, for several
  * links at once. Only name, send and receive are required.
  */
 struct psort_transport {
@@ -67,7 +67,7 @@ struct psort_transport {
 
 	/*
 	 * Once for a driver, before any link. address may be NULL, and outlives release. Sets
-	 * *shared to what its links have in common. Without this slot, an address is refused.
+	 * *shared to what its links have in common. Without this method, an address is refused.
 	 */
 	int (*open)(void **shared, const char *address);
 	/* Once after an open that succeeded, when every link is closed. */
@@ -94,10 +94,10 @@ struct psort_transport {
 
 /*
  * Waits until fd has one of poll's events, or has hung up. May return 0 early, so call it in a
- * loop. The timeout runs from the start of the slot, or from the last byte that the link moved.
+ * loop. The timeout runs from the start of the method, or from the last byte that the link moved.
  */
 PSORT_API int psort_link_wait(struct psort_link *link, int fd, short events);
-/* As the slot receive, from a non-blocking stream or from input_fd. */
+/* As the method receive, from a non-blocking stream or from input_fd. */
 PSORT_API int psort_link_read(struct psort_link *link, int fd, size_t *filled);
 /* Writes all the bytes to a non-blocking stream or to output_fd. */
 PSORT_API int psort_link_write(struct psort_link *link, int fd, const void *data, size_t bytes);

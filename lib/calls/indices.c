@@ -63,7 +63,7 @@ static void sort_words(struct indexer *indexer)
 		psi_order_index(&order, table->order, table->rows, indexer->index_mask);
 	words.order = &order;
 	words.rows = (unsigned char *)indexer->words;
-	words.shared = psi_stream_start(&order);
+	words.shared = psi_start_place(&order);
 	if (!psi_stopped(table->sort))
 		psi_sort_range(words);
 }

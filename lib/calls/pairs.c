@@ -15,7 +15,7 @@
 #include "order/check.h"
 #include "order/prepare.h"
 #include "split/permute.h"
-#include "split/segment.h"
+#include "split/portion.h"
 
 #include <psort/sort.h>
 
@@ -230,7 +230,7 @@ static void take_bucket(void *context, unsigned lane, size_t bucket)
 	const uint64_t start_ns = psi_event_clock(part.keys.sort);
 
 	for (size_t i = 0; i < 2 * stripes; i++)
-		psi_settle_segment(&split->deals[i / stripes], bucket * stripes + i % stripes);
+		psi_settle_portion(&split->deals[i / stripes], bucket * stripes + i % stripes);
 	if (!needs_sorting(split, bucket))
 		psi_report_step(&part.keys, PSORT_PHASE_PLACE, lane, part.keys.count, start_ns);
 	else if (fits_buffers(&part))
@@ -351,7 +351,7 @@ int psort_sort_pairs(void *keys, void *values, size_t count, const struct psort_
 				       .order = &order,
 				       .rows = keys,
 				       .count = count,
-				       .shared = psi_stream_start(&order) },
+				       .shared = psi_start_place(&order) },
 				     values,
 				     value_size,
 				     &zipped };

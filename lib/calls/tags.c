@@ -22,7 +22,7 @@ static void fit_tags(struct psi_tags *tags)
 	psi_read_windows(table->order,
 			 &(struct psi_batch){ table->rows, SAMPLES, positions, UINT64_MAX },
 			 &tags->reading, windows);
-	psi_sort_words(&psi_kernel()->wide, windows, SAMPLES);
+	psi_sort_words(&psi_kernel()->words64, windows, SAMPLES);
 
 	const uint64_t low = windows[0], high = windows[SAMPLES - 1], span = high - low;
 
@@ -47,7 +47,7 @@ bool psi_tags_init(struct psi_tags *tags, const struct psi_range *table, unsigne
 		return false;
 	tags->reading = psi_reading_at(order, table->shared, 8);
 
-	const size_t bytes = psi_stream_bound(order, table->shared);
+	const size_t bytes = psi_key_bytes_bound(order, table->shared);
 	const bool window_is_all = tags->reading.ends && !compares && 8 * bytes <= room_bits;
 
 	if (table->count >= CODED_MIN_LANES * table->sort->tuning->lane_rows &&

@@ -27,7 +27,7 @@ struct tally {
 	struct psi_range untagged;
 };
 
-PSI_INLINE void count_rows(const struct tally *tally, size_t stripe, bool wide)
+PSI_INLINE void count_rows(const struct tally *tally, size_t stripe, bool two_bytes)
 {
 	const struct psi_range *const table = tally->tags->table;
 	const size_t end = psi_share(table->count, tally->stripes, stripe + 1);
@@ -44,7 +44,7 @@ PSI_INLINE void count_rows(const struct tally *tally, size_t stripe, bool wide)
 		for (size_t i = 0; i < count; i++) {
 			const size_t tag = (size_t)(tags[i] >> shift);
 
-			if (wide)
+			if (two_bytes)
 				((uint16_t *)noted)[at + i] = (uint16_t)tag;
 			else
 				((uint8_t *)noted)[at + i] = (uint8_t)tag;
@@ -84,11 +84,11 @@ static void add_up(struct tally *tally, size_t wanted)
 }
 
 PSI_INLINE void place_rows(struct tally tally, size_t first, size_t end, size_t *restrict places,
-			   bool wide)
+			   bool two_bytes)
 {
 	for (size_t i = first; i < end; i++) {
-		const size_t place = places[wide ? ((const uint16_t *)tally.noted)[i] :
-						   ((const uint8_t *)tally.noted)[i]]++;
+		const size_t place = places[two_bytes ? ((const uint16_t *)tally.noted)[i] :
+							((const uint8_t *)tally.noted)[i]]++;
 
 		/* The hardware cannot follow as many streams as there are values. */
 		if (place < tally.end) {

@@ -11,7 +11,7 @@ void psi_sort_tiny(const struct psi_order *order, void *rows, size_t count)
 	if (count > 1)
 		psi_sort_chunk(&(struct psi_chunk){ order,
 						    memcpy(copy, rows, count * order->row_size),
-						    count, psi_stream_start(order) },
+						    count, psi_start_place(order) },
 			       work, rows);
 }
 
@@ -20,7 +20,7 @@ void psi_argsort_tiny(const struct psi_order *order, const void *rows, size_t co
 {
 	uint64_t work[PSI_TINY_MAX_ROWS * PSI_CHUNK_MAX_WORDS];
 
-	psi_order_chunk(&(struct psi_chunk){ order, rows, count, psi_stream_start(order) }, work);
+	psi_order_chunk(&(struct psi_chunk){ order, rows, count, psi_start_place(order) }, work);
 	for (size_t i = 0; i < wanted; i++)
 		indices[i] = (size_t)work[i];
 }

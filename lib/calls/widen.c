@@ -141,7 +141,7 @@ static void index_task(void *context, unsigned lane, size_t task)
 				  size;
 }
 
-static void narrow(struct widening *job)
+static void write_back(struct widening *job)
 {
 	const struct psi_range *const table = &job->table;
 	const size_t tasks = psi_scan_tasks(table);
@@ -205,7 +205,7 @@ void psi_rearrange_widened(struct psi_range table, size_t *indices, psi_rearrang
 	for (unsigned i = 0; job.lanes && i < job.table.context.lanes; i++)
 		free_blocks(&job.lanes[i]);
 	if (!psi_stopped(sort))
-		narrow(&job);
+		write_back(&job);
 	psi_buffer_free(&lanes);
 	psi_buffer_free(&rows);
 	psi_wide_free(&job.wide);

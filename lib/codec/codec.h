@@ -1,4 +1,4 @@
-/* What a codec is. The public calls check their arguments and then use these slots. */
+/* What a codec is. The public calls check their arguments and then use these methods. */
 #ifndef PSI_CODEC_CODEC_H
 #define PSI_CODEC_CODEC_H
 

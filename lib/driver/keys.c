@@ -26,7 +26,7 @@ int psi_keys_read(struct psi_keys *keys, const struct psi_allocator *allocator,
 		const size_t length = slot_length(keys, i);
 		const size_t room = length < PSI_KEY_SLOT_BYTES ?
 					    length :
-					    psi_round_up(psi_stream_length(order, row, true), 8);
+					    psi_round_up(psi_key_bytes_length(order, row, true), 8);
 
 		keys->longest = psi_max(keys->longest, length);
 		total += room;
@@ -39,7 +39,7 @@ int psi_keys_read(struct psi_keys *keys, const struct psi_allocator *allocator,
 			return err;
 
 		unsigned char *const to = (unsigned char *)keys->whole.data + used;
-		const size_t written = psi_stream_write(order, row, to + 8, room);
+		const size_t written = psi_write_key_bytes(order, row, to + 8, room);
 
 		psi_store64(to, written);
 		used += 8 + written;

@@ -58,7 +58,7 @@ static void settle_ties(const struct psi_chunk *chunk, const struct psi_keys *ke
 		       !compare(chunk, keys, positions[first], positions[end]))
 			end++;
 		if (end - first > 1)
-			psi_sort_positions(chunk->order, chunk->rows, psi_stream_end(chunk->order),
+			psi_sort_positions(chunk->order, chunk->rows, psi_end_place(chunk->order),
 					   positions + first, end - first, true,
 					   positions + chunk->count);
 	}

@@ -22,12 +22,12 @@ static int vet_rows(void *context, const struct psi_order *order, const unsigned
 	const bool buffer = crew->config->codec == psort_codec_buffer();
 	const size_t most = buffer ? PSORT_RECORD_KEY_MAX : PSI_KEY_BYTES_MAX;
 
-	if (psi_stream_bound(order, psi_stream_start(order)) <= most)
+	if (psi_key_bytes_bound(order, psi_start_place(order)) <= most)
 		return 0;
 	for (size_t i = first; i < first + count; i++) {
 		const unsigned char *const row = rows + i * order->row_size;
-		const size_t length = psi_stream_length(order, row, true) > most ?
-					      psi_stream_length(order, row, false) :
+		const size_t length = psi_key_bytes_length(order, row, true) > most ?
+					      psi_key_bytes_length(order, row, false) :
 					      0;
 
 		if (length > most)

@@ -45,7 +45,7 @@ int psi_chunk_memory(const struct psi_range *range, unsigned lane, size_t count,
 	return err;
 }
 
-size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory, bool narrow)
+size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory, bool uniform)
 {
 	struct psi_sort *const sort = range->sort;
 	const struct psi_chunk_sorter *const sorter = sort->setting.sorter;
@@ -54,7 +54,7 @@ size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory m
 	uint64_t start_ns = psi_event_clock(sort);
 	int outcome = 0;
 
-	if (narrow && psi_count_rising(chunk.order, chunk.rows, chunk.count) == chunk.count) {
+	if (uniform && psi_count_rising(chunk.order, chunk.rows, chunk.count) == chunk.count) {
 		memcpy(range->rows, chunk.rows, chunk.count * size);
 	} else if (sorter) {
 		outcome = sorter->sort(sorter->context, sort, range->context.lane, &chunk,

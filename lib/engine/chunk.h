@@ -19,8 +19,9 @@ int psi_chunk_memory(const struct psi_range *range, unsigned lane, size_t count,
 
 /*
  * Puts the rows of a range of one lane, which are in memory, back in the array: sorted if all is
- * well. Returns 0, or how many pieces they must first be split into. With narrow, they may all tie.
+ * well. Returns 0, or how many pieces they must first be split into. If uniform, they may all tie.
  */
-size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory, bool narrow);
+size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
+			bool uniform);
 
 #endif

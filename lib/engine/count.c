@@ -3,8 +3,8 @@
  * counts the values that it meets, and then lanes write each value as often as they all counted it.
  * Writing cannot be stopped halfway, but is as fast as memory.
  *
- * Numbers of 1 or 2 bytes have a counter for every value. Wider ones have one for each value that a
- * sample shows, if those are few. A value that the sample missed ends the attempt, which has only
+ * Numbers of 1 or 2 bytes have a counter for every value. Longer ones have one for each value that
+ * a sample shows, if those are few. A value that the sample missed ends the attempt, which has only
  * read the rows.
  *
  * Memory: up to 512 KiB a lane.
@@ -34,7 +34,7 @@ struct tally {
 	size_t values; /* the counters in a table, a power of 2 */
 	size_t tables; /* for each lane */
 	size_t flip;   /* takes a counter's number to its place in the order, and back */
-	/* For wide numbers. */
+	/* For longer numbers. */
 	const struct psi_words *kernel;
 	uint64_t listed[LISTED_MAX]; /* words of the rows' width, in order */
 	size_t listed_count;

@@ -67,7 +67,7 @@ static size_t most_wanted(const struct psi_range *range)
 	if (range->sort->setting.sorter || !psi_is_bare_number(order) || order->row_size > 8)
 		return range->count /
 		       psi_max(SHARE_MIN, (size_t)SHARE_PER_LANE * range->context.lanes);
-	/* Narrower numbers are counted, which is faster than any scan here. */
+	/* Shorter numbers are counted, which is faster than any scan here. */
 	return has_kernel(order) && psi_scan_tasks(range) >= NUMBERS_MIN_TASKS ?
 		       range->count / NUMBERS_SHARE :
 		       0;

@@ -1,9 +1,9 @@
 /*
  * A quicksort whose first levels are shared among the lanes.
  *
- * Round by round, each large segment is cut in two: lanes partition its stripes around one pivot,
+ * Round by round, each large interval is cut in two: lanes partition its stripes around one pivot,
  * and exchange the numbers that landed on the wrong side of the cut. Last, lanes sort whole
- * segments. Only then are numbers mapped to unsigned words, so a stop leaves nothing to undo.
+ * intervals. Only then are numbers mapped to unsigned words, so a stop leaves nothing to undo.
  */
 #include "engine/numbers.h"
 
@@ -12,21 +12,25 @@
 #include "sort/numbers.h"
 
 /* So many tasks let lanes that start late, or run slowly, end with the others. */
-enum { SEGMENTS_PER_LANE = 8, STRIPES_PER_LANE = 8 };
+enum { INTERVALS_PER_LANE = 8, STRIPES_PER_LANE = 8 };
 
 /*
  * Aiming at a rank takes the whole sample. For a median, a sampled word costs as much as
- * partitioning fifty, and an uneven cut costs little, so a short segment gets a smaller one.
+ * partitioning fifty, and an uneven cut costs little, so a short interval gets a smaller one.
  */
 enum { PIVOT_SAMPLES = 512, MEDIAN_SAMPLES_MIN = 64, WORDS_PER_SAMPLE = 1024 };
 
 /* Four standard deviations of a rank in the sample, and of one near its ends. */
 enum { PIVOT_MARGIN = 45, EDGE_MARGIN = 12 };
 
-/* A segment exceeds any kernel's small_max. The upper bounds keep cancelling prompt. */
-enum { SEGMENT_MIN_WORDS = PIVOT_SAMPLES, SEGMENT_MAX_WORDS = 1 << 20, STRIPE_MAX_WORDS = 1 << 22 };
+/* An interval exceeds any kernel's small_max. The upper bounds keep cancelling prompt. */
+enum {
+	INTERVAL_MIN_WORDS = PIVOT_SAMPLES,
+	INTERVAL_MAX_WORDS = 1 << 20,
+	STRIPE_MAX_WORDS = 1 << 22
+};
 
-struct segment {
+struct interval {
 	size_t first;
 	size_t count;
 	uint64_t low; /* no word is less */
@@ -39,7 +43,7 @@ struct segment {
 };
 
 struct stripe {
-	const struct segment *segment;
+	const struct interval *interval;
 	size_t first;
 	size_t count;
 	size_t less;
@@ -50,8 +54,8 @@ struct numbers {
 	struct psi_numbers of;
 	uint64_t seed;
 	atomic_bool has_nan;
-	struct segment *segments;
-	size_t segment_count;
+	struct interval *intervals;
+	size_t interval_count;
 	struct stripe *stripes;
 };
 
@@ -73,11 +77,11 @@ static bool aims_at_ranks(const struct psi_range *range)
 }
 
 /* The median, unless cutting just beside the ranks that matter sets more aside. */
-static size_t pivot_sample(const struct psi_range *range, const struct segment *segment)
+static size_t pivot_sample(const struct psi_range *range, const struct interval *interval)
 {
-	const size_t first = range->rank + segment->first, step = segment->count / PIVOT_SAMPLES;
+	const size_t first = range->rank + interval->first, step = interval->count / PIVOT_SAMPLES;
 	const size_t before = (range->ranks->first - psi_min(range->ranks->first, first)) / step;
-	const size_t end = psi_min(range->ranks->end - first, segment->count) / step;
+	const size_t end = psi_min(range->ranks->end - first, interval->count) / step;
 
 	if (end + PIVOT_MARGIN < PIVOT_SAMPLES / 2)
 		return end + (size_t)(end < 8 ? EDGE_MARGIN : PIVOT_MARGIN);
@@ -90,30 +94,30 @@ static size_t pivot_sample(const struct psi_range *range, const struct segment *
 static void choose_pivot(void *context, unsigned lane, size_t index)
 {
 	const struct numbers *const numbers = context;
-	struct segment *const segment = &numbers->segments[index];
+	struct interval *const interval = &numbers->intervals[index];
 	const struct psi_words *const kernel = numbers->of.kernel;
-	const unsigned char *const values = psi_range_row(numbers->range, segment->first);
+	const unsigned char *const values = psi_range_row(numbers->range, interval->first);
 	const bool aims = aims_at_ranks(numbers->range);
 	const size_t samples =
 		aims ? PIVOT_SAMPLES :
 		       psi_max(MEDIAN_SAMPLES_MIN,
-			       psi_min(PIVOT_SAMPLES, segment->count / WORDS_PER_SAMPLE));
+			       psi_min(PIVOT_SAMPLES, interval->count / WORDS_PER_SAMPLE));
 	uint64_t sample[PIVOT_SAMPLES];
 
 	(void)lane;
-	if (!segment->stripe_count)
+	if (!interval->stripe_count)
 		return;
-	PSI_ASSERT(segment->count >= samples && segment->low < segment->high);
+	PSI_ASSERT(interval->count >= samples && interval->low < interval->high);
 	for (size_t i = 0; i < samples; i++) {
-		const size_t at = psi_sample_position(segment->count, samples, i, numbers->seed);
+		const size_t at = psi_sample_position(interval->count, samples, i, numbers->seed);
 
 		psi_word_set(sample, i, kernel->width, psi_word_get(values, at, kernel->width));
 	}
 	kernel->map(sample, samples, &numbers->of.map);
 	psi_sort_words(kernel, sample, samples);
-	segment->pivot = psi_word_get(
-		sample, aims ? pivot_sample(numbers->range, segment) : samples / 2, kernel->width);
-	segment->pivot += segment->pivot == segment->low;
+	interval->pivot = psi_word_get(
+		sample, aims ? pivot_sample(numbers->range, interval) : samples / 2, kernel->width);
+	interval->pivot += interval->pivot == interval->low;
 }
 
 /*
@@ -126,7 +130,7 @@ static void partition_stripe(void *context, unsigned lane, size_t index)
 	const struct psi_range *const range = numbers->range;
 	const struct psi_word_map map = numbers->of.map;
 	struct stripe *const stripe = &numbers->stripes[index];
-	const uint64_t pivot = stripe->segment->pivot, start_ns = psi_event_clock(range->sort);
+	const uint64_t pivot = stripe->interval->pivot, start_ns = psi_event_clock(range->sort);
 	const bool negative = (pivot ^ map.after) >> (8 * numbers->of.kernel->width - 1);
 
 	if (psi_stopped(range->sort))
@@ -140,7 +144,7 @@ static void partition_stripe(void *context, unsigned lane, size_t index)
 /* The words of a stripe that are on the wrong side of the cut, among its lesser or its others. */
 static size_t misplaced(const struct stripe *stripe, bool lesser, size_t *first)
 {
-	const size_t cut = stripe->segment->first + stripe->segment->less;
+	const size_t cut = stripe->interval->first + stripe->interval->less;
 	const size_t middle = stripe->first + stripe->less;
 	const size_t end = lesser ? middle : psi_min(stripe->first + stripe->count, cut);
 
@@ -159,25 +163,25 @@ static size_t find_misplaced(const struct stripe *stripe, bool lesser, size_t ra
 	return count - rank;
 }
 
-/* Exchanges this stripe's share of its segment's misplaced words. */
+/* Exchanges this stripe's share of its interval's misplaced words. */
 static void exchange_share(void *context, unsigned lane, size_t index)
 {
 	const struct numbers *const numbers = context;
 	const struct psi_range *const range = numbers->range;
-	const struct segment *const segment = numbers->stripes[index].segment;
-	const struct stripe *const stripes = numbers->stripes + segment->first_stripe;
-	const size_t share = index - segment->first_stripe, size = range->order->row_size;
+	const struct interval *const interval = numbers->stripes[index].interval;
+	const struct stripe *const stripes = numbers->stripes + interval->first_stripe;
+	const size_t share = index - interval->first_stripe, size = range->order->row_size;
 	size_t total = 0, left, right;
 
 	(void)lane;
-	for (size_t i = 0; i < segment->stripe_count; i++)
+	for (size_t i = 0; i < interval->stripe_count; i++)
 		total += misplaced(&stripes[i], true, &left);
 	if (!total)
 		return;
 
-	const size_t end = psi_share(total, segment->stripe_count, share + 1);
+	const size_t end = psi_share(total, interval->stripe_count, share + 1);
 
-	for (size_t rank = psi_share(total, segment->stripe_count, share), count;
+	for (size_t rank = psi_share(total, interval->stripe_count, share), count;
 	     rank < end && !psi_stopped(range->sort); rank += count) {
 		count = psi_min(end - rank, psi_min(find_misplaced(stripes, false, rank, &left),
 						    find_misplaced(stripes, true, rank, &right)));
@@ -186,10 +190,10 @@ static void exchange_share(void *context, unsigned lane, size_t index)
 	}
 }
 
-static bool needs_sorting(const struct numbers *numbers, const struct segment *segment)
+static bool needs_sorting(const struct numbers *numbers, const struct interval *interval)
 {
-	return segment->low < segment->high &&
-	       psi_order_matters(numbers->range, segment->first, segment->count);
+	return interval->low < interval->high &&
+	       psi_order_matters(numbers->range, interval->first, interval->count);
 }
 
 static size_t stripe_words(const struct psi_range *range, size_t words)
@@ -199,23 +203,23 @@ static size_t stripe_words(const struct psi_range *range, size_t words)
 		lanes > 1 ? psi_min(STRIPES_PER_LANE, words / lanes / (STRIPES_PER_LANE * least)) :
 			    1;
 
-	return psi_max(psi_max(SEGMENT_MIN_WORDS, least),
+	return psi_max(psi_max(INTERVAL_MIN_WORDS, least),
 		       psi_min(words / lanes / psi_max(1, stripes), STRIPE_MAX_WORDS));
 }
 
-/* Lays stripes over up to room segments that are larger than small. Returns their number. */
+/* Lays stripes over up to room intervals that are larger than small. Returns their number. */
 static size_t plan_round(const struct numbers *numbers, size_t small, size_t room)
 {
-	struct segment *const end = numbers->segments + numbers->segment_count;
+	struct interval *const end = numbers->intervals + numbers->interval_count;
 	size_t words = 0, count = 0;
 
-	for (struct segment *s = numbers->segments; s < end; s++) {
+	for (struct interval *s = numbers->intervals; s < end; s++) {
 		s->stripe_count = s->count > small && room && needs_sorting(numbers, s);
 		room -= s->stripe_count;
 		words += s->stripe_count * s->count;
 	}
 	words = stripe_words(numbers->range, words);
-	for (struct segment *s = numbers->segments; s < end; s++) {
+	for (struct interval *s = numbers->intervals; s < end; s++) {
 		s->first_stripe = count;
 		s->stripe_count *= psi_max(1, (s->count + words / 2) / words);
 		for (size_t left = s->stripe_count, at = 0, rows; left; left--, at += rows) {
@@ -229,19 +233,19 @@ static size_t plan_round(const struct numbers *numbers, size_t small, size_t roo
 static void run_round(struct numbers *numbers, size_t stripe_count)
 {
 	const struct psi_range *const range = numbers->range;
-	struct segment *const end = numbers->segments + numbers->segment_count;
+	struct interval *const end = numbers->intervals + numbers->interval_count;
 	bool shared = false;
 
-	psi_range_run(range, numbers->segment_count, choose_pivot, numbers);
+	psi_range_run(range, numbers->interval_count, choose_pivot, numbers);
 	psi_range_run(range, stripe_count, partition_stripe, numbers);
-	for (struct segment *s = numbers->segments; s < end; s++) {
+	for (struct interval *s = numbers->intervals; s < end; s++) {
 		s->less = 0;
 		shared |= s->stripe_count > 1;
 		for (size_t i = 0; i < s->stripe_count; i++)
 			s->less += numbers->stripes[s->first_stripe + i].less;
 	}
 	psi_range_run(range, shared ? stripe_count : 0, exchange_share, numbers);
-	for (struct segment *s = numbers->segments; s < end; s++) {
+	for (struct interval *s = numbers->intervals; s < end; s++) {
 		if (!s->stripe_count)
 			continue;
 		if (psi_min(s->less, s->count - s->less) < s->count / 4)
@@ -251,72 +255,73 @@ static void run_round(struct numbers *numbers, size_t stripe_count)
 			continue;
 		}
 		if (s->less < s->count)
-			numbers->segments[numbers->segment_count++] =
-				(struct segment){ .first = s->first + s->less,
-						  .count = s->count - s->less,
-						  .low = s->pivot,
-						  .high = s->high };
+			numbers->intervals[numbers->interval_count++] =
+				(struct interval){ .first = s->first + s->less,
+						   .count = s->count - s->less,
+						   .low = s->pivot,
+						   .high = s->high };
 		s->count = s->less;
 		s->high = s->pivot - 1;
 	}
 }
 
-static void finish_segment(void *context, unsigned lane, size_t index)
+static void finish_interval(void *context, unsigned lane, size_t index)
 {
 	const struct numbers *const numbers = context;
 	const struct psi_range *const range = numbers->range;
-	const struct segment *const segment = &numbers->segments[index];
+	const struct interval *const interval = &numbers->intervals[index];
 	const uint64_t start_ns = psi_event_clock(range->sort);
 
-	if (needs_sorting(numbers, segment) && !psi_stopped(range->sort)) {
-		psi_sort_numbers(&numbers->of, psi_range_row(range, segment->first), segment->count,
-				 NULL);
-		psi_report_step(range, PSORT_PHASE_SORT, lane, segment->count, start_ns);
+	if (needs_sorting(numbers, interval) && !psi_stopped(range->sort)) {
+		psi_sort_numbers(&numbers->of, psi_range_row(range, interval->first),
+				 interval->count, NULL);
+		psi_report_step(range, PSORT_PHASE_SORT, lane, interval->count, start_ns);
 	}
-	psi_report_step(range, PSORT_PHASE_PLACE, lane, segment->count,
+	psi_report_step(range, PSORT_PHASE_PLACE, lane, interval->count,
 			psi_event_clock(range->sort));
 }
 
-/* The size up to which one lane sorts a segment whole. */
+/* The size up to which one lane sorts an interval whole. */
 static size_t small_for(const struct psi_range *range)
 {
-	const size_t least = psi_max(SEGMENT_MIN_WORDS, range->sort->tuning->lane_rows / 2);
+	const size_t least = psi_max(INTERVAL_MIN_WORDS, range->sort->tuning->lane_rows / 2);
 	const size_t lanes = range->context.lanes;
 	const size_t share = range->count / lanes;
-	/* Lanes meet three times in a round, which short segments repay only to give each some. */
+	/* Lanes meet three times in a round, which short intervals repay only to give each some. */
 	const size_t worth_a_round = psi_min(2 * range->sort->tuning->lane_rows, share - share / 4);
-	size_t small = lanes > 1 ? psi_max(share / SEGMENTS_PER_LANE, worth_a_round) : SIZE_MAX;
+	size_t small = lanes > 1 ? psi_max(share / INTERVALS_PER_LANE, worth_a_round) : SIZE_MAX;
 
 	if (range->ranks)
 		small = psi_min(small, range->ranks->next_cut ?
 					       range->ranks->next_cut(range->ranks, 0) / 16 :
 					       range->ranks->end - range->ranks->first);
-	return psi_max(least, psi_min(small, SEGMENT_MAX_WORDS));
+	return psi_max(least, psi_min(small, INTERVAL_MAX_WORDS));
 }
 
-/* Without memory for the lists, the whole stays one segment for one lane. */
-static void cut_and_finish(struct numbers *numbers, struct segment whole)
+/* Without memory for the lists, the whole stays one interval for one lane. */
+static void cut_and_finish(struct numbers *numbers, struct interval whole)
 {
 	const struct psi_allocator *const allocator = numbers->range->context.allocator;
 	const size_t small = small_for(numbers->range), room = 8 * (whole.count / small + 8);
-	struct segment *const segments =
+	struct interval *const intervals =
 		whole.count > small ? psi_allocate(allocator, room, sizeof whole) : NULL;
 
-	numbers->stripes = segments ? psi_allocate(allocator,
-						   room + whole.count / STRIPE_MAX_WORDS +
-							   (size_t)2 * STRIPES_PER_LANE *
-								   numbers->range->context.lanes,
-						   sizeof *numbers->stripes) :
-				      NULL;
-	numbers->segments = segments ? segments : &whole;
-	numbers->segments[0] = whole;
-	numbers->segment_count = 1;
-	for (size_t stripes; numbers->stripes && !psi_stopped(numbers->range->sort) &&
-			     (stripes = plan_round(numbers, small, room - numbers->segment_count));)
+	numbers->stripes = intervals ? psi_allocate(allocator,
+						    room + whole.count / STRIPE_MAX_WORDS +
+							    (size_t)2 * STRIPES_PER_LANE *
+								    numbers->range->context.lanes,
+						    sizeof *numbers->stripes) :
+				       NULL;
+	numbers->intervals = intervals ? intervals : &whole;
+	numbers->intervals[0] = whole;
+	numbers->interval_count = 1;
+	for (size_t stripes;
+	     numbers->stripes && !psi_stopped(numbers->range->sort) &&
+	     (stripes = plan_round(numbers, small, room - numbers->interval_count));)
 		run_round(numbers, stripes);
-	psi_range_run(numbers->range, numbers->segment_count, finish_segment, numbers);
+	psi_range_run(numbers->range, numbers->interval_count, finish_interval, numbers);
 	psi_release(numbers->stripes);
-	psi_release(segments);
+	psi_release(intervals);
 }
 
 bool psi_sort_bare_numbers(const struct psi_range *range)
@@ -334,7 +339,7 @@ bool psi_sort_bare_numbers(const struct psi_range *range)
 	if (numbers.of.is_float)
 		psi_range_scan(range, psi_scan_tasks(range), seek_nan, &numbers);
 	if (!numbers.has_nan)
-		cut_and_finish(&numbers, (struct segment){ .count = range->count,
-							   .high = psi_word_max(size) });
+		cut_and_finish(&numbers, (struct interval){ .count = range->count,
+							    .high = psi_word_max(size) });
 	return !numbers.has_nan;
 }

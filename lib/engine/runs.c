@@ -1,5 +1,5 @@
 /*
- * A task writes its output, a block at a time, into slots of the array whose rows it has merged
+ * A task writes its output, a block at a time, into seats of the array whose rows it has merged
  * already, or else into a few spare blocks. Then all blocks move to their places.
  *
  * Memory: a sixteenth of the array, or 2 MiB a lane.
@@ -16,7 +16,7 @@ enum { TASK_MAX_BYTES = 4 << 20, COMPARED_TASK_MAX_ROWS = 1 << 18 };
 
 struct task {
 	size_t spare_rows;
-	size_t next_slots[PSI_STRETCHES_MAX];	       /* in each run's piece */
+	size_t next_seats[PSI_STRETCHES_MAX];	       /* in each run's piece */
 	size_t spare_goals[2 * PSI_STRETCHES_MAX + 2]; /* the rank of each block, in blocks */
 };
 
@@ -24,7 +24,7 @@ struct merger {
 	struct psi_merge merge;
 	const struct psi_stretch *stretches;
 	size_t block_rows;
-	size_t spare_blocks; /* for each task: a piece frees no slot at its start or its cursor */
+	size_t spare_blocks; /* for each task: a piece frees no seat at its start or its cursor */
 	unsigned char *spare;
 	struct task *tasks;
 	struct psi_blocks blocks;
@@ -60,13 +60,13 @@ static unsigned char *claim(const struct merger *merger, size_t index,
 	const size_t used = task->spare_rows / merger->block_rows;
 
 	for (size_t run = 0; rows == merger->block_rows && run < merger->merge.run_count; run++) {
-		const size_t slot = task->next_slots[run];
+		const size_t seat = task->next_seats[run];
 		const size_t read =
 			(size_t)((const unsigned char *)cursor->left[run].rows - blocks->array);
 
-		if ((slot + 1) * blocks->block_bytes <= read) {
-			blocks->goals[task->next_slots[run]++] = block;
-			return blocks->array + slot * blocks->block_bytes;
+		if ((seat + 1) * blocks->block_bytes <= read) {
+			blocks->goals[task->next_seats[run]++] = block;
+			return blocks->array + seat * blocks->block_bytes;
 		}
 	}
 	task->spare_goals[used] = block;
@@ -86,15 +86,15 @@ static void merge_task(void *context, unsigned lane, size_t index)
 
 	task->spare_rows = 0;
 	if (is_in_place(merger, index, first, end)) {
-		for (size_t slot = first / step; slot < end / step; slot++)
-			merger->blocks.goals[slot] = slot;
+		for (size_t seat = first / step; seat < end / step; seat++)
+			merger->blocks.goals[seat] = seat;
 		return;
 	}
 	if (psi_stopped(range->sort))
 		return;
 	psi_cursor_start(&cursor, &merger->merge, lane, index, step);
 	for (size_t run = 0; run < merger->merge.run_count; run++)
-		task->next_slots[run] = psi_divide_up(piece_start(merger, index, run), step);
+		task->next_seats[run] = psi_divide_up(piece_start(merger, index, run), step);
 	for (size_t at = first; at < end; at += step) {
 		const size_t rows = psi_min(step, end - at);
 
@@ -117,7 +117,7 @@ static void restore_task(void *context, unsigned lane, size_t index)
 		const size_t first = piece_start(merger, index, run);
 		const size_t end = piece_start(merger, index + 1, run);
 		const size_t head = psi_min(end, psi_round_up(first, step)) - first;
-		const size_t tail = end - psi_min(end, task->next_slots[run] * step);
+		const size_t tail = end - psi_min(end, task->next_seats[run] * step);
 
 		memcpy(psi_range_row(range, first), from, head * size);
 		memcpy(psi_range_row(range, end - tail), from + head * size, tail * size);
@@ -164,8 +164,8 @@ static int reserve(struct merger *merger)
 {
 	const struct psi_range *const range = merger->merge.range;
 	const size_t block_bytes = merger->block_rows * range->order->row_size;
-	const size_t lanes = range->context.lanes, slots = range->count / merger->block_rows;
-	const size_t sizes[] = { merger->merge.tasks * sizeof(struct task), slots * sizeof(size_t),
+	const size_t lanes = range->context.lanes, seats = range->count / merger->block_rows;
+	const size_t sizes[] = { merger->merge.tasks * sizeof(struct task), seats * sizeof(size_t),
 				 lanes * sizeof(void *), 2 * lanes * block_bytes,
 				 merger->merge.tasks * merger->spare_blocks * block_bytes };
 	void *parts[PSI_COUNT(sizes)];
@@ -181,7 +181,7 @@ static int reserve(struct merger *merger)
 	merger->tasks = parts[0];
 	merger->spare = parts[4];
 	merger->blocks = (struct psi_blocks){ .array = range->rows,
-					      .slots = slots,
+					      .seats = seats,
 					      .block_bytes = block_bytes,
 					      .goals = memset(parts[1], 0xff, sizes[1]),
 					      .hands = parts[3],

@@ -13,7 +13,7 @@
 #include "engine/vet.h"
 #include "merge/sort.h"
 #include "sort/numbers.h"
-#include "split/segment.h"
+#include "split/portion.h"
 
 #include <errno.h>
 
@@ -32,15 +32,15 @@ enum { UNSPLIT_MAX_CHUNKS = 8 };
 enum kind {
 	CHUNK,
 	LARGE,	/* for one lane to split */
-	SHARED, /* for all lanes to split, once they have settled its segments */
-	SETTLED /* needs no sorting, or is one segment of a shared piece */
+	SHARED, /* for all lanes to split, once they have settled its portions */
+	SETTLED /* needs no sorting, or is one portion of a shared piece */
 };
 
-/* Some segments that follow one another. */
+/* Some portions that follow one another. */
 struct piece {
 	enum kind kind;
-	size_t first_segment;
-	size_t end_segment;
+	size_t first_portion;
+	size_t end_portion;
 	size_t first;
 	size_t count;
 	size_t bucket; /* or SIZE_MAX, if it has several */
@@ -110,16 +110,17 @@ static bool sort_as_chunk(const struct split *split, struct piece *piece, unsign
 
 	unsigned char *end = memory.copy;
 
-	for (size_t i = piece->first_segment; i < piece->end_segment; i++)
-		end = psi_gather_segment(&split->deal, i, end);
+	for (size_t i = piece->first_portion; i < piece->end_portion; i++)
+		end = psi_gather_portion(&split->deal, i, end);
 	find_shared(split, piece, memory.copy);
 
 	struct psi_range range = psi_range_part(split->range, piece->first, piece->count);
 
 	range.context = psi_alone(range.context, lane);
 	range.shared = piece->shared;
-	piece->pieces = psi_finish_chunk(
-		&range, memory, piece->bucket != SIZE_MAX && split->splitter.narrow[piece->bucket]);
+	piece->pieces = psi_finish_chunk(&range, memory,
+					 piece->bucket != SIZE_MAX &&
+						 split->splitter.uniform[piece->bucket]);
 	return true;
 }
 
@@ -136,8 +137,8 @@ static void take_piece(void *context, unsigned lane, size_t task)
 	    !sort_as_chunk(split, piece, lane)) {
 		const uint64_t start_ns = psi_event_clock(whole->sort);
 
-		for (size_t i = piece->first_segment; i < piece->end_segment; i++)
-			psi_settle_segment(&split->deal, i);
+		for (size_t i = piece->first_portion; i < piece->end_portion; i++)
+			psi_settle_portion(&split->deal, i);
 		if (piece->placed)
 			psi_report_step(whole, PSORT_PHASE_PLACE, lane, piece->count, start_ns);
 		if (piece->kind != SETTLED && !psi_stopped(whole->sort)) {
@@ -155,16 +156,16 @@ static void take_piece(void *context, unsigned lane, size_t task)
 	}
 }
 
-/* Settles a large bucket a segment to a task. */
-static void add_segments(struct split *split, struct piece bucket, bool placed)
+/* Settles a large bucket a portion to a task. */
+static void add_portions(struct split *split, struct piece bucket, bool placed)
 {
 	const size_t stripes = split->deal.stripes;
 
 	for (size_t i = 0; i < stripes; i++)
 		split->pieces[split->piece_count++] =
 			(struct piece){ .kind = SETTLED,
-					.first_segment = bucket.first_segment + i,
-					.end_segment = bucket.first_segment + i + 1,
+					.first_portion = bucket.first_portion + i,
+					.end_portion = bucket.first_portion + i + 1,
 					.count = psi_share(bucket.count, stripes, i + 1) -
 						 psi_share(bucket.count, stripes, i),
 					.placed = placed };
@@ -205,8 +206,8 @@ static void list_pieces(struct split *split)
 						     count > fair ? SHARED :
 						     count > most ? LARGE :
 								    CHUNK,
-					     .first_segment = b * stripes,
-					     .end_segment = (b + 1) * stripes,
+					     .first_portion = b * stripes,
+					     .end_portion = (b + 1) * stripes,
 					     .first = starts[b],
 					     .count = count,
 					     .bucket = b,
@@ -216,9 +217,9 @@ static void list_pieces(struct split *split)
 		if (!count)
 			continue;
 		if (count > fair)
-			add_segments(split, piece, sorted);
+			add_portions(split, piece, sorted);
 		if (last && last->kind == CHUNK && last->count + count <= joined) {
-			last->end_segment = piece.end_segment;
+			last->end_portion = piece.end_portion;
 			last->count += count;
 			last->bucket = SIZE_MAX;
 		} else if (count <= fair || !sorted) {
@@ -264,7 +265,7 @@ static bool fits_scratch(const struct psi_range *range)
 	/* A worker, and the keys on their way to it, take half of a lane's memory. */
 	const bool halved = range->sort->setting.sorter;
 
-	/* A block may waste nearly a row of its slot. */
+	/* A block may waste nearly a row of its seat. */
 	return !range->inner &&
 	       bytes + bytes / BLOCK_MIN_BYTES * (BLOCK_MIN_BYTES % size ? size : 0) - bytes / 8 <=
 		       range->context.lanes * range->sort->tuning->scratch_bytes >> halved;

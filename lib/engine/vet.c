@@ -87,7 +87,8 @@ static size_t work_of(const struct psi_range *range)
 		return moving +
 		       count * (COMPARED_ROW_COST + comparison_ns(range) / COMPARISON_COST_NS);
 	for (size_t i = 0; i < WEIGHED_ROWS; i++)
-		key_bytes += psi_min(psi_stream_length(order, psi_range_row(range, i), true), 1024);
+		key_bytes +=
+			psi_min(psi_key_bytes_length(order, psi_range_row(range, i), true), 1024);
 	return moving + count / KEY_COST_BYTES * (key_bytes / WEIGHED_ROWS);
 }
 
@@ -99,7 +100,7 @@ struct psi_range psi_whole_range(struct psi_sort *sort, const struct psi_order *
 				   .rows = rows,
 				   .count = count,
 				   .ranks = ranks,
-				   .shared = psi_stream_start(order),
+				   .shared = psi_start_place(order),
 				   .unvetted =
 					   sort->setting.sorter || psi_order_needs_vetting(order) };
 

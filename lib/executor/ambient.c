@@ -1,7 +1,7 @@
 /* Keeps each thread's ambient. */
 #include "executor/ambient.h"
 
-#include <assert.h>
+#include "os/base.h"
 
 static _Thread_local struct psi_ambient ambient;
 
@@ -18,7 +18,7 @@ void psi_scope_enter(struct psi_scope *scope, const void *owner)
 
 void psi_scope_leave(const struct psi_scope *scope)
 {
-	assert(ambient.scope == scope);
+	PSI_ASSERT(ambient.scope == scope);
 	ambient.scope = scope->outer;
 }
 

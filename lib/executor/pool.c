@@ -13,8 +13,6 @@
 #include "os/system.h"
 #include "os/thread.h"
 
-#include <assert.h>
-
 /* The gap between two steps of a sort is often shorter than a sleep and a wake-up. */
 enum { SPIN_NS = 50 * 1000 };
 
@@ -129,7 +127,7 @@ static bool add_helper(struct psi_pool *pool)
 	pthread_t thread = { 0 };
 	bool added;
 
-	assert(pool->helpers < pool->most);
+	PSI_ASSERT(pool->helpers < pool->most);
 	pool->helpers++;
 	unlock(pool);
 	if (pool->lender.submit) {
@@ -296,7 +294,7 @@ void psi_pool_free(struct psi_pool *pool)
 		return;
 	psi_pool_close(pool);
 	lock(pool);
-	assert(!pool->open);
+	PSI_ASSERT(!pool->open);
 	pool->orphaned = true;
 	unlock_or_free(pool);
 }

@@ -99,7 +99,7 @@ TARGET PSI_INLINE void order_pair(vector *a, vector *b, size_t width)
 }
 
 #define ORDER_DOUBLES order_doubles
-#define add_wide(v, word) _mm256_add_epi64(v, splat(word, 8))
+#define add_64(v, word) _mm256_add_epi64(v, splat(word, 8))
 
 TARGET PSI_INLINE void order_doubles(vector *a, vector *b)
 {

@@ -53,8 +53,8 @@ struct psi_words {
 struct psi_kernel {
 	const char *name;
 	bool (*usable)(void);
-	struct psi_words narrow; /* 32 bits */
-	struct psi_words wide;	 /* 64 bits */
+	struct psi_words words32;
+	struct psi_words words64;
 	/* Bit i says that words i and i + 1 differ only under low_mask, for up to 64 pairs. */
 	uint64_t (*find_ties)(const uint64_t *words, size_t pairs, uint64_t low_mask);
 	/* Returns the least of some words, and sets the greatest. */

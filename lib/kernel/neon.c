@@ -20,8 +20,8 @@ static bool usable(void)
 #define load(from, width) vreinterpretq_u32_u8(vld1q_u8(from))
 #define store(to, v, width) vst1q_u8(to, vreinterpretq_u8_u32(v))
 #define biased(v, width) (v)
-#define WIDE(v) vreinterpretq_u64_u32(v)
-#define NARROW(v) vreinterpretq_u32_u64(v)
+#define AS_64(v) vreinterpretq_u64_u32(v)
+#define AS_32(v) vreinterpretq_u32_u64(v)
 
 PSI_INLINE vector load_some(const unsigned char *from, size_t count, size_t width)
 {
@@ -50,12 +50,12 @@ PSI_INLINE vector rotate(vector v, size_t n, size_t width)
 
 PSI_INLINE vector splat(uint64_t word, size_t width)
 {
-	return width == 4 ? vdupq_n_u32((uint32_t)word) : NARROW(vdupq_n_u64(word));
+	return width == 4 ? vdupq_n_u32((uint32_t)word) : AS_32(vdupq_n_u64(word));
 }
 
 PSI_INLINE vector at_least(vector a, vector b, size_t width)
 {
-	return width == 4 ? vcgeq_u32(a, b) : NARROW(vcgeq_u64(WIDE(a), WIDE(b)));
+	return width == 4 ? vcgeq_u32(a, b) : AS_32(vcgeq_u64(AS_64(a), AS_64(b)));
 }
 
 PSI_INLINE void order_pair(vector *a, vector *b, size_t width)
@@ -84,8 +84,8 @@ PSI_INLINE void zip(vector *a, vector *b, size_t width)
 {
 	const vector x = *a, y = *b;
 
-	*a = width == 4 ? vzip1q_u32(x, y) : NARROW(vzip1q_u64(WIDE(x), WIDE(y)));
-	*b = width == 4 ? vzip2q_u32(x, y) : NARROW(vzip2q_u64(WIDE(x), WIDE(y)));
+	*a = width == 4 ? vzip1q_u32(x, y) : AS_32(vzip1q_u64(AS_64(x), AS_64(y)));
+	*b = width == 4 ? vzip2q_u32(x, y) : AS_32(vzip2q_u64(AS_64(x), AS_64(y)));
 }
 
 /* The table's upper four lanes count as clear, so they stay behind ours. */

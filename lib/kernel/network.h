@@ -208,10 +208,9 @@ TARGET PSI_INLINE bool sort_as_doubles(unsigned char *words, size_t count, size_
 	for (size_t r = 0; r < NETWORK_VECTORS; r++) {
 		if (r >= rows)
 			continue;
-		v[r] = add_wide(load(words + row_start(r, count, matrix) * 8, 8), -low);
+		v[r] = add_64(load(words + row_start(r, count, matrix) * 8, 8), -low);
 		offsets |= v[r];
-		v[r] = add_wide(v[r] | (padding(r, count, matrix) & splat(2 * reach - 1, 8)),
-				reach);
+		v[r] = add_64(v[r] | (padding(r, count, matrix) & splat(2 * reach - 1, 8)), reach);
 	}
 	if (lanes_under(offsets, biased(splat(2 * reach, 8), 8)) != (1U << LANES(8)) - 1)
 		return false;
@@ -219,7 +218,7 @@ TARGET PSI_INLINE bool sort_as_doubles(unsigned char *words, size_t count, size_
 	UNROLLED
 	for (size_t r = 0; r < NETWORK_VECTORS; r++)
 		if (r < rows)
-			v[r] = add_wide(v[r], low - reach);
+			v[r] = add_64(v[r], low - reach);
 	store_rows(words, count, v, matrix);
 	return true;
 }

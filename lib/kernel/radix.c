@@ -97,7 +97,7 @@ void psi_sort_words_through(const struct psi_kernel *kernel, uint64_t *words, ui
 			    size_t count)
 {
 	if (count < RADIX_MIN_WORDS || count > RADIX_MAX_WORDS) {
-		psi_sort_words(&kernel->wide, words, count);
+		psi_sort_words(&kernel->words64, words, count);
 		return;
 	}
 
@@ -109,9 +109,9 @@ void psi_sort_words_through(const struct psi_kernel *kernel, uint64_t *words, ui
 	};
 
 	if (!seem_spread(digits, words, count)) {
-		psi_sort_words(&kernel->wide, words, count);
+		psi_sort_words(&kernel->words64, words, count);
 		return;
 	}
 	sort_by_digits(digits, words, spare, count);
-	finish(&kernel->wide, digits, words, count);
+	finish(&kernel->words64, digits, words, count);
 }

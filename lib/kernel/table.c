@@ -14,14 +14,14 @@ const uint32_t psi_partition_lanes[256] = { SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY
 					    SIXTY_FOUR(192) };
 
 #define HALVES(m, i) [2 * PLACE(m, i)] = 2 * (i), [2 * PLACE(m, i) + 1] = 2 * (i) + 1
-#define WIDE(m)                                                        \
+#define LANES_64(m)                                                    \
 	{                                                              \
 		HALVES(m, 0), HALVES(m, 1), HALVES(m, 2), HALVES(m, 3) \
 	}
-#define FOUR_WIDE(m) WIDE(m), WIDE((m) + 1), WIDE((m) + 2), WIDE((m) + 3)
+#define FOUR_LANES_64(m) LANES_64(m), LANES_64((m) + 1), LANES_64((m) + 2), LANES_64((m) + 3)
 
-_Alignas(32) const uint32_t psi_partition_halves[16][8] = { FOUR_WIDE(0), FOUR_WIDE(4),
-							    FOUR_WIDE(8), FOUR_WIDE(12) };
+_Alignas(32) const uint32_t psi_partition_halves[16][8] = { FOUR_LANES_64(0), FOUR_LANES_64(4),
+							    FOUR_LANES_64(8), FOUR_LANES_64(12) };
 
 #define ONES                                                                                \
 	UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, \

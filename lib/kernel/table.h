@@ -10,7 +10,7 @@
  */
 extern const uint32_t psi_partition_lanes[256];
 
-/* The same for 4 wide lanes, with the number of each half of a lane in a word of its own. */
+/* The same for 4 lanes of 64 bits, with the number of each half of a lane in a word of its own. */
 extern const uint32_t psi_partition_halves[16][8];
 
 /* A load from this gives a mask of leading lanes. Eight of the widest vectors fit the ones. */

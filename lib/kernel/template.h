@@ -26,8 +26,8 @@
  * place.
  *
  * It may also define EXTRACT_BITS(word, mask), which gathers the bits under any mask, and with it
- * the kernel's fit_mask. If doubles are cheaper to order than wide words, it defines
- * ORDER_DOUBLES(&a, &b), which is order_pair for them, and add_wide(v, word).
+ * the kernel's fit_mask. If doubles are cheaper to order than 64-bit words, it defines
+ * ORDER_DOUBLES(&a, &b), which is order_pair for them, and add_64(v, word).
  */
 #include "kernel/network.h"
 #include "kernel/partition.h"
@@ -49,7 +49,7 @@ TARGET PSI_INLINE void map_words(void *words, size_t count, struct psi_word_map 
 }
 
 /* A NaN's magnitude exceeds infinity's, so their difference is negative. */
-TARGET static bool has_nan_narrow(const void *words, size_t count)
+TARGET static bool has_nan_32(const void *words, size_t count)
 {
 	uint32_t beyond = 0;
 
@@ -59,7 +59,7 @@ TARGET static bool has_nan_narrow(const void *words, size_t count)
 	return beyond >> 31;
 }
 
-TARGET static bool has_nan_wide(const void *words, size_t count)
+TARGET static bool has_nan_64(const void *words, size_t count)
 {
 	uint64_t beyond = 0;
 
@@ -69,7 +69,7 @@ TARGET static bool has_nan_wide(const void *words, size_t count)
 }
 
 /* A sum as wide as the words lets the compiler keep it in their lanes. */
-TARGET static size_t count_equal_narrow(const void *words, size_t count, uint64_t word)
+TARGET static size_t count_equal_32(const void *words, size_t count, uint64_t word)
 {
 	uint32_t equal = 0;
 
@@ -79,7 +79,7 @@ TARGET static size_t count_equal_narrow(const void *words, size_t count, uint64_
 	return equal;
 }
 
-TARGET static size_t count_equal_wide(const void *words, size_t count, uint64_t word)
+TARGET static size_t count_equal_64(const void *words, size_t count, uint64_t word)
 {
 	size_t equal = 0;
 
@@ -193,59 +193,58 @@ TARGET static uint64_t find_ties(const uint64_t *words, size_t pairs, uint64_t l
 }
 
 /* These stand apart, so that the shortest arrays do not pay for their stack frames. */
-TARGET __attribute__((noinline)) static void sort_rows_narrow(void *words, size_t count)
+TARGET __attribute__((noinline)) static void sort_rows_32(void *words, size_t count)
 {
 	sort_several_rows(words, count, 4);
 }
 
-TARGET __attribute__((noinline)) static void sort_rows_wide(void *words, size_t count)
+TARGET __attribute__((noinline)) static void sort_rows_64(void *words, size_t count)
 {
 	sort_several_rows(words, count, 8);
 }
 
-TARGET static void sort_small_narrow(void *words, size_t count)
+TARGET static void sort_small_32(void *words, size_t count)
 {
 	if (count > LANES(4))
-		sort_rows_narrow(words, count);
+		sort_rows_32(words, count);
 	else
 		sort_one_row(words, count, 4);
 }
 
-TARGET static void sort_small_wide(void *words, size_t count)
+TARGET static void sort_small_64(void *words, size_t count)
 {
 	if (count > LANES(8))
-		sort_rows_wide(words, count);
+		sort_rows_64(words, count);
 	else
 		sort_one_row(words, count, 8);
 }
 
-TARGET static size_t partition_narrow(void *words, size_t count, uint64_t pivot, uint64_t flip)
+TARGET static size_t partition_32(void *words, size_t count, uint64_t pivot, uint64_t flip)
 {
 	return partition(words, count, pivot, flip, 4);
 }
 
-TARGET static size_t partition_wide(void *words, size_t count, uint64_t pivot, uint64_t flip)
+TARGET static size_t partition_64(void *words, size_t count, uint64_t pivot, uint64_t flip)
 {
 	return partition(words, count, pivot, flip, 8);
 }
 
-TARGET static size_t find_under_narrow(const void *words, size_t count, uint64_t limit,
-				       uint64_t flip)
+TARGET static size_t find_under_32(const void *words, size_t count, uint64_t limit, uint64_t flip)
 {
 	return find_under(words, count, limit, flip, 4);
 }
 
-TARGET static size_t find_under_wide(const void *words, size_t count, uint64_t limit, uint64_t flip)
+TARGET static size_t find_under_64(const void *words, size_t count, uint64_t limit, uint64_t flip)
 {
 	return find_under(words, count, limit, flip, 8);
 }
 
-TARGET static void map_narrow(void *words, size_t count, const struct psi_word_map *map)
+TARGET static void map_32(void *words, size_t count, const struct psi_word_map *map)
 {
 	map_words(words, count, *map, 4);
 }
 
-TARGET static void map_wide(void *words, size_t count, const struct psi_word_map *map)
+TARGET static void map_64(void *words, size_t count, const struct psi_word_map *map)
 {
 	map_words(words, count, *map, 8);
 }
@@ -253,10 +252,10 @@ TARGET static void map_wide(void *words, size_t count, const struct psi_word_map
 const struct psi_kernel KERNEL = {
 	KERNEL_NAME,
 	usable,
-	{ 4, LANES(4) * NETWORK_VECTORS, LANES(4) >= 4, sort_small_narrow, partition_narrow,
-	  find_under_narrow, count_equal_narrow, map_narrow, has_nan_narrow },
-	{ 8, LANES(8) * NETWORK_VECTORS, LANES(8) >= 4, sort_small_wide, partition_wide,
-	  find_under_wide, count_equal_wide, map_wide, has_nan_wide },
+	{ 4, LANES(4) * NETWORK_VECTORS, LANES(4) >= 4, sort_small_32, partition_32, find_under_32,
+	  count_equal_32, map_32, has_nan_32 },
+	{ 8, LANES(8) * NETWORK_VECTORS, LANES(8) >= 4, sort_small_64, partition_64, find_under_64,
+	  count_equal_64, map_64, has_nan_64 },
 	find_ties,
 	find_range,
 	pack,

@@ -27,7 +27,7 @@ static inline void psi_sort_words(const struct psi_words *kernel, void *words, s
 }
 
 /*
- * The same for wide words, through as many spare ones, which is faster if they are spread evenly.
+ * The same for 64-bit words, through as many spare ones, which is faster if they are spread evenly.
  */
 void psi_sort_words_through(const struct psi_kernel *kernel, uint64_t *words, uint64_t *spare,
 			    size_t count);

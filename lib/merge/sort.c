@@ -137,10 +137,10 @@ PSI_INLINE void sort(const struct psi_comparer *comparer, struct kind kind, sort
 
 DEFINE_SORT(addresses_plain, 8, true, true)
 DEFINE_SORT(addresses_with_context, 8, true, false)
-DEFINE_SORT(wide_plain, 8, false, true)
-DEFINE_SORT(wide_with_context, 8, false, false)
-DEFINE_SORT(narrow_plain, 4, false, true)
-DEFINE_SORT(narrow_with_context, 4, false, false)
+DEFINE_SORT(sort_8_plain, 8, false, true)
+DEFINE_SORT(sort_8_with_context, 8, false, false)
+DEFINE_SORT(sort_4_plain, 4, false, true)
+DEFINE_SORT(sort_4_with_context, 4, false, false)
 
 /* What stays the same throughout a sort within the array. */
 struct within {
@@ -252,7 +252,7 @@ void psi_merge_words(const struct psi_comparer *comparer, void *rows, size_t cou
 	if (count < 2)
 		return;
 	if (row_size == 8)
-		(comparer->plain ? wide_plain : wide_with_context)(comparer, rows, copy, count);
+		(comparer->plain ? sort_8_plain : sort_8_with_context)(comparer, rows, copy, count);
 	else
-		(comparer->plain ? narrow_plain : narrow_with_context)(comparer, rows, copy, count);
+		(comparer->plain ? sort_4_plain : sort_4_with_context)(comparer, rows, copy, count);
 }

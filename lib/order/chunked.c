@@ -2,7 +2,7 @@
 #include "order/chunked.h"
 
 #include "kernel/move.h"
-#include "order/stream.h"
+#include "order/key_bytes.h"
 #include "os/error.h"
 
 #include <errno.h>
@@ -34,7 +34,7 @@ PSI_INLINE bool bit_at(struct psi_bitmap bitmap, size_t i)
 
 PSI_INLINE bool is_valid(const struct psi_array *array, size_t i)
 {
-	return bit_at(array->valid[0], i) & bit_at(array->valid[1], i);
+	return bit_at(array->valid[0], i) && bit_at(array->valid[1], i);
 }
 
 PSI_INLINE uint64_t load_unsigned(const unsigned char *at, size_t width)

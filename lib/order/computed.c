@@ -12,7 +12,6 @@
 #include "order/natural.h"
 #include "os/error.h"
 
-#include <assert.h>
 #include <errno.h>
 
 /* Learning a locale's table costs as much as weighing about so many words without it. */
@@ -195,8 +194,8 @@ int psi_wide_init_array(struct psi_wide *wide, const struct psi_allocator *alloc
 	const size_t head = by_address ? sizeof(void *) : source->row_size;
 	struct plan plan = { wide, psi_round_up(head, 8), 0 };
 
-	assert(source->key_count && !source->index_mask && !source->caller.plain);
-	assert(by_address || !source->columns);
+	PSI_ASSERT(source->key_count && !source->index_mask && !source->caller.plain);
+	PSI_ASSERT(by_address || !source->columns);
 	*wide = (struct psi_wide){ .source = *source, .by_address = by_address };
 
 	const int err = allocate(wide, allocator);

@@ -2,7 +2,7 @@
 #ifndef PSI_ORDER_ITEMS_H
 #define PSI_ORDER_ITEMS_H
 
-#include "order/stream.h"
+#include "order/key_bytes.h"
 
 /* Rows ahead to prefetch: enough to cover a miss to memory. */
 enum { PSI_PREFETCH_ITEMS = 32 };

@@ -19,7 +19,7 @@ static size_t field_bound(const struct psi_field *field)
 	return field->marked + length + 2 * (size_t)field->delimited;
 }
 
-size_t psi_stream_bound(const struct psi_order *order, struct psi_place at)
+size_t psi_key_bytes_bound(const struct psi_order *order, struct psi_place at)
 {
 	size_t total = 0;
 
@@ -42,7 +42,7 @@ struct psi_reading psi_reading_at(const struct psi_order *order, struct psi_plac
 
 	/* No stream is a prefix of another, but where a last text is not delimited. */
 	const struct psi_field last = psi_field_of(order, order->key_count - 1);
-	const size_t bound = psi_stream_bound(order, at);
+	const size_t bound = psi_key_bytes_bound(order, at);
 	size_t fixed = 0;
 
 	for (size_t k = at.key; k < order->key_count && fixed <= at.offset + width; k++) {
@@ -145,9 +145,9 @@ static struct psi_place part_parts_at(const struct psi_order *order, struct psi_
 	return limit;
 }
 
-struct psi_place psi_stream_parting(const struct psi_order *order, const struct psi_batch *batch,
-				    const unsigned char *model, struct psi_place from,
-				    struct psi_place limit)
+struct psi_place psi_parting_place(const struct psi_order *order, const struct psi_batch *batch,
+				   const unsigned char *model, struct psi_place from,
+				   struct psi_place limit)
 {
 	const struct psi_shape *const shape = order->shape;
 
@@ -226,8 +226,8 @@ static bool pass_field(const struct psi_field *field, uintptr_t item, size_t *of
 	return true;
 }
 
-struct psi_place psi_stream_after(const struct psi_order *order, const unsigned char *row,
-				  const struct psi_reading *reading)
+struct psi_place psi_place_after(const struct psi_order *order, const unsigned char *row,
+				 const struct psi_reading *reading)
 {
 	struct psi_place at = reading->at;
 	size_t bytes = reading->width - reading->counted;
@@ -255,7 +255,7 @@ static size_t count_zeros(const unsigned char *bytes, size_t length)
 	return zeros;
 }
 
-size_t psi_stream_length(const struct psi_order *order, const unsigned char *row, bool roughly)
+size_t psi_key_bytes_length(const struct psi_order *order, const unsigned char *row, bool roughly)
 {
 	size_t total = 0;
 

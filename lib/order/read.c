@@ -337,8 +337,8 @@ void psi_read_windows(const struct psi_order *order, const struct psi_batch *bat
 	}
 }
 
-size_t psi_stream_write(const struct psi_order *order, const unsigned char *row, unsigned char *out,
-			size_t room)
+size_t psi_write_key_bytes(const struct psi_order *order, const unsigned char *row,
+			   unsigned char *out, size_t room)
 {
 	size_t fill;
 

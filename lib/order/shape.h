@@ -2,9 +2,9 @@
 #ifndef PSI_ORDER_SHAPE_H
 #define PSI_ORDER_SHAPE_H
 
-#include "order/stream.h"
+#include "order/key_bytes.h"
 
-/* Each slot does what the general function of that name does. */
+/* Each method does what the general function of that name does. */
 struct psi_shape {
 	int (*compare)(const void *a, const void *b, void *order);
 	size_t (*count_rising)(const struct psi_order *order, const unsigned char *rows,

@@ -67,7 +67,7 @@ PSI_INLINE bool seem_spread(struct keys keys)
 
 	for (size_t i = 0; i < PROBES; i++)
 		sample[i] = key_at(keys, i * step);
-	psi_sort_words(&psi_kernel()->wide, sample, PROBES);
+	psi_sort_words(&psi_kernel()->words64, sample, PROBES);
 	for (size_t i = 2; i < PROBES; i++)
 		bunched += sample[i] != sample[i - 1] && sample[i - 1] != sample[i - 2] &&
 			   (sample[i] - sample[i - 2]) >> (keys.bits + keys.index_bits - 32) <
@@ -134,7 +134,7 @@ PSI_INLINE bool order_strided(struct psi_number number, struct keys keys, uint32
 	if (!is_exact && !seem_spread(keys))
 		return false;
 	write_proxies(keys, words);
-	psi_sort_words(&psi_kernel()->narrow, words, keys.count);
+	psi_sort_words(&psi_kernel()->words32, words, keys.count);
 	return is_exact || settle_ties(keys, words, words + keys.count);
 }
 
@@ -162,7 +162,7 @@ bool psi_sort_by_number(const struct psi_chunk *chunk, uint64_t *work, unsigned 
 	const struct psi_order *const order = chunk->order;
 
 	if (chunk->count <= FEW_ROWS || !psi_order_is_number(order) ||
-	    !psi_kernel()->narrow.beats_radix)
+	    !psi_kernel()->words32.beats_radix)
 		return false;
 
 	const struct psi_field field = psi_field_of_key(order->keys, true);

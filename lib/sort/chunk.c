@@ -34,7 +34,7 @@ static void sort_disordered(const struct psi_chunk *chunk, uint64_t *work, unsig
 	const size_t size = order->row_size, count = chunk->count;
 
 	if (psi_is_bare_number(order) &&
-	    (size == 8 || (size == 4 && psi_kernel()->narrow.beats_radix)) &&
+	    (size == 8 || (size == 4 && psi_kernel()->words32.beats_radix)) &&
 	    psi_try_numbers(order->keys, memcpy(work, chunk->rows, count * size), count,
 			    work + count)) {
 		memcpy(to, work, count * size);
@@ -59,7 +59,7 @@ void psi_sort_chunk(const struct psi_chunk *chunk, uint64_t *work, unsigned char
 void psi_merge_chunk(const struct psi_order *order, const struct psort_run *runs, size_t run_count,
 		     unsigned char *copy, uint64_t *work, unsigned char *to)
 {
-	struct psi_chunk chunk = { order, copy, 0, psi_stream_start(order) };
+	struct psi_chunk chunk = { order, copy, 0, psi_start_place(order) };
 
 	if (run_count <= PAIRED_MAX_RUNS || !order->key_count) {
 		psi_merge_in_pairs(order, runs, run_count, to, copy);

@@ -28,7 +28,7 @@ PSI_INLINE struct psi_numbers psi_numbers_of(const struct psort_key *key)
 	const size_t shift = 64 - 8 * number.width;
 
 	return (struct psi_numbers){
-		number.width == 4 ? &psi_kernel()->narrow : &psi_kernel()->wide,
+		number.width == 4 ? &psi_kernel()->words32 : &psi_kernel()->words64,
 		number.is_float,
 		{ 0, number.is_float ? (uint64_t)INT64_MAX >> shift : 0, number.flip >> shift },
 	};

@@ -42,7 +42,7 @@ static size_t slot_width(const struct psi_order *order, struct psi_place at)
 	if (at.key == PSI_TAGS)
 		return 8;
 
-	const size_t bound = psi_stream_bound(order, at);
+	const size_t bound = psi_key_bytes_bound(order, at);
 
 	if (bound >= ONE_KEY_BYTES)
 		return bound > ONE_KEY_BYTES && order->key_count - at.key > 1 ? PSI_SLOT_MAX_BYTES :
@@ -121,9 +121,9 @@ static struct psi_place place_after(const struct psi_order *order, const unsigne
 		psi_read_slots(order, &(struct psi_batch){ .rows = row, .count = 1 }, reading,
 			       slot);
 		if (!psi_goes_on(reading, slot[reading->width - 1]))
-			return psi_stream_end(order);
+			return psi_end_place(order);
 	}
-	return psi_stream_after(order, row, reading);
+	return psi_place_after(order, row, reading);
 }
 
 /* Finds the next group of marked positions from *end on, unmarks it, and returns its start. */
@@ -170,7 +170,7 @@ static size_t sort_by_partings(const struct sorter *sorter, const unsigned char 
 				   << index_bits |
 			   i;
 	}
-	psi_sort_words(&psi_kernel()->wide, words, count);
+	psi_sort_words(&psi_kernel()->words64, words, count);
 	for (size_t i = 0; i < count; i++) {
 		const bool ties = words[i] >> index_bits == before;
 
@@ -246,7 +246,7 @@ void psi_sort_positions(const struct psi_order *order, const unsigned char *rows
 {
 	/* Whole keys are read faster, if they fit a slot anyway. */
 	if (from.offset &&
-	    psi_stream_bound(order, (struct psi_place){ from.key, 0 }) < ONE_KEY_BYTES)
+	    psi_key_bytes_bound(order, (struct psi_place){ from.key, 0 }) < ONE_KEY_BYTES)
 		from.offset = 0;
 	sort_group(&(struct sorter){ order, rows, work }, from, positions, count, picked, 0);
 }

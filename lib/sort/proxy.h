@@ -2,7 +2,7 @@
 #ifndef PSI_SORT_PROXY_H
 #define PSI_SORT_PROXY_H
 
-#include "order/stream.h"
+#include "order/key_bytes.h"
 
 struct psi_chunk {
 	const struct psi_order *order;

@@ -140,7 +140,7 @@ static inline uint64_t find_ties(const struct sorter *sorter, const uint64_t *wo
 /* Takes up to 64 words at a time, always whole groups. */
 static void refine_ties(struct sorter *sorter, uint64_t *words, size_t count, round_fn *round)
 {
-	const size_t full = psi_min(BATCH_MAX_WORDS, sorter->kernel->wide.small_max) / 2;
+	const size_t full = psi_min(BATCH_MAX_WORDS, sorter->kernel->words64.small_max) / 2;
 	struct batch batch; /* not cleared, as it is large */
 
 	batch.count = 0;
@@ -224,7 +224,7 @@ size_t psi_sort_slots(const struct psi_slots *slots, uint64_t *words, uint64_t *
 		/* So few leave room for nearly all their bits, and need no plan. */
 		for (size_t i = 0; i < count; i++)
 			words[i] = (psi_load_big(slots->bytes + 8 * i) >> 1 & ~index_mask) | i;
-		psi_sort_words(&sorter.kernel->wide, words, count);
+		psi_sort_words(&sorter.kernel->words64, words, count);
 		refine_ties(&sorter, words, count, round_8);
 	} else {
 		for (size_t i = 0; i < count; i++)

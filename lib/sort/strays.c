@@ -101,7 +101,7 @@ bool psi_order_strays(struct psi_chunk chunk, uint64_t *words)
 
 	if (count > limit)
 		return false;
-	psi_sort_words(&psi_kernel()->wide, strays, count);
+	psi_sort_words(&psi_kernel()->words64, strays, count);
 	psi_sort_positions(chunk.order, chunk.rows, chunk.shared, strays, count, true,
 			   strays + count);
 	for (size_t kept = chunk.count - count; count; count--) {

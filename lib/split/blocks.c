@@ -7,7 +7,7 @@
 
 #include <sched.h>
 
-/* Goals that name no slot. */
+/* Goals that name no seat. */
 #define BEING_READ (PSI_HOLE - 1)
 #define FILLED (PSI_HOLE - 2)
 
@@ -19,18 +19,18 @@ enum { PREFETCH_MAX_BYTES = 2048 };
 struct mover {
 	const struct psi_context *context;
 	const struct psi_blocks *blocks;
-	size_t task_slots;
+	size_t task_seats;
 };
 
-static unsigned char *slot_at(const struct psi_blocks *blocks, size_t slot)
+static unsigned char *seat_at(const struct psi_blocks *blocks, size_t seat)
 {
-	return slot < blocks->slots ? blocks->array + slot * blocks->block_bytes :
-				      blocks->side + (slot - blocks->slots) * blocks->block_bytes;
+	return seat < blocks->seats ? blocks->array + seat * blocks->block_bytes :
+				      blocks->side + (seat - blocks->seats) * blocks->block_bytes;
 }
 
-static void set_goal(const struct psi_blocks *blocks, size_t slot, size_t goal)
+static void set_goal(const struct psi_blocks *blocks, size_t seat, size_t goal)
 {
-	atomic_store_explicit(&blocks->goals[slot], goal, memory_order_release);
+	atomic_store_explicit(&blocks->goals[seat], goal, memory_order_release);
 }
 
 /* The block at goal was asked for a step ago, and the one that it will displace is now. */
@@ -42,36 +42,36 @@ static void prefetch_chain(const struct psi_blocks *blocks, size_t goal)
 		return;
 	__builtin_prefetch(&blocks->goals[next]);
 	for (size_t at = 0; at < psi_min(blocks->block_bytes, PREFETCH_MAX_BYTES); at += 64)
-		psi_prefetch_beyond(slot_at(blocks, next), at);
+		psi_prefetch_beyond(seat_at(blocks, next), at);
 }
 
-/* Copies the slot's block to hand if it has yet to move, and returns its goal. */
-static size_t pick_up(const struct psi_blocks *blocks, size_t slot, unsigned char *hand)
+/* Copies the seat's block to hand if it has yet to move, and returns its goal. */
+static size_t pick_up(const struct psi_blocks *blocks, size_t seat, unsigned char *hand)
 {
-	size_t goal = blocks->goals[slot];
+	size_t goal = blocks->goals[seat];
 
 	if (goal >= FILLED ||
-	    !atomic_compare_exchange_strong(&blocks->goals[slot], &goal, BEING_READ))
+	    !atomic_compare_exchange_strong(&blocks->goals[seat], &goal, BEING_READ))
 		return goal;
 	prefetch_chain(blocks, goal);
-	memcpy(hand, slot_at(blocks, slot), blocks->block_bytes);
-	set_goal(blocks, slot, PSI_HOLE);
+	memcpy(hand, seat_at(blocks, seat), blocks->block_bytes);
+	set_goal(blocks, seat, PSI_HOLE);
 	return goal;
 }
 
-static void move_from_slots(void *argument, unsigned lane, size_t task)
+static void move_from_seats(void *argument, unsigned lane, size_t task)
 {
 	const struct mover *const mover = argument;
 	const struct psi_blocks *const blocks = mover->blocks;
 	const size_t bytes = blocks->block_bytes, member = lane - mover->context->lane;
-	const size_t end = psi_min(blocks->slots, (task + 1) * mover->task_slots);
+	const size_t end = psi_min(blocks->seats, (task + 1) * mover->task_seats);
 	unsigned char *const hands = blocks->hands + 2 * member * bytes;
 
-	for (size_t slot = task * mover->task_slots; slot < end && !psi_must_stop(mover->context);
-	     slot++) {
-		if (blocks->goals[slot] == slot)
+	for (size_t seat = task * mover->task_seats; seat < end && !psi_must_stop(mover->context);
+	     seat++) {
+		if (blocks->goals[seat] == seat)
 			continue;
-		for (size_t goal = pick_up(blocks, slot, hands), hand = 0, next; goal < FILLED;
+		for (size_t goal = pick_up(blocks, seat, hands), hand = 0, next; goal < FILLED;
 		     goal = next, hand = bytes - hand) {
 			if (psi_must_stop(mover->context)) {
 				blocks->held[member] = hands + hand;
@@ -79,7 +79,7 @@ static void move_from_slots(void *argument, unsigned lane, size_t task)
 			}
 			while ((next = pick_up(blocks, goal, hands + bytes - hand)) == BEING_READ)
 				sched_yield();
-			memcpy(slot_at(blocks, goal), hands + hand, bytes);
+			memcpy(seat_at(blocks, goal), hands + hand, bytes);
 			set_goal(blocks, goal, FILLED);
 		}
 	}
@@ -90,10 +90,10 @@ void psi_pour_into_holes(struct psi_blocks *blocks, const unsigned char *bytes, 
 	const size_t block = blocks->block_bytes;
 
 	while (count) {
-		const size_t slot = blocks->hole / block;
+		const size_t seat = blocks->hole / block;
 		const size_t part = psi_min(count, block - blocks->hole % block);
 
-		if (slot < blocks->slots && blocks->goals[slot] != PSI_HOLE) {
+		if (seat < blocks->seats && blocks->goals[seat] != PSI_HOLE) {
 			blocks->hole += block;
 			continue;
 		}
@@ -108,14 +108,14 @@ bool psi_move_blocks(const struct psi_context *context, struct psi_blocks *block
 {
 	struct mover mover = { context, blocks, psi_divide_up(TASK_BYTES, blocks->block_bytes) };
 
-	psi_run(context, psi_divide_up(blocks->slots, mover.task_slots), move_from_slots, &mover);
+	psi_run(context, psi_divide_up(blocks->seats, mover.task_seats), move_from_seats, &mover);
 	if (!psi_must_stop(context))
 		return true;
 	for (unsigned i = 0; i < context->lanes; i++)
 		if (blocks->held[i])
 			psi_pour_into_holes(blocks, blocks->held[i], blocks->block_bytes);
-	for (size_t slot = blocks->slots; slot < blocks->slots + blocks->side_slots; slot++)
-		if (blocks->goals[slot] == FILLED)
-			psi_pour_into_holes(blocks, slot_at(blocks, slot), blocks->block_bytes);
+	for (size_t seat = blocks->seats; seat < blocks->seats + blocks->side_seats; seat++)
+		if (blocks->goals[seat] == FILLED)
+			psi_pour_into_holes(blocks, seat_at(blocks, seat), blocks->block_bytes);
 	return false;
 }

@@ -4,17 +4,17 @@
 
 #include "executor/context.h"
 
-/* The goal of a slot that holds no block. */
+/* The goal of a seat that holds no block. */
 #define PSI_HOLE SIZE_MAX
 
-/* The array is a row of slots of one block each. The bytes after the last count as a hole. */
+/* The array is a row of seats of one block each. The bytes after the last count as a hole. */
 struct psi_blocks {
 	unsigned char *array;
-	size_t slots;
+	size_t seats;
 	size_t block_bytes;
-	unsigned char *side; /* more slots, numbered on from there, which start as holes */
-	size_t side_slots;
-	/* For each slot of both kinds: where its block goes. No two are the same. */
+	unsigned char *side; /* more seats, numbered on from there, which start as holes */
+	size_t side_seats;
+	/* For each seat of both kinds: where its block goes. No two are the same. */
 	atomic_size_t *goals;
 	unsigned char *hands;	    /* two blocks for each lane */
 	const unsigned char **held; /* for each lane; NULL at first */

@@ -65,7 +65,7 @@ static void classify_past_prefix(const struct psi_splitter *splitter, const unsi
 	const struct psi_place at = splitter->reading.at;
 	const size_t half = count / 2;
 
-	if (psi_same_place(at, psi_stream_parting(
+	if (psi_same_place(at, psi_parting_place(
 				       order, &(struct psi_batch){ .rows = rows, .count = count },
 				       splitter->copies.data, splitter->shared, at))) {
 		classify_windows(*splitter, rows, count, &splitter->reading, buckets);
@@ -100,7 +100,7 @@ PSI_INLINE void search_pivots(const struct psi_splitter *splitter, bool plain,
 	}
 	for (size_t i = 0; i < count; i++) {
 		buckets[i] = splitter->cells[found[i]];
-		if (splitter->narrow[buckets[i] + 1] &&
+		if (splitter->uniform[buckets[i] + 1] &&
 		    !psi_after_by(comparer, plain, pivots + found[i] * size, rows + i * size))
 			buckets[i]++;
 	}

@@ -1,7 +1,7 @@
 /*
  * A lane claims a stripe, and appends each row to a buffer for its bucket. A full buffer is a
  * block, and is written to the scratch, or else over rows that were already read. In place, sums of
- * the segments' sizes then give each block its slot, and the blocks move there.
+ * the portions' sizes then give each block its seat, and the blocks move there.
  */
 #include "split/deal.h"
 
@@ -18,17 +18,17 @@ enum { BYTES_PER_BUFFERED_BYTE = 32 };
 /* Scratch this large would not have stayed in the cache. */
 enum { UNCACHED_MIN_BYTES = 16 << 20 };
 
-/* Until the slots are known, a block's goal is its number in its segment, above its bucket. */
+/* Until the seats are known, a block's goal is its number in its portion, above its bucket. */
 enum { BUCKET_BITS = 16 };
 
-static size_t first_slot(const struct psi_deal *deal, size_t stripe)
+static size_t first_seat(const struct psi_deal *deal, size_t stripe)
 {
-	return psi_share(deal->blocks.slots, deal->stripes, stripe);
+	return psi_share(deal->blocks.seats, deal->stripes, stripe);
 }
 
-static void set_goal(const struct psi_deal *deal, size_t slot, size_t goal)
+static void set_goal(const struct psi_deal *deal, size_t seat, size_t goal)
 {
-	atomic_store_explicit(&deal->blocks.goals[slot], goal, memory_order_relaxed);
+	atomic_store_explicit(&deal->blocks.goals[seat], goal, memory_order_relaxed);
 }
 
 static size_t stripes_for(const struct psi_deal *deal)
@@ -47,18 +47,18 @@ int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 	const size_t lanes = deal->context->lanes, buckets = deal->splitter->bucket_count;
 	const size_t stripes = deal->stripes ? deal->stripes : stripes_for(deal);
 	const size_t block_rows = deal->block_rows;
-	const size_t block_bytes = block_rows * deal->row_size, slots = deal->count / block_rows;
-	const size_t side_slots = deal->in_scratch ? 0 : psi_min(stripes * buckets, slots);
-	const size_t scratch_slots = deal->in_scratch ? slots : 0;
+	const size_t block_bytes = block_rows * deal->row_size, seats = deal->count / block_rows;
+	const size_t side_seats = deal->in_scratch ? 0 : psi_min(stripes * buckets, seats);
+	const size_t scratch_seats = deal->in_scratch ? seats : 0;
 	const size_t sizes[] = { stripes * buckets * deal->buffer_bytes,
 				 2 * lanes * block_bytes,
 				 lanes * sizeof(void *),
 				 (buckets + 1) * sizeof(size_t),
-				 stripes * buckets * sizeof(struct psi_segment),
-				 (slots + side_slots) * sizeof(size_t),
-				 side_slots * block_bytes,
-				 scratch_slots * sizeof(size_t),
-				 scratch_slots * deal->buffer_bytes };
+				 stripes * buckets * sizeof(struct psi_portion),
+				 (seats + side_seats) * sizeof(size_t),
+				 side_seats * block_bytes,
+				 scratch_seats * sizeof(size_t),
+				 scratch_seats * deal->buffer_bytes };
 	void *parts[PSI_COUNT(sizes)];
 	const int err =
 		psi_buffer_divide(memory, deal->context->allocator, sizes, parts, PSI_COUNT(sizes));
@@ -68,11 +68,11 @@ int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 	deal->stripes = stripes;
 	deal->buffers = parts[0];
 	deal->starts = parts[3];
-	deal->segments = parts[4];
+	deal->portions = parts[4];
 	deal->block_list = parts[7];
 	deal->scratch = parts[8];
 	deal->blocks = (struct psi_blocks){ .array = deal->rows,
-					    .slots = slots,
+					    .seats = seats,
 					    .block_bytes = block_bytes,
 					    .side = parts[6],
 					    .goals = parts[5],
@@ -84,9 +84,9 @@ int psi_deal_reserve(struct psi_deal *deal, struct psi_buffer *memory)
 
 struct stripe {
 	const struct psi_deal *deal;
-	struct psi_segment *segments;
+	struct psi_portion *portions;
 	unsigned char *buffers;
-	size_t next_slot;
+	size_t next_seat;
 	uint32_t ends[PSI_BUCKETS_WANTED_MAX + 2]; /* of each bucket's rows in buffers */
 };
 
@@ -96,14 +96,14 @@ static void write_block(struct stripe *stripe, size_t bucket, const unsigned cha
 	const size_t bytes = deal->blocks.block_bytes, whole = deal->buffer_bytes;
 
 	if (!deal->in_scratch)
-		memcpy(deal->rows + stripe->next_slot * bytes, block, bytes);
-	else if (deal->blocks.slots * whole >= UNCACHED_MIN_BYTES)
-		psi_copy_past_cache(deal->scratch + stripe->next_slot * whole,
+		memcpy(deal->rows + stripe->next_seat * bytes, block, bytes);
+	else if (deal->blocks.seats * whole >= UNCACHED_MIN_BYTES)
+		psi_copy_past_cache(deal->scratch + stripe->next_seat * whole,
 				    block + bytes - whole, whole);
 	else
-		memcpy(deal->scratch + stripe->next_slot * whole, block + bytes - whole, whole);
-	set_goal(stripe->deal, stripe->next_slot++,
-		 stripe->segments[bucket].count++ << BUCKET_BITS | bucket);
+		memcpy(deal->scratch + stripe->next_seat * whole, block + bytes - whole, whole);
+	set_goal(stripe->deal, stripe->next_seat++,
+		 stripe->portions[bucket].count++ << BUCKET_BITS | bucket);
 }
 
 /* The memory bus is idle meanwhile, so it fetches the next batch. */
@@ -135,11 +135,11 @@ static void begin_stripe(struct stripe *stripe, const struct psi_deal *deal, siz
 	const size_t unused = deal->buffer_bytes - deal->blocks.block_bytes;
 
 	stripe->deal = deal;
-	stripe->segments = deal->segments + psi_deal_index(deal, index, 0);
+	stripe->portions = deal->portions + psi_deal_index(deal, index, 0);
 	stripe->buffers = deal->buffers + psi_deal_index(deal, index, 0) * deal->buffer_bytes;
-	stripe->next_slot = first_slot(deal, index);
+	stripe->next_seat = first_seat(deal, index);
 	for (size_t b = 0; b < deal->splitter->bucket_count; b++) {
-		stripe->segments[b].count = 0;
+		stripe->portions[b].count = 0;
 		stripe->ends[b] = (uint32_t)(b * deal->buffer_bytes + unused);
 	}
 }
@@ -150,11 +150,11 @@ static void end_stripe(const struct stripe *stripe, size_t index)
 	const size_t unused = deal->buffer_bytes - deal->blocks.block_bytes;
 
 	for (size_t b = 0; b < deal->splitter->bucket_count; b++)
-		stripe->segments[b].count =
-			stripe->segments[b].count * deal->block_rows +
+		stripe->portions[b].count =
+			stripe->portions[b].count * deal->block_rows +
 			(stripe->ends[b] % deal->buffer_bytes - unused) / deal->row_size;
-	for (size_t slot = stripe->next_slot; slot < first_slot(deal, index + 1); slot++)
-		set_goal(deal, slot, PSI_HOLE);
+	for (size_t seat = stripe->next_seat; seat < first_seat(deal, index + 1); seat++)
+		set_goal(deal, seat, PSI_HOLE);
 }
 
 /* stripes has room for the deal's and for its twin's. */
@@ -162,9 +162,9 @@ static void deal_stripe(const struct psi_deal *deal, unsigned lane, size_t index
 			struct stripe *stripes)
 {
 	const size_t batch = psi_min(PSI_BATCH_MAX_ROWS, psi_max(8, BATCH_BYTES / deal->row_size));
-	const size_t first = first_slot(deal, index) * deal->block_rows;
+	const size_t first = first_seat(deal, index) * deal->block_rows;
 	const size_t end = index + 1 < deal->stripes ?
-				   first_slot(deal, index + 1) * deal->block_rows :
+				   first_seat(deal, index + 1) * deal->block_rows :
 				   deal->count;
 	const struct stripe *const stripes_end = stripes + (deal->twin ? 2 : 1);
 	uint16_t buckets[PSI_BATCH_MAX_ROWS];
@@ -212,16 +212,16 @@ static void restore_stripe(void *argument, unsigned lane, size_t stripe)
 	const struct psi_deal *const deal = argument;
 	const size_t first = psi_deal_index(deal, stripe, 0),
 		     end = psi_deal_index(deal, stripe + 1, 0);
-	unsigned char *to = deal->rows + first_slot(deal, stripe) * deal->blocks.block_bytes;
+	unsigned char *to = deal->rows + first_seat(deal, stripe) * deal->blocks.block_bytes;
 
 	(void)lane;
 	for (size_t i = first; i < end; i++)
-		to += deal->segments[i].count / deal->block_rows * deal->blocks.block_bytes;
+		to += deal->portions[i].count / deal->block_rows * deal->blocks.block_bytes;
 	for (size_t i = first; i < end; to += psi_buffered(deal, i++).length)
 		memcpy(to, psi_buffered(deal, i).data, psi_buffered(deal, i).length);
 }
 
-/* Places some buckets' segments within those, and leaves their sizes in starts. */
+/* Places some buckets' portions within those, and leaves their sizes in starts. */
 static void add_up_buckets(void *argument, unsigned lane, size_t task)
 {
 	const struct psi_deal *const deal = argument;
@@ -232,11 +232,11 @@ static void add_up_buckets(void *argument, unsigned lane, size_t task)
 	memset(deal->starts + first + 1, 0, (end - first) * sizeof *deal->starts);
 	for (size_t stripe = 0; stripe < deal->stripes; stripe++) {
 		for (size_t b = first; b < end; b++) {
-			struct psi_segment *const segment =
-				&deal->segments[psi_deal_index(deal, stripe, b)];
+			struct psi_portion *const portion =
+				&deal->portions[psi_deal_index(deal, stripe, b)];
 
-			segment->first = deal->starts[b + 1];
-			deal->starts[b + 1] += segment->count;
+			portion->first = deal->starts[b + 1];
+			deal->starts[b + 1] += portion->count;
 		}
 	}
 }
@@ -244,55 +244,55 @@ static void add_up_buckets(void *argument, unsigned lane, size_t task)
 static void aim_stripe(void *argument, unsigned lane, size_t stripe)
 {
 	struct psi_deal *const deal = argument;
-	struct psi_segment *const segments = deal->segments + psi_deal_index(deal, stripe, 0);
-	const size_t block_rows = deal->block_rows, end = first_slot(deal, stripe + 1);
+	struct psi_portion *const portions = deal->portions + psi_deal_index(deal, stripe, 0);
+	const size_t block_rows = deal->block_rows, end = first_seat(deal, stripe + 1);
 
 	(void)lane;
 	for (size_t b = 0; b < deal->splitter->bucket_count; b++) {
-		struct psi_segment *const segment = &segments[b];
+		struct psi_portion *const portion = &portions[b];
 
-		segment->first += deal->starts[b];
-		segment->blocks_at = PSI_HOLE;
-		if (segment->count >= block_rows &&
-		    psi_round_up(segment->first, block_rows) - segment->first >
-			    segment->count % block_rows) {
-			segment->blocks_at = deal->blocks.slots + deal->side_used++;
-			set_goal(deal, segment->blocks_at, PSI_HOLE);
+		portion->first += deal->starts[b];
+		portion->blocks_at = PSI_HOLE;
+		if (portion->count >= block_rows &&
+		    psi_round_up(portion->first, block_rows) - portion->first >
+			    portion->count % block_rows) {
+			portion->blocks_at = deal->blocks.seats + deal->side_used++;
+			set_goal(deal, portion->blocks_at, PSI_HOLE);
 		}
 	}
-	for (size_t slot = first_slot(deal, stripe); slot < end; slot++) {
-		const size_t goal = deal->blocks.goals[slot];
+	for (size_t seat = first_seat(deal, stripe); seat < end; seat++) {
+		const size_t goal = deal->blocks.goals[seat];
 
 		if (goal == PSI_HOLE)
 			break;
 
-		const struct psi_segment *const segment = &segments[goal % (1 << BUCKET_BITS)];
-		const size_t to = psi_divide_up(segment->first, block_rows) + (goal >> BUCKET_BITS);
+		const struct psi_portion *const portion = &portions[goal % (1 << BUCKET_BITS)];
+		const size_t to = psi_divide_up(portion->first, block_rows) + (goal >> BUCKET_BITS);
 
-		set_goal(deal, slot,
-			 (to + 1) * block_rows <= segment->first + segment->count ?
+		set_goal(deal, seat,
+			 (to + 1) * block_rows <= portion->first + portion->count ?
 				 to :
-				 segment->blocks_at);
+				 portion->blocks_at);
 	}
 }
 
 static void list_stripe(void *argument, unsigned lane, size_t stripe)
 {
 	const struct psi_deal *const deal = argument;
-	struct psi_segment *const segments = deal->segments + psi_deal_index(deal, stripe, 0);
-	size_t end = first_slot(deal, stripe);
+	struct psi_portion *const portions = deal->portions + psi_deal_index(deal, stripe, 0);
+	size_t end = first_seat(deal, stripe);
 
 	(void)lane;
 	for (size_t b = 0; b < deal->splitter->bucket_count; b++) {
-		segments[b].first += deal->starts[b];
-		segments[b].blocks_at = end;
-		end += segments[b].count / deal->block_rows;
+		portions[b].first += deal->starts[b];
+		portions[b].blocks_at = end;
+		end += portions[b].count / deal->block_rows;
 	}
-	for (size_t slot = first_slot(deal, stripe); slot < end; slot++) {
-		const size_t goal = deal->blocks.goals[slot];
+	for (size_t seat = first_seat(deal, stripe); seat < end; seat++) {
+		const size_t goal = deal->blocks.goals[seat];
 
-		deal->block_list[segments[goal % (1 << BUCKET_BITS)].blocks_at +
-				 (goal >> BUCKET_BITS)] = slot;
+		deal->block_list[portions[goal % (1 << BUCKET_BITS)].blocks_at +
+				 (goal >> BUCKET_BITS)] = seat;
 	}
 }
 
@@ -307,7 +307,7 @@ static bool place_blocks(struct psi_deal *deal)
 	for (size_t b = 0; b < buckets; b++)
 		deal->starts[b + 1] += deal->starts[b];
 	psi_run(context, deal->stripes, deal->in_scratch ? list_stripe : aim_stripe, deal);
-	deal->blocks.side_slots = deal->side_used;
+	deal->blocks.side_seats = deal->side_used;
 	if (deal->in_scratch || psi_move_blocks(context, &deal->blocks))
 		return true;
 	for (size_t i = 0; i < deal->stripes * buckets; i++)

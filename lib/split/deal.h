@@ -1,8 +1,8 @@
 /*
  * Deals rows into their buckets, stably: through scratch if they fit it, and otherwise in place.
  *
- * The rows of one bucket that came from one stripe are a segment. Segments are numbered as they lie
- * in the result: by bucket, and then by stripe. After the deal, a segment's whole blocks lie in the
+ * The rows of one bucket that came from one stripe are a portion. Portions are numbered as they lie
+ * in the result: by bucket, and then by stripe. After the deal, a portion's whole blocks lie in the
  * scratch or within its place, and the rest of it in buffers.
  */
 #ifndef PSI_SPLIT_DEAL_H
@@ -15,10 +15,10 @@
 /* At most. */
 enum { PSI_STRIPES_PER_LANE = 4 };
 
-struct psi_segment {
+struct psi_portion {
 	size_t first;
 	size_t count;
-	/* In scratch, where its blocks are listed. In place, the side slot of its last, if any. */
+	/* In scratch, where its blocks are listed. In place, the side seat of its last, if any. */
 	size_t blocks_at;
 };
 
@@ -46,9 +46,9 @@ struct psi_deal {
 
 	/* The rest is set by the calls. */
 	size_t *starts; /* of each bucket, and then the end */
-	struct psi_segment *segments;
+	struct psi_portion *portions;
 	unsigned char *buffers;
-	unsigned char *scratch; /* each slot is as large as a buffer */
+	unsigned char *scratch; /* each seat is as large as a buffer */
 	size_t *block_list;
 	struct psi_blocks blocks;
 	atomic_size_t side_used;
@@ -71,11 +71,11 @@ static inline const unsigned char *psi_block_in(const struct psi_deal *deal,
 	return buffers + (index + 1) * deal->buffer_bytes - deal->blocks.block_bytes;
 }
 
-/* The rows of a segment that fill no block. */
+/* The rows of a portion that fill no block. */
 static inline struct psort_slice psi_buffered(const struct psi_deal *deal, size_t index)
 {
 	return (struct psort_slice){ psi_block_in(deal, deal->buffers, index),
-				     deal->segments[index].count % deal->block_rows *
+				     deal->portions[index].count % deal->block_rows *
 					     deal->row_size };
 }
 

@@ -71,7 +71,7 @@ static void sort_windows(struct psi_splitter *splitter, const struct sample *sam
 
 	splitter->reading = psi_reading_at(splitter->order, at, 8);
 	psi_read_windows(splitter->order, &batch, &splitter->reading, sample->sorted);
-	psi_sort_words(&psi_kernel()->wide, sample->sorted, sample->count);
+	psi_sort_words(&psi_kernel()->words64, sample->sorted, sample->count);
 }
 
 /* Whether many rows would be in buckets of one window that are much too large. */
@@ -90,8 +90,8 @@ static int skip_prefix(struct psi_splitter *splitter, const struct sample *sampl
 {
 	const struct psi_order *const order = splitter->order;
 	const struct psi_batch batch = batch_of(sample);
-	const struct psi_place at = psi_stream_parting(order, &batch, sampled_row(sample, 0),
-						       splitter->shared, psi_stream_end(order));
+	const struct psi_place at = psi_parting_place(order, &batch, sampled_row(sample, 0),
+						      splitter->shared, psi_end_place(order));
 
 	if (psi_same_place(at, splitter->shared))
 		return 0;
@@ -123,7 +123,7 @@ static bool add_bounds(struct psi_splitter *splitter, const struct sample *sampl
 		if (end - i > step && window)
 			add_bound(splitter, window - 1);
 		add_bound(splitter, window);
-		splitter->narrow[splitter->bucket_count - 1] = end - i > step;
+		splitter->uniform[splitter->bucket_count - 1] = end - i > step;
 		any |= end - i > step;
 	}
 	return any;
@@ -197,7 +197,7 @@ static int split_by_pivots(struct psi_splitter *splitter, const struct sample *s
 		       size);
 		splitter->cells[splitter->pivot_count++] = (uint16_t)bucket++;
 		if (end - i > step)
-			splitter->narrow[bucket++] = true;
+			splitter->uniform[bucket++] = true;
 	}
 	splitter->cells[splitter->pivot_count] = (uint16_t)bucket;
 	splitter->bucket_count = bucket + 1;
@@ -216,12 +216,12 @@ int psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *
 	*splitter =
 		(struct psi_splitter){ .order = order,
 				       .shared = sampling->shared,
-				       .narrow = psi_allocate(sampling->allocator,
-							      sampling->buckets + 2, sizeof(bool)),
+				       .uniform = psi_allocate(sampling->allocator,
+							       sampling->buckets + 2, sizeof(bool)),
 				       .samples = sample.count };
 	sample.positions =
 		psi_allocate(sampling->allocator, 2 * sample.count, sizeof *sample.positions);
-	if (sample.positions && splitter->narrow) {
+	if (sample.positions && splitter->uniform) {
 		sample.sorted = sample.positions + sample.count;
 		err = draw(&sample) ? 0 : -ECANCELED;
 	}
@@ -235,7 +235,7 @@ int psi_splitter_init(struct psi_splitter *splitter, const struct psi_sampling *
 
 void psi_splitter_free(struct psi_splitter *splitter)
 {
-	psi_release(splitter->narrow);
+	psi_release(splitter->uniform);
 	psi_release(splitter->bounds);
 	psi_release(splitter->cells);
 	psi_buffer_free(&splitter->copies);
@@ -243,7 +243,7 @@ void psi_splitter_free(struct psi_splitter *splitter)
 
 bool psi_bucket_is_tied(const struct psi_splitter *splitter, size_t bucket)
 {
-	return splitter->narrow[bucket] &&
+	return splitter->uniform[bucket] &&
 	       (!splitter->bounds ||
 		(!psi_comparer_is_set(&splitter->order->last) &&
 		 (splitter->reading.at.key == splitter->order->key_count ||
@@ -255,9 +255,9 @@ struct psi_place psi_bucket_shares(const struct psi_splitter *splitter, size_t b
 {
 	if (!splitter->bounds || !bucket || bucket + 1 == splitter->bucket_count)
 		return splitter->shared;
-	if (!splitter->narrow[bucket])
+	if (!splitter->uniform[bucket])
 		return splitter->reading.at;
 	return psi_goes_on(&splitter->reading, (unsigned char)splitter->bounds[bucket]) ?
-		       psi_stream_after(splitter->order, row, &splitter->reading) :
-		       psi_stream_end(splitter->order);
+		       psi_place_after(splitter->order, row, &splitter->reading) :
+		       psi_end_place(splitter->order);
 }

@@ -8,7 +8,7 @@
 #define PSI_SPLIT_SPLITTER_H
 
 #include "executor/memory.h"
-#include "order/stream.h"
+#include "order/key_bytes.h"
 
 /* The buckets that may be asked for. There may be up to two more. */
 enum { PSI_BUCKETS_WANTED_MAX = 4096 };
@@ -37,7 +37,7 @@ struct psi_splitter {
 	const struct psi_order *order;
 	struct psi_place shared;
 	size_t bucket_count;
-	bool *narrow; /* for each bucket: it holds one window, or the ties of one pivot */
+	bool *uniform; /* for each bucket: it holds one window, or the ties of one pivot */
 	size_t samples;
 
 	/*

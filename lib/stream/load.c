@@ -103,7 +103,7 @@ static int sort(const struct psi_load *load, uint64_t *positions)
 			positions[i] = i;
 	} else {
 		psi_order_chunk(&(struct psi_chunk){ order, wide_row(load, 0), load->count,
-						     psi_stream_start(order) },
+						     psi_start_place(order) },
 				positions);
 		psi_stream_report(stream, event);
 	}

@@ -299,7 +299,7 @@ static int sort(struct maker *maker, struct psi_made_range *range)
 	};
 	if (filled > 1 && layout->order->key_count) {
 		psi_order_chunk(&(struct psi_chunk){ layout->order, wide, count,
-						     psi_stream_start(layout->order) },
+						     psi_start_place(layout->order) },
 				positions);
 	} else {
 		err = filled > 1 ? merge_by_comparing(maker, wide, range->spare) : 0;

@@ -13,7 +13,7 @@ void psi_repeats_start(struct psi_repeats *repeats, const struct psi_layout *lay
 	repeats->layout = layout;
 	repeats->missed = 0;
 	repeats->reading =
-		psi_reading_at(layout->order, psi_stream_start(layout->order), PSI_HEAD_BYTES);
+		psi_reading_at(layout->order, psi_start_place(layout->order), PSI_HEAD_BYTES);
 	repeats->entries = memset(memory, 0, bytes);
 	repeats->capacity = bytes / sizeof *repeats->entries - SPARE_ENTRIES;
 }
@@ -23,10 +23,10 @@ static uint64_t hash_whole(const struct psi_order *order, const unsigned char *r
 	unsigned char bytes[HASHED_MAX_BYTES + 8];
 	uint64_t hash = 0;
 
-	if (psi_stream_length(order, row, true) > HASHED_MAX_BYTES)
+	if (psi_key_bytes_length(order, row, true) > HASHED_MAX_BYTES)
 		return 0;
 
-	const size_t length = psi_stream_write(order, row, bytes, HASHED_MAX_BYTES);
+	const size_t length = psi_write_key_bytes(order, row, bytes, HASHED_MAX_BYTES);
 
 	psi_store64(bytes + length, 0);
 	for (size_t at = 8; at < length; at += 8)

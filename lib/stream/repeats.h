@@ -2,7 +2,7 @@
 #ifndef PSI_STREAM_REPEATS_H
 #define PSI_STREAM_REPEATS_H
 
-#include "order/stream.h"
+#include "order/key_bytes.h"
 #include "stream/layout.h"
 
 enum { PSI_HEAD_BYTES = 16 };

@@ -57,7 +57,7 @@ static unsigned char *make_words(enum pattern pattern, size_t count, size_t widt
 
 static const struct psi_words *words_of(const struct psi_kernel *kernel, size_t width)
 {
-	return width == 4 ? &kernel->narrow : &kernel->wide;
+	return width == 4 ? &kernel->words32 : &kernel->words64;
 }
 
 /* Returns the next kernel that this CPU has, the portable one being the last. */

@@ -61,9 +61,9 @@ void __real_psi_reverse_run(const struct psi_range *range, size_t first, size_t 
 void __wrap_psi_reverse_run(const struct psi_range *range, size_t first, size_t count,
 			    const uint64_t *ties);
 size_t __real_psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
-			       bool narrow);
+			       bool uniform);
 size_t __wrap_psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
-			       bool narrow);
+			       bool uniform);
 
 void __wrap_psi_split_and_sort(struct psi_range range)
 {
@@ -79,10 +79,10 @@ void __wrap_psi_reverse_run(const struct psi_range *range, size_t first, size_t 
 }
 
 size_t __wrap_psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
-			       bool narrow)
+			       bool uniform)
 {
 	raise_to(&largest_chunk, range->count);
-	return __real_psi_finish_chunk(range, memory, narrow);
+	return __real_psi_finish_chunk(range, memory, uniform);
 }
 
 struct row {
@@ -193,7 +193,7 @@ static void the_first_few_numbers_take_one_scan(void **state)
 	restore_engine();
 }
 
-static void narrow_numbers_are_counted(void **state)
+static void short_numbers_are_counted(void **state)
 {
 	(void)state;
 	for (size_t i = 0; i < 8; i++) {
@@ -228,7 +228,7 @@ static void short_rows_are_dealt_by_digits(void **state)
 		}
 		assert_int_equal(sort(rows, &(struct psort_order){ size, &number, 1 }, ROWS),
 				 SPLIT | IN_PLACE);
-		assert_true(taken & BY_NUMBER || !psi_kernel()->narrow.beats_radix);
+		assert_true(taken & BY_NUMBER || !psi_kernel()->words32.beats_radix);
 	}
 }
 
@@ -238,7 +238,7 @@ static void bare_numbers_stay_in_place(void **state)
 
 	(void)state;
 	assert_int_equal(sort(draw("?"), &(struct psort_order){ 4, &number, 1 }, ROWS),
-			 psi_kernel()->narrow.beats_radix ? NUMBERS : SPLIT | IN_PLACE);
+			 psi_kernel()->words32.beats_radix ? NUMBERS : SPLIT | IN_PLACE);
 }
 
 static void chunks_are_balanced(void **state)
@@ -272,7 +272,7 @@ int main(void)
 		cmocka_unit_test(runs_are_merged),
 		cmocka_unit_test(the_first_few_take_one_scan),
 		cmocka_unit_test(the_first_few_numbers_take_one_scan),
-		cmocka_unit_test(narrow_numbers_are_counted),
+		cmocka_unit_test(short_numbers_are_counted),
 		cmocka_unit_test(short_rows_are_dealt_by_digits),
 		cmocka_unit_test(bare_numbers_stay_in_place),
 		cmocka_unit_test(chunks_are_balanced),

@@ -3,8 +3,8 @@
  *
  *	properties [FIRST_SEED [ROUNDS]]
  */
+#include "order/key_bytes.h"
 #include "order/prepare.h"
-#include "order/stream.h"
 #include "support/reference.h"
 #include "support/shrink.h"
 #include "support/table.h"
@@ -237,14 +237,14 @@ static void try_streams(const struct table *table, uint64_t *state)
 		const unsigned char *const a =
 			table->expected + random_below(state, table->count - 1) * size;
 		const unsigned char *const b = i % 2 ? a + size : table->input + i * size;
-		const size_t x = psi_stream_write(&order, a, streams[0], sizeof *streams);
-		const size_t y = psi_stream_write(&order, b, streams[1], sizeof *streams);
+		const size_t x = psi_write_key_bytes(&order, a, streams[0], sizeof *streams);
+		const size_t y = psi_write_key_bytes(&order, b, streams[1], sizeof *streams);
 		const int bytes = memcmp(streams[0], streams[1], x < y ? x : y);
 		const int sign = bytes ? (bytes > 0) - (bytes < 0) : (x > y) - (x < y);
 
 		table_expect(table,
 			     sign == reference_compare(a, b, &keys) &&
-				     x == psi_stream_length(&order, a, false),
+				     x == psi_key_bytes_length(&order, a, false),
 			     "a key stream");
 	}
 }

@@ -1,12 +1,12 @@
-/* Collects a segment from its blocks and its buffer. */
-#include "split/segment.h"
+/* Collects a portion from its blocks and its buffer. */
+#include "split/portion.h"
 
 /* The most that is moved between two looks at the stop flag. */
 enum { STEP_BYTES = 256 << 10 };
 
 enum { PREFETCH_BYTES = 2048 };
 
-/* Where the rows of a segment that was dealt in place lie, in their order. */
+/* Where the rows of a portion that was dealt in place lie, in their order. */
 struct parts {
 	struct psort_slice in_place, on_side, buffered;
 };
@@ -18,16 +18,16 @@ static size_t index_of(const struct psi_deal *deal, size_t number)
 
 static struct parts parts_of(const struct psi_deal *deal, size_t index)
 {
-	const struct psi_segment *const segment = &deal->segments[index];
+	const struct psi_portion *const portion = &deal->portions[index];
 	const struct psi_blocks *const blocks = &deal->blocks;
-	const bool side = segment->blocks_at != PSI_HOLE;
-	const size_t slots = segment->count / deal->block_rows - side;
-	const size_t slot = slots ? psi_divide_up(segment->first, deal->block_rows) : 0;
-	const size_t side_slot = side ? segment->blocks_at - blocks->slots : 0;
+	const bool side = portion->blocks_at != PSI_HOLE;
+	const size_t seats = portion->count / deal->block_rows - side;
+	const size_t seat = seats ? psi_divide_up(portion->first, deal->block_rows) : 0;
+	const size_t side_seat = side ? portion->blocks_at - blocks->seats : 0;
 
 	return (struct parts){
-		{ deal->rows + slot * blocks->block_bytes, slots * blocks->block_bytes },
-		{ blocks->side + side_slot * blocks->block_bytes, side ? blocks->block_bytes : 0 },
+		{ deal->rows + seat * blocks->block_bytes, seats * blocks->block_bytes },
+		{ blocks->side + side_seat * blocks->block_bytes, side ? blocks->block_bytes : 0 },
 		psi_buffered(deal, index),
 	};
 }
@@ -40,23 +40,23 @@ static unsigned char *append(unsigned char *to, struct psort_slice slice)
 static unsigned char *gather_from_scratch(const struct psi_deal *deal, size_t index,
 					  unsigned char *to)
 {
-	const size_t *const slots = deal->block_list + deal->segments[index].blocks_at;
-	const size_t count = deal->segments[index].count / deal->block_rows;
+	const size_t *const seats = deal->block_list + deal->portions[index].blocks_at;
+	const size_t count = deal->portions[index].count / deal->block_rows;
 	const size_t bytes = deal->blocks.block_bytes, ahead = psi_divide_up(PREFETCH_BYTES, bytes);
 
 	for (size_t i = 0; i < count; i++) {
 		const unsigned char *const next =
-			psi_block_in(deal, deal->scratch, slots[psi_min(i + ahead, count - 1)]);
+			psi_block_in(deal, deal->scratch, seats[psi_min(i + ahead, count - 1)]);
 
 		for (size_t at = 0; at < bytes; at += 64)
 			psi_prefetch_beyond(next, at);
-		to = append(to, (struct psort_slice){ psi_block_in(deal, deal->scratch, slots[i]),
+		to = append(to, (struct psort_slice){ psi_block_in(deal, deal->scratch, seats[i]),
 						      bytes });
 	}
 	return append(to, psi_buffered(deal, index));
 }
 
-unsigned char *psi_gather_segment(const struct psi_deal *deal, size_t number, unsigned char *to)
+unsigned char *psi_gather_portion(const struct psi_deal *deal, size_t number, unsigned char *to)
 {
 	if (deal->in_scratch)
 		return gather_from_scratch(deal, index_of(deal, number), to);
@@ -85,10 +85,10 @@ static void settle_in_place(const struct psi_deal *deal, struct parts parts, uns
 	append(append(place + gap + length, parts.on_side), parts.buffered);
 }
 
-void psi_settle_segment(const struct psi_deal *deal, size_t number)
+void psi_settle_portion(const struct psi_deal *deal, size_t number)
 {
 	const size_t index = index_of(deal, number), size = deal->row_size;
-	unsigned char *const place = deal->rows + deal->segments[index].first * size;
+	unsigned char *const place = deal->rows + deal->portions[index].first * size;
 
 	if (deal->in_scratch)
 		gather_from_scratch(deal, index, place);

@@ -3,8 +3,8 @@
  * first. docs/formats.md gives the bytes. The splitter, the sorter and the wire all read rows
  * through it, a batch at a time, and none of them knows what a key is.
  */
-#ifndef PSI_ORDER_STREAM_H
-#define PSI_ORDER_STREAM_H
+#ifndef PSI_ORDER_KEY_BYTES_H
+#define PSI_ORDER_KEY_BYTES_H
 
 #include "order/order.h"
 
@@ -42,12 +42,12 @@ struct psi_reading {
 	bool ends;    /* no stream goes on */
 };
 
-static inline struct psi_place psi_stream_start(const struct psi_order *order)
+static inline struct psi_place psi_start_place(const struct psi_order *order)
 {
 	return (struct psi_place){ psi_order_has_tags(order) ? PSI_TAGS : 0, 0 };
 }
 
-static inline struct psi_place psi_stream_end(const struct psi_order *order)
+static inline struct psi_place psi_end_place(const struct psi_order *order)
 {
 	return (struct psi_place){ order->key_count, 0 };
 }
@@ -80,7 +80,7 @@ static inline bool psi_goes_on(const struct psi_reading *reading, unsigned char 
 }
 
 /* The most bytes that any stream has from a place on, or SIZE_MAX if there is no telling. */
-size_t psi_stream_bound(const struct psi_order *order, struct psi_place at);
+size_t psi_key_bytes_bound(const struct psi_order *order, struct psi_place at);
 struct psi_reading psi_reading_at(const struct psi_order *order, struct psi_place at, size_t width);
 
 /* These take a batch of any size, whose streams agree before the place. */
@@ -91,9 +91,9 @@ void psi_read_slots(const struct psi_order *order, const struct psi_batch *batch
 void psi_read_windows(const struct psi_order *order, const struct psi_batch *batch,
 		      const struct psi_reading *reading, uint64_t *windows);
 /* The first place where a row's stream leaves the model's, or limit. The model's reaches that. */
-struct psi_place psi_stream_parting(const struct psi_order *order, const struct psi_batch *batch,
-				    const unsigned char *model, struct psi_place from,
-				    struct psi_place limit);
+struct psi_place psi_parting_place(const struct psi_order *order, const struct psi_batch *batch,
+				   const unsigned char *model, struct psi_place from,
+				   struct psi_place limit);
 
 /*
  * Where a row's stream leaves the model's within the key of a place, before which they agree.
@@ -104,13 +104,13 @@ struct psi_place psi_key_parting(const struct psi_order *order, const unsigned c
 				 const unsigned char *model, struct psi_place from, int *sign);
 
 /* The place after the slot of a row that goes on, which holds for all with the same slot. */
-struct psi_place psi_stream_after(const struct psi_order *order, const unsigned char *row,
-				  const struct psi_reading *reading);
+struct psi_place psi_place_after(const struct psi_order *order, const unsigned char *row,
+				 const struct psi_reading *reading);
 
 /* The length of a row's whole stream. With roughly, at least that and at most twice, but sooner. */
-size_t psi_stream_length(const struct psi_order *order, const unsigned char *row, bool roughly);
+size_t psi_key_bytes_length(const struct psi_order *order, const unsigned char *row, bool roughly);
 /* Writes a row's whole stream, and returns its length. room, a multiple of 8, must hold it. */
-size_t psi_stream_write(const struct psi_order *order, const unsigned char *row, unsigned char *out,
-			size_t room);
+size_t psi_write_key_bytes(const struct psi_order *order, const unsigned char *row,
+			   unsigned char *out, size_t room);
 
 #endif
