@@ -208,7 +208,7 @@ static size_t partition_badly(void *memory, size_t count, uint64_t pivot, uint64
 
 static void the_word_sorter_has_no_bad_case(void **state)
 {
-	struct psi_words kernel = psi_kernel_portable.wide;
+	struct psi_words kernel = psi_kernel_portable.words64;
 	uint64_t words[3000] = { 0, 1 };
 
 	(void)state;
