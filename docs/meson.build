@@ -22,6 +22,9 @@ man_pages = files(
   'man/psort_version.3',
   'man/psort_worker.3',
 )
+if mpi.found()
+  man_pages += files('man/psort_mpi.3')
+endif
 install_man(man_pages)
 
 # Every other name in a page's NAME section becomes a link to the page.

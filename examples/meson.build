@@ -12,6 +12,10 @@ foreach name : ['groups', 'host']
   examples += {name: executable(name, name + '.c', dependencies: [psort_dep, threads])}
 endforeach
 
+if mpi.found()
+  examples += {'ranks': executable('ranks', 'ranks.c', dependencies: psort_mpi_dep)}
+endif
+
 preload = shared_library('preload', 'preload.c', name_prefix: '', dependencies: psort_dep)
 
 subdir('psort')

@@ -13,20 +13,28 @@ foreach name : system_libs
   private_libs += '-l' + name
 endforeach
 
-configure_file(
-  input: 'psort.pc.in',
-  output: 'psort.pc',
-  configuration: {
-    'prefix': prefix,
-    'includedir': '${prefix}' / get_option('includedir'),
-    'libdir': '${prefix}' / get_option('libdir'),
-    'worker': '${prefix}' / worker_dir / 'psort-worker',
-    'version': meson.project_version(),
-    'private_libs': ' '.join(private_libs),
-  },
-  install_dir: get_option('libdir') / 'pkgconfig',
-  install_tag: 'devel',
-)
+# In C++, mpi.h would declare the bindings that MPI 3.0 has dropped, which need another library.
+mpi_defines = ['OMPI_SKIP_MPICXX', 'MPICH_SKIP_MPICXX']
+mpi_package = mpi.found() ? mpi.name() : ''
+
+foreach name : ['psort.pc'] + (mpi.found() ? ['psort-mpi.pc'] : [])
+  configure_file(
+    input: name + '.in',
+    output: name,
+    configuration: {
+      'prefix': prefix,
+      'includedir': '${prefix}' / get_option('includedir'),
+      'libdir': '${prefix}' / get_option('libdir'),
+      'worker': '${prefix}' / worker_dir / 'psort-worker',
+      'version': meson.project_version(),
+      'private_libs': ' '.join(private_libs),
+      'mpi_package': mpi_package,
+      'mpi_cflags': '-D' + ' -D'.join(mpi_defines),
+    },
+    install_dir: get_option('libdir') / 'pkgconfig',
+    install_tag: 'devel',
+  )
+endforeach
 
 # CMake's package is two plain files, so installing it needs no CMake.
 foreach name : ['psortConfig.cmake', 'psortConfigVersion.cmake']
@@ -38,6 +46,9 @@ foreach name : ['psortConfig.cmake', 'psortConfigVersion.cmake']
       'version': meson.project_version(),
       'pointer_bytes': cc.sizeof('void *'),
       'shared_file': is_macos ? 'libpsort.0.dylib' : 'libpsort.so.0',
+      'mpi_shared_file': is_macos ? 'libpsort-mpi.0.dylib' : 'libpsort-mpi.so.0',
+      'mpi_package': mpi_package,
+      'mpi_defines': ';'.join(mpi_defines),
       'system_libs': ';'.join(system_libs),
     },
     install_dir: get_option('libdir') / 'cmake' / 'psort',

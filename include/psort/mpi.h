@@ -13,10 +13,10 @@
 PSORT_BEGIN_DECLS
 
 /*
- * Collective: it fails on every rank, or on none. The group talks on a duplicate of comm, which
- * keeps comm's error handler, and serves one stream at a time. A stream has threads, so MPI needs
- * at least MPI_THREAD_FUNNELED. They never call MPI: only the thread that takes the stream's
- * collective step does.
+ * Collective. The group talks on a duplicate of comm, on which an error of MPI ends the job. It
+ * serves one stream at a time. A stream has threads, so MPI needs at least MPI_THREAD_FUNNELED.
+ * They never call MPI: only the thread that takes the stream's collective step does. If MPI's
+ * thread level forbids that thread to call, the step gets -EPERM, and cannot tell the other ranks.
  */
 PSORT_API int psort_mpi_group_new(struct psort_group **group, MPI_Comm comm);
 /* Collective, after the group's streams are freed. Takes NULL. */

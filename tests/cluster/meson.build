@@ -1,3 +1,10 @@
+# Debian can have both MPIs at once, and gives each one's launcher a name of its own.
+if mpi.found()
+  mpirun = find_program('mpirun.' + (mpi.name() == 'ompi-c' ? 'openmpi' : mpi.name()),
+    required: false)
+  test_env += mpirun.found() ? {'PSORT_MPIRUN': mpirun.full_path()} : {}
+endif
+
 cluster_test = {'protocol': 'tap', 'env': test_env, 'suite': 'cluster', 'timeout': 180}
 with_hosts = find_program('with-hosts.sh')
 with_mpi = find_program('with-mpi.sh')
@@ -35,6 +42,22 @@ if not mpi.found()
   test('mpi', with_mpi, kwargs: cluster_test)
   subdir_done()
 endif
+
+mpi_group = executable('mpi_group', 'mpi_group.c',
+  dependencies: [psort_mpi_dep, threads],
+  build_by_default: false,
+)
+foreach run : [['1', 'funneled'], ['3', 'funneled'], ['4', 'funneled'], ['3', 'serialized'],
+  ['3', 'multiple']]
+  test('mpi-' + '-'.join(run), with_mpi,
+    args: ['mpirun', '-n', run[0], mpi_group, run[1]],
+    kwargs: cluster_test,
+  )
+endforeach
+# It needs 4 GiB, which is too much to ask of every run of the tests.
+benchmark('mpi-large', with_mpi, args: ['mpirun', '-n', '4', mpi_group, 'large'],
+  kwargs: cluster_test)
+test('mpi-example', with_mpi, args: [files('ranks.sh'), examples['ranks']], kwargs: cluster_test)
 
 # Pieces so small that they end inside rows.
 mpi_sort = executable('mpi_sort', 'mpi_sort.c', 'mpi_spy.c', sample_sort_sources,

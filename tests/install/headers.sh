@@ -34,8 +34,10 @@ fails() {
 
 for language in c11 cxx17; do
 	for header in include/psort/*.h; do
-		check "$language: ${header##*/} alone" alone $language "${header#include/}"
+		[ "$header" = include/psort/mpi.h ] ||
+			check "$language: ${header##*/} alone" alone $language "${header#include/}"
 	done
+	check_with_mpi "$language: mpi.h alone" alone $language psort/mpi.h
 	check "$language: PSORT_KEY takes an int" key_of $language 'int member'
 	for member in 'long double member' 'void *member' 'int *member' 'int member[2]' \
 		'struct point member' 'unsigned member : 3' 'char **member' 'char member[2][2]'; do

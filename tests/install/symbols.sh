@@ -5,36 +5,39 @@ prefix=$1
 cd "$(dirname "$0")/../.."
 # shellcheck source=tests/install/common.sh
 . tests/install/common.sh
-library=$prefix/lib/libpsort.so
 manual=$prefix/share/man
 
-# In preprocessed C, a name of ours before a parenthesis is a function's.
-for header in "$prefix"/include/psort/*.h; do
-	c11 -E -P -I"$prefix/include" "$header"
-done | grep -o '\<psort_[a-z0-9_]*(' | tr -d '(' | sort -u >"$scratch/declared"
+# list_functions HEADER...: in preprocessed C, a name of ours before a parenthesis is a function's.
+list_functions() {
+	for header; do
+		# shellcheck disable=SC2086 # one word for each flag
+		c11 -E -P -I"$prefix/include" $mpi_cflags "$header"
+	done | grep -o '\<psort_[a-z0-9_]*(' | tr -d '(' | sort -u
+}
 
 are_declared() {
 	sort | diff "$scratch/declared" - && [ -s "$scratch/declared" ]
 }
 
+# script_matches FILE
 script_matches() {
-	sed -n 's/^\t\([a-z].*\);$/\1/p' lib/psort.map | are_declared
+	sed -n 's/^\t\([a-z].*\);$/\1/p' "$1" | are_declared
 }
 
 # A symbol without a version stays as it is, and so differs.
 exports_match() {
-	nm --dynamic --defined-only "$library" |
+	nm --dynamic --defined-only "$library.so" |
 		awk '$2 != "A" { if (!sub(/@@PSORT_.*/, "", $3)) $3 = $3 " has no version"; print $3 }' |
 		are_declared
 }
 
 archive_hides_the_rest() {
-	readelf --wide --syms "$prefix/lib/libpsort.a" |
+	readelf --wide --syms "$library.a" |
 		awk '$5 == "GLOBAL" && $6 == "DEFAULT" && $7 != "UND" { print $8 }' | are_declared
 }
 
 archive_has_only_our_names() {
-	names=$(nm --extern-only --defined-only "$prefix/lib/libpsort.a") &&
+	names=$(nm --extern-only --defined-only "$library.a") &&
 		! echo "$names" | awk 'NF == 3 { print $3 }' | grep -v -e ^psort_ -e ^psi_
 }
 
@@ -56,20 +59,42 @@ pages_cover_functions() {
 
 # A prototype that differs from its header's does not compile after it.
 prototypes_match() {
-	for page in docs/man/*.3; do
-		synopsis "$page" | sed '/#include/a #undef psort_sort_strings' | compiles c11 || return
+	for page in "$manual"/man3/*.3; do
+		[ -L "$page" ] || synopsis "$page" | sed '/#include/a #undef psort_sort_strings' |
+			compiles c11 || return
 	done
 }
 
-check "the version script lists the headers' functions" script_matches
-check "the shared library exports them and nothing else" exports_match
-check "the static library hides all other names" archive_hides_the_rest
-check "the static library takes no name of the program's" archive_has_only_our_names
-check "the soname is libpsort.so.0" dynamic "$library" SONAME libpsort.so.0
-check "the library needs only libc" dynamic "$library" NEEDED libc.so.6
+# check_library NAME VERSION_SCRIPT: against the functions in $scratch/declared.
+check_library() {
+	library=$prefix/lib/$1
+	check "$1: the version script lists the headers' functions" script_matches "$2"
+	check "$1: the shared library exports them and nothing else" exports_match
+	check "$1: the static library hides all other names" archive_hides_the_rest
+	check "$1: the static library takes no name of the program's" archive_has_only_our_names
+	check "$1: the soname is $1.so.0" dynamic "$library.so" SONAME "$1.so.0"
+	check "$1: every function has a page under its name" pages_cover_functions
+}
+
+has_nothing_of_mpi() {
+	! find "$prefix" -name '*[-_]mpi*' -o -name mpi.h | grep .
+}
+
+for header in "$prefix"/include/psort/*.h; do
+	[ "${header##*/}" = mpi.h ] || list_functions "$header"
+done | sort -u >"$scratch/declared"
+check_library libpsort lib/psort.map
+check "libpsort needs only libc" dynamic "$library.so" NEEDED libc.so.6
 check "the worker needs only libc" dynamic "$prefix/libexec/psort/psort-worker" NEEDED libc.so.6
-check "every header is installed" diff -r include/psort "$prefix/include/psort"
-check "every function has a page under its name" pages_cover_functions
+check "the command needs no MPI" sh -c "! objdump -p '$prefix/bin/psort' | grep 'NEEDED.*mpi'"
+check "every header is installed" diff -r -x mpi.h include/psort "$prefix/include/psort"
+if [ -e "$prefix/lib/libpsort-mpi.so" ]; then
+	list_functions "$prefix/include/psort/mpi.h" | comm -23 - "$scratch/declared" >"$scratch/added"
+	mv "$scratch/added" "$scratch/declared"
+	check_library libpsort-mpi transports/mpi/psort-mpi.map
+else
+	check "without -Dmpi, nothing of it is installed" has_nothing_of_mpi
+fi
 check "the pages' prototypes are the headers'" prototypes_match
 check "the command and the overview have pages" \
 	test -f "$manual/man1/psort.1" -a -f "$manual/man7/psort.7"

@@ -1,6 +1,10 @@
 /*
  * The exchange is a message for each pair of ranks that has bytes. MPI_Alltoallv would need them
  * all in one buffer, at offsets that fit an int.
+ *
+ * An exchange that fails must fail on all ranks, and must leave the buffers alone from then on. MPI
+ * can promise neither: an error is one rank's, and a send cannot be relied on to be cancelled. So
+ * errors are fatal on the group's own communicator, and the calls on it return only success.
  */
 #include <psort/mpi.h>
 
@@ -10,8 +14,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* Both ends know every length, and messages between two ranks never overtake. So one tag will do.
- */
+/* Both ends know every length, and messages never overtake each other, so one tag will do. */
 enum { TAG = 0 };
 
 /*
@@ -24,70 +27,9 @@ enum { NOTE_MAX_BYTES = 1024, BUSY_POLLS = 100, SLEEP_STEP_NS = 2000, SLEEP_MAX_
 struct mpi_group {
 	struct psort_group group; /* first, so that it leads to the rest */
 	MPI_Comm comm;
-	bool any_thread_may_call;
 	MPI_Status *statuses;
 	MPI_Request requests[]; /* two for each rank */
 };
-
-static int wait_for(struct mpi_group *own, int count, bool are_notes)
-{
-	int result = MPI_SUCCESS, done = 0;
-
-	if (!are_notes)
-		return MPI_Waitall(count, own->requests, own->statuses);
-	for (long polls = 0; result == MPI_SUCCESS && !done;
-	     polls += polls < BUSY_POLLS + SLEEP_MAX_NS / SLEEP_STEP_NS) {
-		if (polls > BUSY_POLLS)
-			nanosleep(&(struct timespec){ 0, (polls - BUSY_POLLS) * SLEEP_STEP_NS },
-				  NULL);
-		result = MPI_Testall(count, own->requests, &done, own->statuses);
-	}
-	return result;
-}
-
-/* The buffers are about to be freed. Waiting for a request that was cancelled involves no other
- * rank. */
-static void abandon(struct mpi_group *own, int count)
-{
-	for (MPI_Request *request = own->requests; request < own->requests + count; request++)
-		if (*request != MPI_REQUEST_NULL && MPI_Cancel(request) == MPI_SUCCESS)
-			MPI_Wait(request, MPI_STATUS_IGNORE);
-}
-
-static int exchange(const struct iovec *out, const struct iovec *in, void *context)
-{
-	struct mpi_group *const own = context;
-	const unsigned ranks = own->group.ranks;
-	int is_main = 1, result = MPI_SUCCESS, count = 0;
-	size_t longest = 0;
-
-	if (!own->any_thread_may_call && (MPI_Is_thread_main(&is_main) != MPI_SUCCESS || !is_main))
-		return -EPERM;
-	for (unsigned i = 0; i < ranks; i++) {
-		longest = out[i].iov_len > longest ? out[i].iov_len : longest;
-		longest = in[i].iov_len > longest ? in[i].iov_len : longest;
-	}
-	if (longest > INT_MAX)
-		return -EMSGSIZE;
-	/* Receives come first, so that nothing has to be buffered. Each rank starts with another
-	 * peer. */
-	for (unsigned i = 0; i < 2 * ranks && result == MPI_SUCCESS; i++) {
-		const int peer = (int)((own->group.rank + i % ranks) % ranks);
-		const struct iovec part = (i < ranks ? in : out)[peer];
-
-		if (!part.iov_len)
-			continue;
-		result = i < ranks ? MPI_Irecv(part.iov_base, (int)part.iov_len, MPI_BYTE, peer,
-					       TAG, own->comm, &own->requests[count]) :
-				     MPI_Isend(part.iov_base, (int)part.iov_len, MPI_BYTE, peer,
-					       TAG, own->comm, &own->requests[count]);
-		count += result == MPI_SUCCESS;
-	}
-	if (result == MPI_SUCCESS && wait_for(own, count, longest <= NOTE_MAX_BYTES) == MPI_SUCCESS)
-		return 0;
-	abandon(own, count);
-	return -EIO;
-}
 
 static bool is_running(void)
 {
@@ -97,6 +39,66 @@ static bool is_running(void)
 	       MPI_Finalized(&has_ended) == MPI_SUCCESS && !has_ended;
 }
 
+static void wait_for(struct mpi_group *own, int count, bool are_notes)
+{
+	if (!are_notes) {
+		MPI_Waitall(count, own->requests, own->statuses);
+		return;
+	}
+	for (long sleep_ns = -(long)BUSY_POLLS * SLEEP_STEP_NS;;) {
+		int done;
+
+		MPI_Testall(count, own->requests, &done, own->statuses);
+		if (done)
+			return;
+		if (sleep_ns < SLEEP_MAX_NS)
+			sleep_ns += SLEEP_STEP_NS;
+		if (sleep_ns > 0)
+			nanosleep(&(struct timespec){ .tv_nsec = sleep_ns }, NULL);
+	}
+}
+
+/* Both questions may be asked on any thread, at any level. */
+static bool may_call_mpi(void)
+{
+	int level, is_main;
+
+	return MPI_Query_thread(&level) == MPI_SUCCESS &&
+	       (level >= MPI_THREAD_SERIALIZED ||
+		(MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main));
+}
+
+static int exchange(const struct iovec *out, const struct iovec *in, void *context)
+{
+	struct mpi_group *const own = context;
+	const unsigned rank = own->group.rank, ranks = own->group.ranks;
+	size_t longest = 0;
+	int count = 0;
+
+	if (!is_running())
+		return -EINVAL;
+	if (!may_call_mpi())
+		return -EPERM;
+	for (unsigned i = 0; i < ranks; i++) {
+		longest = out[i].iov_len > longest ? out[i].iov_len : longest;
+		longest = in[i].iov_len > longest ? in[i].iov_len : longest;
+	}
+	if (longest > INT_MAX)
+		return -EMSGSIZE;
+	/* Receives come first, so that nothing has to be buffered. */
+	for (unsigned peer = 0; peer < ranks; peer++)
+		if (in[peer].iov_len)
+			MPI_Irecv(in[peer].iov_base, (int)in[peer].iov_len, MPI_BYTE, (int)peer,
+				  TAG, own->comm, &own->requests[count++]);
+	/* Each rank starts with another peer. */
+	for (unsigned i = 0, peer = rank; i < ranks; i++, peer = (peer + 1) % ranks)
+		if (out[peer].iov_len)
+			MPI_Isend(out[peer].iov_base, (int)out[peer].iov_len, MPI_BYTE, (int)peer,
+				  TAG, own->comm, &own->requests[count++]);
+	wait_for(own, count, longest <= NOTE_MAX_BYTES);
+	return 0;
+}
+
 static void release(struct mpi_group *own)
 {
 	if (own)
@@ -104,37 +106,52 @@ static void release(struct mpi_group *own)
 	free(own);
 }
 
-int psort_mpi_group_new(struct psort_group **group, MPI_Comm comm)
+static struct mpi_group *allocate(MPI_Comm comm)
 {
-	int is_inter, rank, ranks, level, worst;
+	int rank, ranks;
 
-	if (group)
-		*group = NULL;
-	if (!is_running() || comm == MPI_COMM_NULL ||
-	    MPI_Comm_test_inter(comm, &is_inter) != MPI_SUCCESS || is_inter)
-		return -EINVAL;
-	if (MPI_Comm_rank(comm, &rank) != MPI_SUCCESS ||
-	    MPI_Comm_size(comm, &ranks) != MPI_SUCCESS || MPI_Query_thread(&level) != MPI_SUCCESS)
-		return -EIO;
+	MPI_Comm_rank(comm, &rank);
+	MPI_Comm_size(comm, &ranks);
 
 	struct mpi_group *const own =
 		calloc(1, sizeof *own + (size_t)ranks * 2 * sizeof(MPI_Request));
 
-	if (own)
-		own->statuses = calloc((size_t)ranks * 2, sizeof *own->statuses);
-
-	const int error = !group ? EINVAL : own && own->statuses ? 0 : ENOMEM;
-
-	if (MPI_Allreduce(&error, &worst, 1, MPI_INT, MPI_MAX, comm) != MPI_SUCCESS ||
-	    (!worst && !error && MPI_Comm_dup(comm, &own->comm) != MPI_SUCCESS))
-		worst = EIO;
-	if (worst || error) {
+	if (!own || !(own->statuses = calloc((size_t)ranks * 2, sizeof *own->statuses))) {
 		release(own);
-		return -worst;
+		return NULL;
 	}
 	own->group = (struct psort_group){ sizeof own->group, (unsigned)rank, (unsigned)ranks,
 					   exchange, own };
-	own->any_thread_may_call = level >= MPI_THREAD_SERIALIZED;
+	own->comm = comm;
+	return own;
+}
+
+int psort_mpi_group_new(struct psort_group **group, MPI_Comm comm)
+{
+	MPI_Comm duplicate;
+	int is_inter, worst;
+
+	if (group)
+		*group = NULL;
+	if (!is_running() || comm == MPI_COMM_NULL)
+		return -EINVAL;
+	if (!may_call_mpi())
+		return -EPERM;
+	if (MPI_Comm_test_inter(comm, &is_inter) != MPI_SUCCESS || is_inter)
+		return -EINVAL;
+	if (MPI_Comm_dup(comm, &duplicate) != MPI_SUCCESS)
+		return -EIO;
+	MPI_Comm_set_errhandler(duplicate, MPI_ERRORS_ARE_FATAL);
+
+	struct mpi_group *const own = allocate(duplicate);
+	const int error = !group ? EINVAL : own ? 0 : ENOMEM;
+
+	MPI_Allreduce(&error, &worst, 1, MPI_INT, MPI_MAX, duplicate);
+	if (worst || error) {
+		MPI_Comm_free(&duplicate);
+		release(own);
+		return -worst;
+	}
 	*group = &own->group;
 	return 0;
 }

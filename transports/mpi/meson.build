@@ -1,5 +1,10 @@
 # libpsort-mpi is a library of its own, so that libpsort links no MPI.
-mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+# meson's own search for MPI cannot find MPICH, and would leave psort-mpi.pc no name to require.
+mpi = dependency(get_option('mpi_package'),
+  method: 'pkg-config',
+  required: get_option('mpi'),
+  include_type: 'system',
+)
 if not mpi.found()
   subdir_done()
 endif
