@@ -200,9 +200,8 @@ static size_t append_text_field(struct psi_field field, const struct psi_items *
 	const struct style style = { field.flags & PSORT_FOLD_CASE,
 				     field.flags & PSORT_DESCENDING ? UINT64_MAX : 0 };
 
-	if (style.fold || style.flip || field.type == PSORT_RECORD)
-		return append_texts(field, field.type, style, items, from, out);
-	switch (field.type) {
+	/* The usual types, without flags, each get a loop that is compiled for them. */
+	switch (style.fold || style.flip ? 0 : field.type) {
 	case PSORT_CHAR_POINTER:
 		return append_texts(field, PSORT_CHAR_POINTER, plain, items, from, out);
 	case PSORT_SLICE:
@@ -211,8 +210,10 @@ static size_t append_text_field(struct psi_field field, const struct psi_items *
 		return append_texts(field, PSORT_OFFSET_TEXT, plain, items, from, out);
 	case PSORT_CHAR_ARRAY:
 		return append_texts(field, PSORT_CHAR_ARRAY, plain, items, from, out);
-	default:
+	case PSORT_BYTES:
 		return append_texts(field, PSORT_BYTES, plain, items, from, out);
+	default:
+		return append_texts(field, field.type, style, items, from, out);
 	}
 }
 

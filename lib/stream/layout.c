@@ -132,7 +132,8 @@ int psi_layout_init(struct psi_layout *layout, const struct psort_stream_options
 	for (size_t i = 0; i < count && !err; i++)
 		err = points(&layout->keys[i]) ? add_member(layout, i, count) : 0;
 	for (size_t i = 0; i < order->key_count; i++)
-		layout->has_records |= order->keys[i].type == PSORT_RECORD;
+		layout->vets_rows |= psi_type_is(order->keys[i].type, PSI_VETTED) &&
+				     !psi_type_is(order->keys[i].type, PSI_OUTSIDE);
 	find_gaps(layout);
 	return err ? err : prepare_order(layout, *order);
 }
@@ -159,7 +160,7 @@ int psi_layout_vet(const struct psi_layout *layout, const unsigned char *rows, s
 						text.length);
 		}
 	}
-	return layout->has_records ? psi_order_vet(&layout->plain, rows, 0, count) : 0;
+	return layout->vets_rows ? psi_order_vet(&layout->plain, rows, 0, count) : 0;
 }
 
 unsigned char *psi_move_texts(const struct psi_layout *layout, unsigned char *row,

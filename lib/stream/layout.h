@@ -41,7 +41,7 @@ struct psi_layout {
 
 	struct psi_order plain;
 	struct psi_wide wide;
-	bool has_records;	/* whose lengths need vetting */
+	bool vets_rows;		/* a key that lies in the row may be invalid */
 	struct psort_key *keys; /* the order's, and then the carried */
 	struct psi_buffer memory;
 };

@@ -35,6 +35,12 @@ static void *own_block(struct table *table, size_t bytes)
 	return table->blocks[table->block_count++] = block;
 }
 
+/* The types that a row may hold, with the numbers first. */
+static const enum psort_type row_types[] = { PSORT_UINT,  PSORT_INT,	    PSORT_FLOAT,
+					     PSORT_BYTES, PSORT_CHAR_ARRAY, PSORT_CHAR_POINTER,
+					     PSORT_SLICE, PSORT_RECORD };
+enum { NUMBER_TYPES = 3 };
+
 static size_t draw_length(uint64_t *state, enum psort_type type)
 {
 	if (type == PSORT_UINT || type == PSORT_INT)
@@ -71,9 +77,8 @@ static void draw_order(struct table *table, uint64_t *state, bool may_have_compa
 	order->key_count = comparator ? PICK(state, 0, 0, 1, 2) :
 					PICK(state, 1, 1, 1, 1, 2, 2, 3, TABLE_KEYS_MAX);
 	for (struct psort_key *key = table->keys; key < table->keys + order->key_count; key++) {
-		key->type = (enum psort_type)(
-			PSORT_UINT +
-			random_below(state, only_numbers ? PSORT_FLOAT : PSORT_RECORD));
+		key->type = row_types[random_below(state,
+						   only_numbers ? NUMBER_TYPES : COUNT(row_types))];
 		key->flags = random_below(state, 3) ? 0 : PSORT_DESCENDING;
 		if (key->type > PSORT_FLOAT && !random_below(state, 4))
 			key->flags |= PSORT_FOLD_CASE;
