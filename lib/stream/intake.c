@@ -67,7 +67,7 @@ static void learn_from(struct psort_stream *stream, const struct psi_load *load)
 	const uint64_t even = (stream->bytes_fed += bytes) / 4 / stream->store.budget.lanes;
 	const double by_weight =
 		(double)(load->weight_kept + bytes) / (double)psi_load_weight(stream);
-	const double by_rows = (double)load->rows_kept / PSI_CHUNK_MAX_ROWS;
+	const double by_rows = (double)load->rows_kept / (double)PSI_CHUNK_MAX_ROWS;
 	const double fill = by_weight > by_rows ? by_weight : by_rows;
 	size_t next = (size_t)(0.96 * (double)bytes / (fill > 0.125 ? fill : 0.125));
 
