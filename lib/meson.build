@@ -7,7 +7,7 @@ library_sources = system_sources + transport_sources + files(
   'kernel/portable.c', 'kernel/radix.c', 'kernel/table.c', 'kernel/word.c',
   'order/check.c', 'order/chunked.c', 'order/collate.c', 'order/columns.c', 'order/compare.c',
   'order/computed.c',
-  'order/key_bytes.c', 'order/made.c', 'order/natural.c', 'order/place.c', 'order/prepare.c',
+  'order/export.c', 'order/made.c', 'order/natural.c', 'order/place.c', 'order/prepare.c',
   'order/read.c', 'order/record.c', 'order/shape_number.c', 'order/shape_record.c',
   'order/shape_slice.c', 'order/shape_string.c',
   'merge/adaptive.c', 'merge/buckets.c', 'merge/cut.c', 'merge/neighbours.c', 'merge/pair.c',
@@ -37,11 +37,12 @@ library_sources = system_sources + transport_sources + files(
   'stream/store.c', 'stream/stream.c', 'stream/work.c', 'stream/writer.c',
 )
 internal_include = include_directories('.')
-library_args = [
-  '-DPSI_VERSION="@0@"'.format(meson.project_version()),
-  '-DPSI_WORKER_PATH="@0@"'.format(get_option('prefix') / worker_dir / 'psort-worker'),
-  '-DPSI_WORKER_FROM_LIBDIR="@0@"'.format(relative['lib_to_worker'] / 'psort-worker'),
-] + cc.get_supported_arguments('-fno-semantic-interposition')
+configured = configuration_data()
+configured.set_quoted('PSI_VERSION', meson.project_version())
+configured.set_quoted('PSI_WORKER_PATH', get_option('prefix') / worker_dir / 'psort-worker')
+configured.set_quoted('PSI_WORKER_FROM_LIBDIR', relative['lib_to_worker'] / 'psort-worker')
+configure_file(output: 'psi_configured.h', configuration: configured)
+library_args = cc.get_supported_arguments('-fno-semantic-interposition')
 if get_option('tests').enabled() or get_option('fuzz').enabled()
   library_args += '-DPSI_CHECKED'
 endif

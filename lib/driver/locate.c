@@ -3,6 +3,7 @@
 #include "os/base.h"
 #include "os/error.h"
 #include "os/system.h"
+#include "psi_configured.h"
 
 #include <psort/error.h>
 

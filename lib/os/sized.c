@@ -3,6 +3,7 @@
 
 #include "os/base.h"
 #include "os/error.h"
+#include "psi_configured.h"
 
 #include <errno.h>
 

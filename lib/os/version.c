@@ -1,4 +1,6 @@
 /* The version, which the build supplies. */
+#include "psi_configured.h"
+
 #include <psort/version.h>
 
 const char *psort_version(void)
