@@ -10,12 +10,13 @@ static bool is_fixed(const struct psi_field *field)
 
 static size_t field_bound(const struct psi_field *field)
 {
-	size_t length = field->length;
+	size_t length = field->type == PSORT_RECORD ? PSORT_RECORD_KEY_MAX : field->length;
 
-	if (field->type == PSORT_RECORD)
-		length = PSORT_RECORD_KEY_MAX * (size_t)(1 + field->delimited);
-	else if (psi_type_is(field->type, PSI_OUTSIDE))
+	if (psi_type_is(field->type, PSI_OUTSIDE))
 		return SIZE_MAX;
+	/* An escaped zero takes two bytes, and only a C string is known to have none. */
+	if (field->delimited && field->type != PSORT_CHAR_ARRAY)
+		length *= 2;
 	return field->marked + length + 2 * (size_t)field->delimited;
 }
 
