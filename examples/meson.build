@@ -20,5 +20,4 @@ preload = shared_library('preload', 'preload.c', name_prefix: '', dependencies: 
 
 subdir('psort')
 subdir('timeline')
-subdir('mpi')
 subdir('mqueue')

@@ -1,14 +1,19 @@
-/* The psort command: sort, on libpsort's public headers alone. See psort(1). */
+/* The psort command: sort, on libpsort's public headers alone. See psort(1) and psort-mpi(1). */
 #include "cli/arguments.h"
 #include "cli/options.h"
+#include "cli/ranks.h"
 #include "cli/report.h"
+#include "formats/share.h"
+#include "io/parts.h"
 #include "io/system.h"
 #include "keys/alphabet.h"
 #include "keys/encode.h"
+#include "modes/joint.h"
 #include "modes/modes.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/random.h>
@@ -35,16 +40,21 @@ static void take_locale(const struct options *options)
 		report_warning("%s, so bytes decide", missing);
 }
 
-static void seed_shuffle(const struct options *options)
+/* A launcher need not pass its environment on to other machines. */
+static void compare_locales(void)
 {
-	const char *const path = options->random_source;
-	unsigned flags = 0;
+	const char *const own = setlocale(LC_ALL, NULL);
+	struct bytes first = { 0 };
 
-	for (size_t i = 0; i < options->key_count; i++)
-		flags |= options->keys[i].flags;
-	if (!(flags & RANDOM))
-		return;
+	bytes_add(&first, own, strlen(own) + 1);
+	ranks_broadcast(&first, 0);
+	if (strcmp(own, (const char *)first.data) != 0)
+		die("the locale is %s, but on rank 0 it is %s", own, (const char *)first.data);
+	free(first.data);
+}
 
+static void read_seed(const char *path)
+{
 	FILE *const file = path ? fopen(path, "r") : NULL;
 
 	if (path ? !file : getentropy(shuffle_seed, sizeof shuffle_seed))
@@ -53,9 +63,33 @@ static void seed_shuffle(const struct options *options)
 		die("cannot read %zu random bytes from %s", sizeof shuffle_seed, path);
 }
 
-static bool is_input(const void *inputs, int fd)
+static void seed_shuffle(const struct options *options)
 {
-	return inputs_include(inputs, fd);
+	unsigned flags = 0;
+
+	for (size_t i = 0; i < options->key_count; i++)
+		flags |= options->keys[i].flags;
+	if (!(flags & RANDOM))
+		return;
+	if (!ranks.own)
+		read_seed(options->random_source);
+
+	void *const seeds = ranks_gather(shuffle_seed, sizeof shuffle_seed);
+
+	memcpy(shuffle_seed, seeds, sizeof shuffle_seed);
+	free(seeds);
+}
+
+/* A check reads one file once, which is work for one rank. */
+static void leave_check_to_first(const struct options *options)
+{
+	const bool is_first = !ranks.own;
+
+	if (options->input_count && names_parts(*options->inputs))
+		die("-%c checks one file, so its name cannot have {rank} in it", options->check);
+	ranks_end();
+	if (!is_first)
+		exit(0);
 }
 
 int main(int argc, char **argv)
@@ -73,27 +107,33 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	fill_standard_descriptors();
 	restrain_malloc();
-	report_start(as_sort ? "sort" : "psort");
+	report_start(as_sort ? "sort" : ranks.program);
+	ranks_start();
+	report_mute(ranks.own);
 	arguments_parse(&options, argc, argv, as_sort);
 	take_locale(&options);
+	report_mute(false);
+	if (options.locale)
+		compare_locales();
 	seed_shuffle(&options);
+	if (options.check)
+		leave_check_to_first(&options);
 	inputs_list(&job.inputs, &options, formats[options.format]);
+	if (ranks.group)
+		share_list(&job.inputs);
 	if (options.check) {
 		run_check(&job);
 	} else {
-		output_open(&job.output, &(struct output_options){
-						 options.output,
-						 options.directories ? *options.directories : NULL,
-						 is_input, &job.inputs, !as_sort });
-		job.inputs.parser.header.destination = &job.output;
+		joint_open(&job);
 		if (options.merge && !options.count)
 			run_merge(&job);
 		else
 			run_sort(&job);
-		output_commit(&job.output);
+		joint_commit(&job);
 	}
 	report_clear();
 	job_free(&job);
 	options_free(&options);
+	ranks_end();
 	return 0;
 }

@@ -59,15 +59,7 @@ benchmark('mpi-large', with_mpi, args: ['mpirun', '-n', '4', mpi_group, 'large']
   kwargs: cluster_test)
 test('mpi-example', with_mpi, args: [files('ranks.sh'), examples['ranks']], kwargs: cluster_test)
 
-# Pieces so small that they end inside rows.
-mpi_sort = executable('mpi_sort', 'mpi_sort.c', 'mpi_spy.c', sample_sort_sources,
-  c_args: '-DEXCHANGE_PIECE_BYTES=4099',
-  link_args: '-Wl,--wrap=calloc',
-  include_directories: [test_include, sample_sort_include],
-  dependencies: [psort_dep, mpi, cmocka],
-  build_by_default: false,
+test('psort-mpi', with_mpi,
+  args: [files('psort-mpi.sh'), psort_mpi, psort_command],
+  kwargs: cluster_test,
 )
-foreach ranks : ['1', '3', '4']
-  test('mpi-sort-' + ranks, with_mpi, args: ['mpirun', '-n', ranks, mpi_sort], kwargs: cluster_test)
-endforeach
-test('psort-mpi', with_mpi, args: [files('psort-mpi.sh'), psort_mpi], kwargs: cluster_test)

@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "cli/keys.h"
 #include "cli/operands.h"
+#include "cli/ranks.h"
 #include "cli/report.h"
 #include "cli/values.h"
 
@@ -116,8 +117,9 @@ static struct {
 
 static _Noreturn void print_and_exit(const char *first, const char *second, const char *third)
 {
-	if (printf("%s%s%s", first, second, third) < 0 || fflush(stdout))
+	if (!ranks.own && (printf("%s%s%s", first, second, third) < 0 || fflush(stdout)))
 		die("cannot write standard output: %s", strerror(errno));
+	ranks_end();
 	exit(0);
 }
 
@@ -240,7 +242,7 @@ static void take_long_option(struct options *options, int option, char *value)
 			value ? (size_t)parse_number("--header", value, 0, SIZE_MAX) : 1;
 		break;
 	case HELP:
-		print_and_exit(help, "", "");
+		print_and_exit(help, ranks.group ? mpi_help : "", "");
 	case LIMIT:
 		options->limit = parse_number("--limit", value, 0, UINT64_MAX);
 		break;

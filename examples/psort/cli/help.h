@@ -62,4 +62,10 @@ static const char help[] =
 	"The exit status is 0, 1 if a check finds disorder, or 2 after an error.\n"
 	"See psort(1).\n";
 
+static const char mpi_help[] =
+	"\n"
+	"psort-mpi does the same on all ranks of an MPI job. {rank} in a name gives each\n"
+	"its own input or output, and -S, -T and --parallel are each rank's own.\n"
+	"See psort-mpi(1).\n";
+
 #endif

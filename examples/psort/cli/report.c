@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -18,7 +19,9 @@ enum { BAR_COLUMNS = 40, TEXT_COLUMNS = 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *name = "psort";
-static void (*last_act)(void);
+static void (*_Atomic last_act)(void);
+static void (*diversion)(const char *message);
+static bool mute;
 static bool on_terminal;
 static const char *drawn_step;
 static int64_t next_draw_ms;
@@ -96,10 +99,17 @@ __attribute__((format(printf, 1, 0))) static void print(const char *format, va_l
 	vfprintf(stderr, format, arguments);
 }
 
+void report_mute(bool is_mute)
+{
+	mute = is_mute;
+}
+
 void report_warning(const char *format, ...)
 {
 	va_list arguments;
 
+	if (mute)
+		return;
 	pthread_mutex_lock(&lock);
 	va_start(arguments, format);
 	print(format, arguments);
@@ -123,6 +133,17 @@ void report_on_death(void (*clean_up)(void))
 	last_act = clean_up;
 }
 
+void report_clean_up(void)
+{
+	if (last_act)
+		last_act();
+}
+
+void report_divert(void (*fail)(const char *message))
+{
+	diversion = fail;
+}
+
 void die(const char *format, ...)
 {
 	va_list arguments;
@@ -130,10 +151,16 @@ void die(const char *format, ...)
 	/* Never unlocked: of several threads that fail, one speaks and exits. */
 	pthread_mutex_lock(&lock);
 	va_start(arguments, format);
+	if (diversion) {
+		static char message[REPORT_MAX_BYTES];
+
+		erase();
+		vsnprintf(message, sizeof message, format, arguments);
+		diversion(message);
+	}
 	print(format, arguments);
 	va_end(arguments);
 	fputc('\n', stderr);
-	if (last_act)
-		last_act();
+	report_clean_up();
 	_exit(EXIT_TROUBLE);
 }

@@ -8,12 +8,19 @@
 #include <psort/codec.h>
 #include <psort/order.h>
 
+/* In an input, after so many bytes and lines. */
+struct place {
+	uint64_t offset, lines;
+};
+
 /* One input. */
 struct source {
 	struct input input;
 	struct parser *parser; /* which all sources share */
+	bool is_part;	       /* its name has {rank} in it */
 	bool started;
-	size_t top_bytes; /* that precede its records, once it has started */
+	struct place first_record; /* if it has been previewed */
+	size_t top_bytes;	   /* that precede its records, once it has started */
 	unsigned char line_end;
 	uint64_t lines;	   /* before the next block, if they are counted */
 	struct bytes rest; /* read, but of a record that is not yet whole */

@@ -5,7 +5,7 @@ enum { HELD_MAX_BYTES = 1 << 20 };
 
 void header_add(struct held_header *header, struct span text)
 {
-	if (header->text.used > HELD_MAX_BYTES)
+	if (header->text.used > HELD_MAX_BYTES && !header->is_held_whole)
 		header_write(header);
 	bytes_add(&header->text, text.at, span_length(text));
 }

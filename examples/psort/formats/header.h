@@ -9,6 +9,7 @@
 struct held_header {
 	struct bytes text;		  /* what has not yet been written of it */
 	const struct output *destination; /* without one, the header is dropped */
+	bool is_held_whole;		  /* however large it grows */
 };
 
 /* It waits for the rows, so that an error leaves no output, unless it grows too large for that. */

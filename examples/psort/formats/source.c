@@ -1,6 +1,7 @@
 /* Cuts the inputs into blocks of whole records. */
 #include "formats/source.h"
 
+#include "cli/ranks.h"
 #include "cli/report.h"
 
 #include <stdlib.h>
@@ -19,20 +20,25 @@ static void add_source(struct inputs *inputs, const char *path)
 		inputs->sources =
 			resize(inputs->sources, 2 * inputs->count + 1, sizeof *inputs->sources);
 	inputs->sources[inputs->count++] =
-		(struct source){ .input = input_at(path, !inputs->options->as_sort),
+		(struct source){ .input = ranks.group ?
+						  (struct input){ path, path, .ended = true } :
+						  input_at(path, !inputs->options->as_sort),
 				 .parser = &inputs->parser,
 				 .line_end = inputs->options->terminator };
 }
 
 static void read_list(struct inputs *inputs)
 {
-	struct input list = input_at(inputs->options->input_list, !inputs->options->as_sort);
+	const char *const path = inputs->options->input_list;
+	struct input list = ranks.own ? (struct input){ path, path, .ended = true } :
+					input_at(path, !inputs->options->as_sort);
 	struct bytes *const names = &inputs->names;
 
 	while (!list.ended)
 		input_read(&list, names, 1 << 16);
-	if (!names->used)
+	if (!names->used && !ranks.own)
 		die("%s names no input", list.name);
+	ranks_broadcast(names, 0);
 	*bytes_room(names, 1) = '\0';
 	for (size_t at = 0; at < names->used;) {
 		const char *const name = (const char *)names->data + at;
@@ -51,7 +57,9 @@ void inputs_list(struct inputs *inputs, const struct options *given, const struc
 
 	*inputs = (struct inputs){ .options = given,
 				   .format = format,
-				   .counts_lines = given->check || given->format != LINES };
+				   .counts_lines = given->check || given->format != LINES,
+				   .preview_room = given->memory_bytes ? given->memory_bytes / 2 :
+									 PREVIEW_DEFAULT_BYTES };
 	parser_start(&inputs->parser, given);
 	if (given->input_list)
 		read_list(inputs);
@@ -80,8 +88,17 @@ bool inputs_include(const struct inputs *inputs, int fd)
 	return false;
 }
 
+void *inputs_own(struct inputs *inputs, void *memory)
+{
+	bytes_add(&inputs->owned, &memory, sizeof memory);
+	return memory;
+}
+
 void inputs_free(struct inputs *inputs)
 {
+	for (size_t i = 0; i < inputs->owned.used / sizeof(void *); i++)
+		free(((void **)(void *)inputs->owned.data)[i]);
+	free(inputs->owned.data);
 	for (size_t i = 0; i < inputs->count; i++) {
 		input_close(&inputs->sources[i].input);
 		free(inputs->sources[i].rest.data);
@@ -232,8 +249,9 @@ void source_read_on(struct inputs *inputs, struct source *source, struct block *
 
 /* Returns whether the format wants to see more. */
 static bool preview_source(struct inputs *inputs, struct source *source, struct block *block,
-			   uint64_t *room)
+			   bool only_starts)
 {
+	uint64_t *const room = &inputs->preview_room;
 	size_t top_bytes = SIZE_MAX;
 	uint64_t lines = 0;
 	bool more = true;
@@ -244,8 +262,11 @@ static bool preview_source(struct inputs *inputs, struct source *source, struct 
 		if (top_bytes == SIZE_MAX) {
 			top_bytes = (size_t)(block->left.at - block->text.data);
 			lines = block->lines;
+			source->first_record =
+				(struct place){ source->input.bytes_forgotten + top_bytes,
+						block_line(block, block->left.at) - 1 };
 		}
-		more = inputs->format->preview(block) &&
+		more = !only_starts && inputs->format->preview(block) &&
 		       (source->input.is_plain_file || source->input.bytes_given < *room);
 	}
 	*room -= more && !source->input.is_plain_file ? source->input.bytes_given : 0;
@@ -256,15 +277,36 @@ static bool preview_source(struct inputs *inputs, struct source *source, struct 
 	return more;
 }
 
-void inputs_preview(struct inputs *inputs)
+bool inputs_preview(struct inputs *inputs)
 {
-	uint64_t room = inputs->options->memory_bytes ? inputs->options->memory_bytes / 2 :
-							PREVIEW_DEFAULT_BYTES;
 	struct block block = { 0 };
+	bool more = inputs->format->preview;
 
-	for (size_t i = 0; inputs->format->preview && i < inputs->count; i++)
-		if (!preview_source(inputs, &inputs->sources[i], &block, &room))
-			break;
+	/* One that has ended is another rank's. */
+	for (size_t i = 0; more && i < inputs->count; i++)
+		more = inputs->sources[i].input.ended ||
+		       preview_source(inputs, &inputs->sources[i], &block, false);
 	block_free(&block);
 	inputs->bytes_read = 0;
+	return more;
+}
+
+void source_start(struct inputs *inputs, struct source *source)
+{
+	struct block block = { 0 };
+
+	preview_source(inputs, source, &block, true);
+	block_free(&block);
+	/* Thousands of files must not keep a decompressor each. */
+	if (source->input.is_named_file)
+		source_resume(source);
+}
+
+void source_resume(struct source *source)
+{
+	const bool seeks = source->input.is_plain_file;
+
+	input_reopen(&source->input, seeks ? source->first_record.offset : 0);
+	source->top_bytes = seeks ? 0 : (size_t)source->first_record.offset;
+	source->lines = seeks ? source->first_record.lines : 0;
 }

@@ -4,6 +4,10 @@
 
 #include <sys/types.h>
 
+/* From now on, a process of its own removes a draft's name if this one is killed. */
+void draft_want_guard(void);
+/* Ends that, since from here on the draft may be all that is left of the file. */
+void draft_dismiss_guard(void);
 /* Returns its descriptor. The umask or the directory's default ACL applies to mode. */
 int draft_open(const char *directory, mode_t mode);
 /* Puts it in place of whatever has this path, in the same directory. */

@@ -41,6 +41,8 @@ struct input input_at(const char *path, bool may_unpack)
 					       .file_name = path };
 	input.is_plain_file = S_ISREG(status.st_mode) && !input.decompressor.name;
 	input.size = input.is_plain_file ? (uint64_t)status.st_size : 0;
+	input.is_named_file = S_ISREG(status.st_mode) && !is_stdin(&input);
+	input.stored_bytes = input.is_named_file ? (uint64_t)status.st_size : 0;
 	return input;
 }
 
@@ -102,6 +104,8 @@ size_t input_read(struct input *input, struct bytes *text, size_t most)
 		return 0;
 	}
 	input_open(input);
+	if (input->ends_at_size && input->size - input->offset < most)
+		most = (size_t)(input->size - input->offset);
 	while ((got = read(input->fd, bytes_room(text, most), least(most, INT32_MAX))) < 0)
 		if (errno != EINTR)
 			fail(input);
@@ -138,6 +142,12 @@ void input_seek(struct input *input, uint64_t offset)
 	input->offset = offset;
 }
 
+void input_end_at(struct input *input, uint64_t offset)
+{
+	input->size = offset;
+	input->ends_at_size = true;
+}
+
 void input_keep(struct input *input)
 {
 	input->keeps = true;
@@ -166,6 +176,15 @@ void input_rewind(struct input *input)
 		input_seek(input, input->offset - input->bytes_given);
 	}
 	input->keeps = input->ended = false;
+}
+
+void input_reopen(struct input *input, uint64_t offset)
+{
+	input_close(input);
+	while (input->first_kept)
+		give_kept(input, NULL, SIZE_MAX);
+	input->opened = input->ended = input->ends_after_kept = false;
+	input->bytes_forgotten = offset;
 }
 
 void input_close(struct input *input)

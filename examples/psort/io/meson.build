@@ -1,2 +1,2 @@
-command_sources += files('compressed.c', 'compressor.c', 'draft.c', 'input.c', 'output.c', 'program.c',
-  'replace.c', 'system_' + system + '.c')
+command_sources += files('compressed.c', 'compressor.c', 'draft.c', 'input.c', 'machine.c',
+  'output.c', 'parts.c', 'program.c', 'replace.c', 'system_' + system + '.c')

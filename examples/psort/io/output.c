@@ -5,6 +5,7 @@
  */
 #include "io/output.h"
 
+#include "cli/ranks.h"
 #include "cli/report.h"
 #include "io/compressed.h"
 #include "io/draft.h"
@@ -21,6 +22,9 @@
 
 /* As many as the kernel follows. */
 enum { LINKS_MAX = 40 };
+
+/* Rank 0 holds so much of what another rank writes. */
+enum { FORWARDED_MAX_BYTES = 256 << 10 };
 
 static _Noreturn void fail(const struct output *output)
 {
@@ -138,22 +142,45 @@ static int open_path(struct output *output, const struct output_options *wanted)
 			       open_draft(output, &old, elsewhere);
 }
 
-void output_open(struct output *output, const struct output_options *wanted)
+static struct output output_named(const struct output_options *wanted)
 {
 	const char *const path = wanted->path;
 
-	*output = (struct output){ .name = path ? path : "standard output", .old_fd = -1 };
-	output->fd = path ? open_path(output, wanted) : STDOUT_FILENO;
+	return (struct output){
+		.name = path ? path : "standard output",
+		.fd = -1,
+		.old_fd = -1,
+		.compressor = { .name = path && wanted->may_pack ? compression_named(path) : NULL,
+				.file_name = path,
+				.writes_file = true }
+	};
+}
+
+void output_open(struct output *output, const struct output_options *wanted)
+{
+	*output = output_named(wanted);
+	output->fd = wanted->path ? open_path(output, wanted) : STDOUT_FILENO;
 	if (output->fd < 0)
 		fail(output);
 	output->is_terminal = isatty(output->fd);
 	errno = EBADF;
 	if ((fcntl(output->fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		fail(output);
-	output->compressor =
-		(struct program){ .name = path && wanted->may_pack ? compression_named(path) : NULL,
-				  .file_name = path,
-				  .writes_file = true };
+	if (output->compressor.name)
+		program_start(&output->compressor, "-c", output->fd);
+}
+
+void output_forward(struct output *output, const struct output_options *wanted)
+{
+	*output = output_named(wanted);
+	output->is_forwarded = true;
+}
+
+void output_join(struct output *output, uint64_t offset)
+{
+	output->is_forwarded = false;
+	if (lseek(output->fd, (off_t)offset, SEEK_SET) < 0)
+		fail(output);
 	if (output->compressor.name)
 		program_start(&output->compressor, "-c", output->fd);
 }
@@ -171,7 +198,9 @@ void output_write(const struct output *output, const void *data, size_t bytes)
 {
 	const int fd = output->compressor.name ? output->compressor.pipe_fd : output->fd;
 
-	for (size_t done = 0; done < bytes;) {
+	for (size_t done = 0; output->is_forwarded && done < bytes; done += FORWARDED_MAX_BYTES)
+		ranks_send(0, (const char *)data + done, least(bytes - done, FORWARDED_MAX_BYTES));
+	for (size_t done = 0; !output->is_forwarded && done < bytes;) {
 		const size_t part = bytes - done < INT32_MAX ? bytes - done : INT32_MAX;
 		const ssize_t written = write(fd, (const char *)data + done, part);
 
@@ -184,13 +213,27 @@ void output_write(const struct output *output, const void *data, size_t bytes)
 	}
 }
 
-void output_commit(struct output *output)
+void output_end_compressor(struct output *output)
 {
 	if (output->compressor.name)
 		program_finish(&output->compressor);
+	output->compressor.name = NULL;
+}
+
+void output_finish(struct output *output)
+{
+	output_end_compressor(output);
 	/* NFS may report a failed write only when a descriptor is closed. */
 	if (close(output->is_draft ? dup(output->fd) : output->fd))
 		fail(output);
+	/* The old content may be the only copy of the data, so the new goes to disk first. */
+	if (output->old_fd >= 0 && fsync(output->fd))
+		fail(output);
+}
+
+void output_commit(struct output *output)
+{
+	draft_dismiss_guard();
 	if (output->old_fd >= 0)
 		replace(&(struct replacement){ .name = output->name,
 					       .path = output->is_beside ? output->target : NULL,

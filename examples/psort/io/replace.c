@@ -146,9 +146,6 @@ void replace(const struct replacement *files)
 	/* If the old file was removed meanwhile, a copy into it would be lost. */
 	const bool may_rename = files->path && (make_alike(files, &old) || !old.st_nlink);
 
-	/* The old content may be the only copy of the data, so the new goes to disk first. */
-	if (fsync(files->draft_fd))
-		fail(files);
 	if (!may_rename || !rename_over(files))
 		copy_over(files, &old, draft.st_size);
 }

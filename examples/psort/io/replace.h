@@ -5,8 +5,8 @@
 struct replacement {
 	const char *name; /* for messages */
 	const char *path; /* to rename the draft to, or NULL if it does not lie beside the file */
-	int draft_fd;
-	int old_fd; /* open for writing */
+	int draft_fd;	  /* whose content is on disk */
+	int old_fd;	  /* open for writing */
 };
 
 void replace(const struct replacement *files);

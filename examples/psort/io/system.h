@@ -4,6 +4,7 @@
 #define COMMAND_SYSTEM_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Opens a new file that has no name until name_file gives it one. */
@@ -15,6 +16,13 @@ bool copy_attributes(int from, int to);
 bool same_attributes(int a, int b);
 /* Both ends close on exec. */
 int open_pipe(int ends[2]);
+/* A bit for each core that this process may run on. All are set if that is not known. */
+struct cores {
+	uint64_t bits[16];
+};
+struct cores cores_allowed(void);
+/* The least limit of this process's control groups, or UINT64_MAX. */
+uint64_t memory_allowed(void);
 /* Keeps malloc from holding much more than is in use. It comes before any thread. */
 void restrain_malloc(void);
 

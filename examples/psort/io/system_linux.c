@@ -3,9 +3,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <malloc.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -113,6 +116,54 @@ bool same_attributes(int a, int b)
 int open_pipe(int ends[2])
 {
 	return pipe2(ends, O_CLOEXEC);
+}
+
+struct cores cores_allowed(void)
+{
+	struct cores cores;
+
+	if (sched_getaffinity(0, sizeof cores, (cpu_set_t *)&cores))
+		memset(&cores, 0xff, sizeof cores);
+	return cores;
+}
+
+/* Lowers a limit to that of a group, and to those of the groups above it. It uses up the path. */
+static uint64_t lower_to_group(uint64_t limit, const char *mount, char *group, const char *setting)
+{
+	for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
+		char path[2 * PATH_MAX], text[32], *rest;
+
+		*end = '\0';
+		snprintf(path, sizeof path, "/sys/fs/cgroup%s%s/%s", mount, group, setting);
+
+		FILE *const file = fopen(path, "re");
+
+		if (!file)
+			continue;
+		if (fgets(text, sizeof text, file)) {
+			const uint64_t bytes = strtoull(text, &rest, 10);
+
+			limit = rest > text && bytes < limit ? bytes : limit;
+		}
+		fclose(file);
+	}
+	return limit;
+}
+
+uint64_t memory_allowed(void)
+{
+	FILE *const groups = fopen("/proc/self/cgroup", "re");
+	uint64_t limit = UINT64_MAX;
+
+	for (char line[PATH_MAX], *found; groups && fgets(line, sizeof line, groups);)
+		if (strncmp(line, "0::", strlen("0::")) == 0)
+			limit = lower_to_group(limit, "", line + strlen("0::"), "memory.max");
+		else if ((found = strstr(line, ":memory:")))
+			limit = lower_to_group(limit, "/memory", found + strlen(":memory:"),
+					       "memory.limit_in_bytes");
+	if (groups)
+		fclose(groups);
+	return limit;
 }
 
 /*

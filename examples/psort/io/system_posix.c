@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 int open_nameless(const char *directory, mode_t mode)
@@ -39,6 +40,19 @@ int open_pipe(int ends[2])
 	fcntl(ends[0], F_SETFD, FD_CLOEXEC);
 	fcntl(ends[1], F_SETFD, FD_CLOEXEC);
 	return 0;
+}
+
+struct cores cores_allowed(void)
+{
+	struct cores cores;
+
+	memset(&cores, 0xff, sizeof cores);
+	return cores;
+}
+
+uint64_t memory_allowed(void)
+{
+	return UINT64_MAX;
 }
 
 void restrain_malloc(void)

@@ -1,8 +1,12 @@
 /* Turns the options into a driver and a stream. */
 #include "modes/job.h"
 
+#include "cli/ranks.h"
 #include "cli/report.h"
+#include "formats/accord.h"
+#include "formats/share.h"
 #include "io/compressor.h"
+#include "io/machine.h"
 
 #include <stdlib.h>
 
@@ -44,7 +48,7 @@ void job_need(const struct job *job, int err)
 	die("%s", message ? message : "out of memory");
 }
 
-static void start_stream(struct job *job)
+static void start_stream(struct job *job, size_t memory_bytes)
 {
 	static const struct psort_key carried[] = { PSORT_KEY(struct merged_row, line, 0),
 						    PSORT_KEY(struct merged_row, late, 0) };
@@ -55,12 +59,11 @@ static void start_stream(struct job *job)
 		.order = &order,
 		.carried = carried,
 		.carried_count = job->inputs.format->print ? 0 : 1 + is_merged,
-		.memory_bytes = job->options->memory_bytes ?
-					greatest(job->options->memory_bytes, BUDGET_MIN_BYTES) :
-					0,
+		.memory_bytes = memory_bytes ? greatest(memory_bytes, BUDGET_MIN_BYTES) : 0,
 		.directories = job->options->directories,
 		.driver = job->driver,
 		.combine = job->row_kind == COUNTED_ROWS ? add_counts : NULL,
+		.group = ranks.group,
 	};
 
 	/* A late line ties with another in the stream, so there it must not be dropped. */
@@ -77,24 +80,53 @@ static void start_stream(struct job *job)
 	job_need(job, psort_stream_new(&job->stream, &wanted));
 }
 
+/* What the options leave open, the ranks of a machine share. */
+static void share_machine(const struct job *job, unsigned *workers, size_t *memory_bytes)
+{
+	struct psort_driver *alone;
+
+	job_need(job, psort_driver_new(&alone, NULL));
+
+	const struct machine_share share = machine_share(psort_driver_workers(alone));
+
+	psort_driver_free(alone);
+	*workers = *workers || job->options->driver.hosts ? *workers : share.threads;
+	*memory_bytes = *memory_bytes ? *memory_bytes : share.memory_bytes;
+	if (job->options->debug && !ranks.own)
+		report_warning("ranks: %u; by default rank 0 has %u threads and %s%.0zu%s",
+			       ranks.count, share.threads,
+			       share.memory_bytes ? "" : "psort's budget", share.memory_bytes >> 20,
+			       share.memory_bytes ? " MiB" : "");
+}
+
 void job_start(struct job *job, enum row_kind row_kind)
 {
 	struct psort_options wanted = job->options->driver;
+	size_t memory_bytes = job->options->memory_bytes;
 
+	if (ranks.group)
+		share_machine(job, &wanted.workers, &memory_bytes);
 	wanted.observe = observe;
 	wanted.observe_context = job;
 	job_need(job, psort_driver_new(&job->driver, &wanted));
-	inputs_preview(&job->inputs);
+	if (ranks.group)
+		share_out(&job->inputs);
+	else
+		inputs_preview(&job->inputs);
+	report_mute(ranks.own);
 	job->inputs.format->describe(&job->inputs.parser, &job->order);
+	report_mute(false);
 	job->row_kind = row_kind;
 	job->row_size = row_kind == COUNTED_ROWS ? sizeof(struct counted_row) :
 			row_kind == MERGED_ROWS	 ? sizeof(struct merged_row) :
 						   job->order.row_size;
-	start_stream(job);
+	start_stream(job, memory_bytes);
 }
 
-const char *job_end_input(const struct job *job)
+const char *job_end_input(struct job *job)
 {
+	if (ranks.group)
+		return accord_finish(&job->inputs);
 	return job->inputs.format->finish ? job->inputs.format->finish(&job->inputs.parser) : "";
 }
 

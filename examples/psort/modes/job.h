@@ -21,10 +21,15 @@ struct merged_row {
 
 enum row_kind { PLAIN_ROWS, COUNTED_ROWS, MERGED_ROWS };
 
+/* How the ranks write the output; see joint.c. */
+enum way { OWN_OUTPUT, SIDE_BY_SIDE, IN_TURN, THROUGH_FIRST };
+
 struct job {
 	const struct options *options;
 	struct inputs inputs;
 	struct output output;
+	enum way way;
+	uint64_t output_offset;	  /* where this rank starts in a draft that all write */
 	struct psort_order order; /* of the format's rows */
 	enum row_kind row_kind;	  /* in the stream */
 	size_t row_size;
@@ -38,7 +43,7 @@ void job_start(struct job *job, enum row_kind row_kind);
 /* Ends the process if err is the library's error. */
 void job_need(const struct job *job, int err);
 /* Returns what follows the last row. */
-const char *job_end_input(const struct job *job);
+const char *job_end_input(struct job *job);
 void job_free(struct job *job);
 
 #endif

@@ -5,8 +5,9 @@
  * A line that is less than an earlier one of its file then follows its predecessor at once. So it
  * gets the same place if it sorts as the greatest line before it does, and with that every source
  * is in order. The same rows may as well be sorted stably, which is done where the inputs cannot
- * all be open.
+ * all be open, and among ranks.
  */
+#include "cli/ranks.h"
 #include "modes/modes.h"
 #include "modes/reader.h"
 #include "modes/trail.h"
@@ -146,7 +147,7 @@ static bool can_be_sources(const struct job *job)
 
 	for (size_t i = 0; i < job->inputs.count; i++)
 		standard += strcmp(job->inputs.sources[i].input.path, "-") == 0;
-	return job->inputs.count <= most_files(job) && standard <= 1 &&
+	return !ranks.group && job->inputs.count <= most_files(job) && standard <= 1 &&
 	       !inputs_include(&job->inputs, job->output.fd);
 }
 
@@ -171,7 +172,7 @@ static void merge_sources(struct job *job, enum row_kind row_kind)
 		strands[i].block.parsed = !read_block(&strands[i]);
 		job_need(job, psort_stream_add_source(job->stream, next_rows, &strands[i]));
 	}
-	write_rows(job);
+	write_rows(job, "");
 	/* After a limit, a lane may still be fetching. */
 	psort_stream_free(job->stream);
 	job->stream = NULL;
@@ -201,8 +202,11 @@ void run_merge(struct job *job)
 					       .convert = row_kind == MERGED_ROWS ? convert : NULL,
 					       .context = &history });
 		trail_free(&history.greatest);
-		write_rows(job);
+		/* Ranks must agree on the end of the input before they write. */
+		write_rows(job, ranks.group ? job_end_input(job) : "");
 	}
+	if (ranks.group)
+		return;
 
 	const char *const ending = job_end_input(job);
 

@@ -1,1 +1,2 @@
-command_sources += files('check.c', 'job.c', 'merge.c', 'reader.c', 'sort.c', 'trail.c', 'writer.c')
+command_sources += files('check.c', 'job.c', 'joint.c', 'merge.c', 'reader.c', 'sort.c',
+  'trail.c', 'writer.c')

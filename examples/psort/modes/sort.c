@@ -22,9 +22,5 @@ void run_sort(struct job *job)
 	job_start(job, job->options->count ? COUNTED_ROWS : PLAIN_ROWS);
 	read_inputs(job, &(struct reading){ .step = "reading",
 					    .convert = job->options->count ? give_counts : NULL });
-
-	const char *const ending = job_end_input(job);
-
-	write_rows(job);
-	output_write(&job->output, ending, strlen(ending));
+	write_rows(job, job_end_input(job));
 }

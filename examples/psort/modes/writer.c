@@ -4,9 +4,12 @@
  */
 #include "modes/writer.h"
 
+#include "cli/note.h"
+#include "cli/ranks.h"
 #include "cli/report.h"
 #include "formats/header.h"
 #include "formats/table_start.h"
+#include "modes/joint.h"
 #include "modes/trail.h"
 
 #include <errno.h>
@@ -173,7 +176,28 @@ static int emit(const struct psort_batch *batch, unsigned index, void *context)
 	return writer->rows_left ? 0 : -ECANCELED;
 }
 
-void write_rows(struct job *job)
+/* Which ties are dropped depends on the last line that the ranks before this one have written. */
+static void note_last_line(struct note *note, struct writer *writer)
+{
+	struct bytes text = { 0 };
+	bool has_line = writer->trail.row;
+
+	if (has_line)
+		bytes_add(&text, writer->trail.copy.line.data, writer->trail.copy.line.length);
+	NOTE(note, writer->rows_left);
+	NOTE(note, has_line);
+	note_text(note, &text);
+	if (note->has_arrived && has_line) {
+		const struct psort_slice line = { text.data, text.used };
+
+		trail_compare(&writer->trail, &line);
+		trail_advance(&writer->trail, &line);
+		trail_keep(&writer->trail);
+	}
+	free(text.data);
+}
+
+void write_rows(struct job *job, const char *ending)
 {
 	const unsigned count = psort_stream_lanes(job->stream);
 	struct writer writer = { job,
@@ -185,10 +209,14 @@ void write_rows(struct job *job)
 				 { &job->order },
 				 job->options->limit };
 	const struct psort_sink sink = { sizeof sink, prepare, emit, &writer };
+	struct note before = { true }, after = { false };
 
 	if (!writer.lanes)
 		die("out of memory");
 	memset(writer.lanes, 0, count * sizeof *writer.lanes);
+	joint_begin(job, writer.drops_ties ? &before.bytes : NULL);
+	if (before.bytes.used)
+		note_last_line(&before, &writer);
 	if (job->output.is_terminal)
 		report_clear();
 	if (job->options->limit) {
@@ -197,6 +225,13 @@ void write_rows(struct job *job)
 		job_need(job, writer.rows_left ? err : 0);
 	}
 	header_write(&job->inputs.parser.header);
+	if (ranks.own + 1 == ranks.count)
+		output_write(&job->output, ending, strlen(ending));
+	else if (writer.drops_ties)
+		note_last_line(&after, &writer);
+	joint_end(job, writer.drops_ties ? &after.bytes : NULL);
+	free(before.bytes.data);
+	free(after.bytes.data);
 	for (unsigned i = 0; i < count; i++)
 		free(writer.lanes[i].text.data);
 	free(writer.lanes);

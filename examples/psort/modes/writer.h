@@ -4,7 +4,7 @@
 
 #include "modes/job.h"
 
-/* Writes the header, and the rows up to the limit. */
-void write_rows(struct job *job);
+/* Writes the header, the rows up to the limit, and an ending. */
+void write_rows(struct job *job, const char *ending);
 
 #endif
