@@ -31,7 +31,7 @@ library_sources = system_sources + transport_sources + files(
   'driver/send.c',
   'stream/bench.c', 'stream/budget.c', 'stream/checksum.c', 'stream/coding.c', 'stream/cursor.c',
   'stream/disk.c', 'stream/fetch.c', 'stream/input.c', 'stream/intake.c', 'stream/layout.c',
-  'stream/load.c', 'stream/merge.c', 'stream/output.c', 'stream/plan.c', 'stream/pool.c',
+  'stream/load.c', 'stream/merge.c', 'stream/output.c', 'stream/plan.c', 'stream/arena.c',
   'stream/range.c', 'stream/ranges.c', 'stream/repeats.c', 'stream/run.c', 'stream/state.c',
   'stream/channel.c', 'stream/cuts.c', 'stream/group.c', 'stream/outbox.c', 'stream/rounds.c',
   'stream/store.c', 'stream/stream.c', 'stream/work.c', 'stream/writer.c',

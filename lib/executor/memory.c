@@ -14,7 +14,7 @@ enum { CACHE_LINE = 64, PAGE_MAX_BYTES = 64 << 10, HUGE_PAGE = 2 << 20 };
 
 /* What psi_allocate puts before the memory that it returns. */
 struct header {
-	_Alignas(max_align_t) struct psi_block block;
+	_Alignas(max_align_t) struct psi_allocation allocation;
 };
 
 /* glibc's aligned_alloc does not reuse a freed block of the same size. */
@@ -74,25 +74,26 @@ static int no_memory(size_t count, size_t item_size)
 }
 
 /* The block has no memory if there is none. Its size is a multiple of the alignment, and not 0. */
-static struct psi_block take(const struct psi_allocator *allocator, size_t bytes, size_t alignment)
+static struct psi_allocation take(const struct psi_allocator *allocator, size_t bytes,
+				  size_t alignment)
 {
 	bytes = (bytes / alignment + 1) * alignment;
 	if (!allocator || !allocator->allocate) {
 		if (bytes >= HUGE_PAGE) {
 			/* A last huge page that is only begun would cost all of its memory. */
 			bytes = psi_round_up(bytes, PAGE_MAX_BYTES);
-			return (struct psi_block){ map_huge(bytes), bytes, unmap, NULL };
+			return (struct psi_allocation){ map_huge(bytes), bytes, unmap, NULL };
 		}
 		allocator = &psi_malloc_only;
 	}
-	return (struct psi_block){ allocator->allocate(bytes, alignment, allocator->context), bytes,
-				   allocator->release, allocator->context };
+	return (struct psi_allocation){ allocator->allocate(bytes, alignment, allocator->context),
+					bytes, allocator->release, allocator->context };
 }
 
-static void give_back(struct psi_block block)
+static void give_back(struct psi_allocation allocation)
 {
-	if (block.memory)
-		block.release(block.memory, block.bytes, block.context);
+	if (allocation.memory)
+		allocation.release(allocation.memory, allocation.bytes, allocation.context);
 }
 
 int psi_buffer_reserve(struct psi_buffer *buffer, const struct psi_allocator *allocator,
@@ -106,11 +107,11 @@ int psi_buffer_reserve(struct psi_buffer *buffer, const struct psi_allocator *al
 		return 0;
 	psi_buffer_free(buffer);
 
-	const struct psi_block block = take(allocator, size, CACHE_LINE);
+	const struct psi_allocation allocation = take(allocator, size, CACHE_LINE);
 
-	if (!block.memory)
+	if (!allocation.memory)
 		return no_memory(count, item_size);
-	*buffer = (struct psi_buffer){ block.memory, block.bytes, block };
+	*buffer = (struct psi_buffer){ allocation.memory, allocation.bytes, allocation };
 	return 0;
 }
 
@@ -150,25 +151,25 @@ int psi_buffer_divide(struct psi_buffer *buffer, const struct psi_allocator *all
 
 void psi_buffer_free(struct psi_buffer *buffer)
 {
-	give_back(buffer->block);
+	give_back(buffer->allocation);
 	*buffer = (struct psi_buffer){ 0 };
 }
 
 void *psi_allocate(const struct psi_allocator *allocator, size_t count, size_t item_size)
 {
-	struct psi_block block = { 0 };
+	struct psi_allocation allocation = { 0 };
 	size_t size;
 
 	if (!__builtin_mul_overflow(count, item_size, &size) && size <= PTRDIFF_MAX)
-		block = take(allocator, sizeof(struct header) + size, _Alignof(struct header));
+		allocation = take(allocator, sizeof(struct header) + size, _Alignof(struct header));
 
-	struct header *const header = block.memory;
+	struct header *const header = allocation.memory;
 
 	if (!header) {
 		no_memory(count, item_size);
 		return NULL;
 	}
-	header->block = block;
+	header->allocation = allocation;
 	return memset(header + 1, 0, size);
 }
 
@@ -183,5 +184,5 @@ char *psi_copy_text(const struct psi_allocator *allocator, const char *text)
 void psi_release(void *memory)
 {
 	if (memory)
-		give_back(((const struct header *)memory)[-1].block);
+		give_back(((const struct header *)memory)[-1].allocation);
 }

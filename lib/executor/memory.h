@@ -18,7 +18,7 @@ struct psi_allocator {
 extern const struct psi_allocator psi_malloc_only;
 
 /* Memory that knows its way back, so it may outlive the struct psi_allocator that it came from. */
-struct psi_block {
+struct psi_allocation {
 	void *memory;
 	size_t bytes;
 	void (*release)(void *memory, size_t bytes, void *context);
@@ -29,7 +29,7 @@ struct psi_block {
 struct psi_buffer {
 	void *data;
 	size_t size;
-	struct psi_block block;
+	struct psi_allocation allocation;
 };
 
 /* Makes room for count items. Growing loses the contents. */

@@ -60,11 +60,11 @@ int psi_budget_init(struct psi_budget *budget, size_t wanted_bytes, unsigned lan
 	budget->lanes = (unsigned)psi_min(
 		lanes, psi_max(2, bytes / (packs ? PACKING_LANE_MIN_BYTES : LANE_MIN_BYTES)));
 	budget->benches = budget->lanes + 1;
-	budget->gives_up_pool = bytes < SMALL_BUDGET_BYTES;
+	budget->gives_up_arena = bytes < SMALL_BUDGET_BYTES;
 	budget->in_memory = sizes_for(bytes / 4, budget->benches, false);
-	budget->on_disk = sizes_for(budget->gives_up_pool ? bytes - bytes / 8 : bytes / 4,
+	budget->on_disk = sizes_for(budget->gives_up_arena ? bytes - bytes / 8 : bytes / 4,
 				    budget->benches, packs);
-	budget->pool_bytes =
+	budget->arena_bytes =
 		bytes - bytes / 16 - psi_min(bytes / 4, budget->in_memory.share * budget->benches);
 	return 0;
 }

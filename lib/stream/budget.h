@@ -1,6 +1,6 @@
 /*
  * How a stream divides its memory. Each lane has a share to work in, and there is one more share
- * for the load that is being pushed or the batch that is being read. The rest, the pool, holds
+ * for the load that is being pushed or the batch that is being read. The rest, the arena, holds
  * runs.
  *
  * Sizes of work are weights. A row weighs what it takes in a lane's memory while it is sorted: its
@@ -23,14 +23,14 @@ struct psi_sizes {
 struct psi_budget {
 	size_t bytes;
 	size_t row_max_bytes; /* that a push takes */
-	size_t pool_bytes;
+	size_t arena_bytes;
 	unsigned lanes;
 	unsigned benches; /* the shares that threads work in */
 	/*
-	 * A small pool holds few runs, so that merging them on their way to the disk would gain
+	 * A small arena holds few runs, so that merging them on their way to the disk would gain
 	 * little. Once it overflows it is given up, and the lanes share the whole budget.
 	 */
-	bool gives_up_pool;
+	bool gives_up_arena;
 	struct psi_sizes in_memory;
 	struct psi_sizes on_disk;
 };

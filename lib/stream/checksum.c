@@ -1,7 +1,7 @@
 /* A checksum that runs at the speed of the cache. It guards against accidents, not attacks. */
 #include "stream/checksum.h"
 
-enum { SUM_LANES = 8 };
+enum { SUMS = 8 };
 
 /* One to one in either argument. */
 static inline uint64_t mix(uint64_t sum, uint64_t word)
@@ -13,17 +13,17 @@ static inline uint64_t mix(uint64_t sum, uint64_t word)
 /* In a sum, one flipped bit can undo another, but only at another place, which parity shows. */
 uint64_t psi_checksum(const unsigned char *data, size_t bytes)
 {
-	uint64_t sums[SUM_LANES] = { 1, 2, 3, 4, 5, 6, 7, 8 }, parity = 0, last = 0, seed = bytes;
+	uint64_t sums[SUMS] = { 1, 2, 3, 4, 5, 6, 7, 8 }, parity = 0, last = 0, seed = bytes;
 	size_t at = 0;
 
 	for (; at + sizeof sums <= bytes; at += sizeof sums) {
 #pragma GCC unroll 8
-		for (size_t i = 0; i < SUM_LANES; i++) {
+		for (size_t i = 0; i < SUMS; i++) {
 			sums[i] = mix(sums[i], psi_load64(data + at + 8 * i));
 			parity ^= psi_load64(data + at + 8 * i);
 		}
 	}
-	for (size_t i = 0; i < SUM_LANES; i++)
+	for (size_t i = 0; i < SUMS; i++)
 		seed = mix(seed, sums[i]);
 	for (; at + 8 <= bytes; at += 8)
 		seed = mix(psi_scramble(seed), psi_load64(data + at));

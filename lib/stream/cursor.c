@@ -55,7 +55,7 @@ static int next_segment(struct psi_cursors *cursors, struct psi_cursor *cursor)
 		return err;
 
 	const struct psi_segment_entry *const directory =
-		part->on_disk ? cursor->directory.data : (const void *)(uintptr_t)part->place;
+		part->on_disk ? cursor->directory.data : (const void *)(uintptr_t)part->address;
 	struct psi_segment *const segment =
 		psi_allocate(cursors->store->allocator, 1, sizeof *segment);
 
@@ -67,13 +67,13 @@ static int next_segment(struct psi_cursors *cursors, struct psi_cursor *cursor)
 	if (part->on_disk && cursor->next_segment < part->segments) {
 		const struct psi_segment_entry *const later = &directory[cursor->next_segment];
 
-		psi_disk_read_ahead(&cursors->store->disk, later->place,
+		psi_disk_read_ahead(&cursors->store->disk, later->address,
 				    later->blocks_bytes + later->index.stored_bytes);
 	}
 	if (part->on_disk)
 		err = read_index(cursors, segment);
 	else
-		segment->index = (const unsigned char *)(uintptr_t)segment->entry.place +
+		segment->index = (const unsigned char *)(uintptr_t)segment->entry.address +
 				 segment->entry.blocks_bytes;
 	cursor->head = (struct psi_spot){ segment, segment->index, 0 };
 	return err;

@@ -15,7 +15,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-/* A place is a file's number above an offset. */
+/* A address is a file's number above an offset. */
 enum { OFFSET_BITS = 52, FILES_MAX = 1 << (64 - OFFSET_BITS) };
 
 /* Each run that is being merged leaves a hole or two. Further ones are not used again. */
@@ -44,7 +44,7 @@ static int check_directories(const struct psort_stream_options *options, const c
 {
 	if (options->directories && (options->directory || !*names))
 		return psi_fail(-EINVAL,
-				"directories needs a name, and stands in place of directory");
+				"directories needs a name, and stands in address of directory");
 	for (*count = 0; names[*count]; ++*count)
 		if (!*names[*count])
 			return psi_fail(-EINVAL, "the directory's name is empty");
@@ -94,14 +94,14 @@ void psi_disk_free(struct psi_disk *disk)
 	pthread_mutex_destroy(&disk->lock);
 }
 
-static struct psi_file *file_of(const struct psi_disk *disk, uint64_t place)
+static struct psi_file *file_of(const struct psi_disk *disk, uint64_t address)
 {
-	return &disk->files[place >> OFFSET_BITS];
+	return &disk->files[address >> OFFSET_BITS];
 }
 
-static uint64_t offset_of(uint64_t place)
+static uint64_t offset_of(uint64_t address)
 {
-	return place & ((UINT64_C(1) << OFFSET_BITS) - 1);
+	return address & ((UINT64_C(1) << OFFSET_BITS) - 1);
 }
 
 int psi_disk_check(const struct psi_disk *disk)
@@ -152,7 +152,7 @@ static uint64_t take_room(struct psi_file *file, size_t bytes)
 	return file->end - bytes;
 }
 
-int psi_disk_write(struct psi_disk *disk, const void *data, size_t bytes, uint64_t *place)
+int psi_disk_write(struct psi_disk *disk, const void *data, size_t bytes, uint64_t *address)
 {
 	struct psi_file *file = disk->files;
 
@@ -166,27 +166,27 @@ int psi_disk_write(struct psi_disk *disk, const void *data, size_t bytes, uint64
 
 	if (!err && file->fd < 0)
 		err = make_file(file);
-	*place = err ? 0 : (uint64_t)(file - disk->files) << OFFSET_BITS | take_room(file, bytes);
+	*address = err ? 0 : (uint64_t)(file - disk->files) << OFFSET_BITS | take_room(file, bytes);
 	pthread_mutex_unlock(&disk->lock);
-	if (!err && psi_write_at(file->fd, data, bytes, offset_of(*place)) < 0)
+	if (!err && psi_write_at(file->fd, data, bytes, offset_of(*address)) < 0)
 		err = psi_fail_errno("cannot write the temporary file in %s", file->directory);
 	return err;
 }
 
-int psi_disk_read(struct psi_disk *disk, void *data, size_t bytes, uint64_t place)
+int psi_disk_read(struct psi_disk *disk, void *data, size_t bytes, uint64_t address)
 {
-	const struct psi_file *const file = file_of(disk, place);
+	const struct psi_file *const file = file_of(disk, address);
 
-	if (psi_read_at(file->fd, data, bytes, offset_of(place)) == 0)
+	if (psi_read_at(file->fd, data, bytes, offset_of(address)) == 0)
 		return 0;
 	if (errno == PSI_FILE_ENDED)
 		errno = EIO;
 	return psi_fail_errno("cannot read the temporary file in %s", file->directory);
 }
 
-void psi_disk_read_ahead(const struct psi_disk *disk, uint64_t place, size_t bytes)
+void psi_disk_read_ahead(const struct psi_disk *disk, uint64_t address, size_t bytes)
 {
-	psi_read_ahead(file_of(disk, place)->fd, offset_of(place), bytes);
+	psi_read_ahead(file_of(disk, address)->fd, offset_of(address), bytes);
 }
 
 /* Takes the holes that touch this one out of the list, and joins them to it. Returns its index. */
@@ -221,16 +221,16 @@ static void add_hole(const struct psi_disk *disk, struct psi_file *file, struct 
 			      (file->hole_count + 1) * sizeof hole))
 		return;
 
-	struct hole *const place = (struct hole *)file->holes.data + at;
+	struct hole *const entry = (struct hole *)file->holes.data + at;
 
-	memmove(place + 1, place, (file->hole_count++ - at) * sizeof hole);
-	*place = hole;
+	memmove(entry + 1, entry, (file->hole_count++ - at) * sizeof hole);
+	*entry = hole;
 }
 
-void psi_disk_give(struct psi_disk *disk, uint64_t place, size_t bytes)
+void psi_disk_give(struct psi_disk *disk, uint64_t address, size_t bytes)
 {
-	struct psi_file *const file = file_of(disk, place);
-	struct hole hole = { offset_of(place), offset_of(place) + bytes, bytes };
+	struct psi_file *const file = file_of(disk, address);
+	struct hole hole = { offset_of(address), offset_of(address) + bytes, bytes };
 
 	pthread_mutex_lock(&disk->lock);
 	file->bytes -= bytes;
@@ -250,8 +250,8 @@ void psi_disk_give(struct psi_disk *disk, uint64_t place, size_t bytes)
 	pthread_mutex_unlock(&disk->lock);
 }
 
-int psi_disk_damaged(const struct psi_disk *disk, uint64_t place)
+int psi_disk_damaged(const struct psi_disk *disk, uint64_t address)
 {
 	return psi_fail(-EIO, "the temporary file in %s is damaged: a checksum is wrong",
-			file_of(disk, place)->directory);
+			file_of(disk, address)->directory);
 }

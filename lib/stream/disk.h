@@ -26,13 +26,14 @@ void psi_disk_free(struct psi_disk *disk);
 
 /* Fails in a forked child. */
 int psi_disk_check(const struct psi_disk *disk);
-/* Writes the bytes in one piece, and says where. Adding to a place gives a place in that piece. */
-int psi_disk_write(struct psi_disk *disk, const void *data, size_t bytes, uint64_t *place);
-int psi_disk_read(struct psi_disk *disk, void *data, size_t bytes, uint64_t place);
-void psi_disk_read_ahead(const struct psi_disk *disk, uint64_t place, size_t bytes);
+/* Writes the bytes in one piece, and says where. Adding to a address gives a address in that piece.
+ */
+int psi_disk_write(struct psi_disk *disk, const void *data, size_t bytes, uint64_t *address);
+int psi_disk_read(struct psi_disk *disk, void *data, size_t bytes, uint64_t address);
+void psi_disk_read_ahead(const struct psi_disk *disk, uint64_t address, size_t bytes);
 /* Lets later writes use a piece's room, and gives it back to the file system meanwhile. */
-void psi_disk_give(struct psi_disk *disk, uint64_t place, size_t bytes);
+void psi_disk_give(struct psi_disk *disk, uint64_t address, size_t bytes);
 /* The error for bytes that are not those that were written there. */
-int psi_disk_damaged(const struct psi_disk *disk, uint64_t place);
+int psi_disk_damaged(const struct psi_disk *disk, uint64_t address);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * A source lends its rows only until its next call, but several ranges may need them at once. So a
- * fetch copies some into the pool, as the next part of the source's run. Sources are fetched side
+ * fetch copies some into the arena, as the next part of the source's run. Sources are fetched side
  * by side, and a little ahead of the merge.
  */
 #include "order/check.h"
@@ -23,10 +23,11 @@ static bool can_fetch(const struct psi_run *run)
 struct psi_run *psi_source_to_fetch(struct psort_stream *stream)
 {
 	const struct psi_merge *const merge = stream->merge;
-	/* With a small limit the rows that are there may be enough, and long rows fill the pool. */
+	/* With a small limit the rows that are there may be enough, and long rows fill the arena.
+	 */
 	const size_t ahead =
 		stream->limit > PSI_CHUNK_MAX_ROWS &&
-				stream->store.pool.bytes < stream->store.budget.pool_bytes / 4 ?
+				stream->store.arena.bytes < stream->store.budget.arena_bytes / 4 ?
 			PARTS_AHEAD :
 			0;
 	struct psi_run *best = NULL;
@@ -100,7 +101,7 @@ int psi_fetch(struct psort_stream *stream, struct psi_bench *bench, struct psi_r
 	struct psi_store *const store = &stream->store;
 	struct psi_sizes sizes = store->budget.in_memory;
 	/* Beside the parts that wait, each source has one at its cursor and some in ranges. */
-	const size_t room = (stream->has_given_up_pool ? sizes.share : store->budget.pool_bytes) /
+	const size_t room = (stream->has_given_up_arena ? sizes.share : store->budget.arena_bytes) /
 			    stream->sources / PARTS_AHEAD / 4;
 	struct psi_part *part;
 	bool ended = false;

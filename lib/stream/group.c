@@ -84,10 +84,10 @@ static bool greet(struct psort_stream *stream)
 }
 
 /* The last word, so that a rank hears of any failure in the rounds before it gives a row. */
-static struct psi_extent tell_extents(struct psort_stream *stream)
+static struct psi_totals tell_totals(struct psort_stream *stream)
 {
 	struct psi_channel *const channel = &stream->channel;
-	struct psi_extent own = { 0 }, before = { 0 };
+	struct psi_totals own = { 0 }, before = { 0 };
 
 	for (const struct psi_run *run = stream->runs.next;
 	     !stream->store.stop && run != &stream->runs; run = run->next) {
@@ -113,7 +113,7 @@ static void apply_limit(struct psort_stream *stream, uint64_t rows_before)
 			psi_stream_remove_run(stream, stream->runs.next);
 }
 
-void psi_join_group(struct psort_stream *stream, struct psi_extent *before)
+void psi_join_group(struct psort_stream *stream, struct psi_totals *before)
 {
 	struct psi_channel *const channel = &stream->channel;
 
@@ -135,7 +135,7 @@ void psi_join_group(struct psort_stream *stream, struct psi_extent *before)
 	if (stream->store.layout.folds && (before || stream->limit != UINT64_MAX))
 		gather(stream);
 
-	const struct psi_extent earlier = tell_extents(stream);
+	const struct psi_totals earlier = tell_totals(stream);
 
 	channel->is_closed = true;
 	if (before)

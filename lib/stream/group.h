@@ -4,7 +4,7 @@
 
 #include "stream/state.h"
 
-struct psi_extent {
+struct psi_totals {
 	uint64_t rows;
 	uint64_t text_bytes;
 };
@@ -14,6 +14,6 @@ struct psi_extent {
  * awaits it. A failure is left in the store. If before is given, it gets what the earlier ranks
  * will give. Afterwards the stream does no work until its phase is changed.
  */
-void psi_join_group(struct psort_stream *stream, struct psi_extent *before);
+void psi_join_group(struct psort_stream *stream, struct psi_totals *before);
 
 #endif

@@ -88,10 +88,11 @@ static int open_tray(struct psort_stream *stream, const struct handful *handful)
 	const int err = psi_buffer_reserve(&tray->memory, allocator,
 					   psi_max(needed, stream->tray_bytes), 1);
 
-	if (err || !(tray->place = psi_stream_insert_run(stream, &stream->runs, PSI_RUN_AWAITED)))
+	if (err ||
+	    !(tray->placeholder = psi_stream_insert_run(stream, &stream->runs, PSI_RUN_AWAITED)))
 		return -ENOMEM;
 	stream->spare_trays = tray->next;
-	*tray = (struct psi_tray){ .place = tray->place,
+	*tray = (struct psi_tray){ .placeholder = tray->placeholder,
 				   .memory = tray->memory,
 				   .weight_max = weight };
 	stream->filling = tray;

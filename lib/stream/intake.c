@@ -45,14 +45,14 @@ int psi_sort_tray(struct psort_stream *stream, struct psi_bench *bench)
 	struct psi_load load;
 
 	stream->first_full = tray->next;
-	psi_load_begin(&load, stream, bench, tray->place,
+	psi_load_begin(&load, stream, bench, tray->placeholder,
 		       tray->count * stream->store.layout.row_size + tray->text_bytes);
 	pthread_mutex_unlock(&stream->lock);
 
 	const int err = psi_load_all(&load, tray->memory.data, tray->count, tray->text_bytes);
 
 	pthread_mutex_lock(&stream->lock);
-	psi_stream_remove_run(stream, tray->place);
+	psi_stream_remove_run(stream, tray->placeholder);
 	tray->next = stream->spare_trays;
 	stream->spare_trays = tray;
 	if (stream->phase != PSI_INPUT)
@@ -72,7 +72,7 @@ static void learn_from(struct psort_stream *stream, const struct psi_load *load)
 	size_t next = (size_t)(0.96 * (double)bytes / (fill > 0.125 ? fill : 0.125));
 
 	next = psi_min(next, psi_min(psi_stream_sizes(stream)->share / 2, CLAIM_MAX_BYTES));
-	if (!stream->has_given_up_pool && even < next)
+	if (!stream->has_given_up_arena && even < next)
 		next = psi_min(next, psi_max((size_t)even, CLAIM_MAX_BYTES / 4));
 	if (stream->limit < PSI_CHUNK_MAX_ROWS / 8)
 		next = psi_min(next, LIMITED_CLAIM_BYTES);
@@ -104,9 +104,10 @@ int psi_take_from_feed(struct psort_stream *stream, struct psi_bench *bench)
 
 	psi_close_tray(stream);
 
-	struct psi_run *const place = psi_stream_insert_run(stream, &stream->runs, PSI_RUN_AWAITED);
+	struct psi_run *const placeholder =
+		psi_stream_insert_run(stream, &stream->runs, PSI_RUN_AWAITED);
 
-	if (!place)
+	if (!placeholder)
 		return -ENOMEM;
 	stream->is_claiming = true;
 	stream->feeders++;
@@ -124,7 +125,7 @@ int psi_take_from_feed(struct psort_stream *stream, struct psi_bench *bench)
 		/* An input that one claim takes whole needs no thread. */
 		if (stream->bytes_fed)
 			psi_stream_offer(stream);
-		psi_load_begin(&load, stream, bench, place, bytes);
+		psi_load_begin(&load, stream, bench, placeholder, bytes);
 		pthread_mutex_unlock(&stream->lock);
 		err = load_claim(feed, &load);
 		if (err)
@@ -134,7 +135,7 @@ int psi_take_from_feed(struct psort_stream *stream, struct psi_bench *bench)
 		pthread_mutex_lock(&stream->lock);
 		learn_from(stream, &load);
 	}
-	psi_stream_remove_run(stream, place);
+	psi_stream_remove_run(stream, placeholder);
 	stream->feeders--;
 	return err;
 }

@@ -21,23 +21,23 @@ enum { LOADS_NOT_HASHED = 8 };
 size_t psi_load_weight(const struct psort_stream *stream)
 {
 	const size_t share = psi_stream_sizes(stream)->share;
-	/* While all fits the pool, the last load must not keep one lane busy for long. */
+	/* While all fits the arena, the last load must not keep one lane busy for long. */
 	const uint64_t even = stream->weight_in / LOADS_PER_LANE / stream->store.budget.lanes;
 
-	if (stream->has_given_up_pool || stream->store.layout.folds || even > share)
+	if (stream->has_given_up_arena || stream->store.layout.folds || even > share)
 		return share;
 	return psi_min(share, psi_max(LOAD_MIN_WEIGHT, (size_t)even));
 }
 
 void psi_load_begin(struct psi_load *load, struct psort_stream *stream, struct psi_bench *bench,
-		    struct psi_run *place, size_t held_bytes)
+		    struct psi_run *placeholder, size_t held_bytes)
 {
 	const struct psi_layout *const layout = &stream->store.layout;
 	const size_t share = psi_stream_sizes(stream)->share;
 
 	load->stream = stream;
 	load->bench = bench;
-	load->place = place;
+	load->placeholder = placeholder;
 	load->held_bytes = held_bytes;
 	load->weight_max = share - psi_min(held_bytes, share / 2);
 	load->hashes = layout->folds && layout->order->key_count && !stream->loads_not_hashed;
@@ -135,7 +135,7 @@ static int write_run(const struct psi_load *load, const struct psi_view *view)
 	pthread_mutex_lock(&stream->lock);
 
 	struct psi_run *const run =
-		err ? NULL : psi_stream_insert_run(stream, load->place, PSI_RUN_READY);
+		err ? NULL : psi_stream_insert_run(stream, load->placeholder, PSI_RUN_READY);
 
 	if (run)
 		psi_run_add(run, part, &writer->measures);

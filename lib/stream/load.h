@@ -8,9 +8,9 @@
 struct psi_load {
 	struct psort_stream *stream;
 	struct psi_bench *bench;
-	struct psi_run *place; /* its runs go before this one */
-	size_t held_bytes;     /* by the caller, for its rows and texts */
-	size_t weight_max;     /* of what is on the bench */
+	struct psi_run *placeholder; /* its runs go before this one */
+	size_t held_bytes;	     /* by the caller, for its rows and texts */
+	size_t weight_max;	     /* of what is on the bench */
 	bool hashes;
 	uint64_t start_ns;
 
@@ -27,7 +27,7 @@ struct psi_load {
 /* What a load should weigh now, with its texts. */
 size_t psi_load_weight(const struct psort_stream *stream);
 void psi_load_begin(struct psi_load *load, struct psort_stream *stream, struct psi_bench *bench,
-		    struct psi_run *place, size_t held_bytes);
+		    struct psi_run *placeholder, size_t held_bytes);
 /* Takes vetted rows. Their texts, but not they themselves, must stay until the end. */
 int psi_load_add(struct psi_load *load, const unsigned char *rows, size_t count);
 int psi_load_end(struct psi_load *load);

@@ -47,7 +47,7 @@ int psi_merge_new(struct psi_merge **result, struct psi_store *store, struct psi
 	pthread_mutex_init(&merge->cursors.lock, NULL);
 	pthread_cond_init(&merge->turn_passed, NULL);
 	for (size_t i = 0; i < count; i++, run = run->next) {
-		merge->reads_disk |= run->measures.pooled_bytes < run->measures.bytes;
+		merge->reads_disk |= run->measures.arena_bytes < run->measures.bytes;
 		merge->strands[i] = (struct psi_strand){
 			.cursor = { .run = run,
 				    .row = (unsigned char *)parts[3] + i * layout->row_size,

@@ -28,7 +28,7 @@ int psi_outbox_init(struct psi_outbox *outbox, struct psi_store *store, struct p
 	outbox->measures = run->measures;
 	while (run->first_part && !err) {
 		struct psi_part *const part = psi_run_take(run);
-		const struct psi_segment_entry *entries = (const void *)(uintptr_t)part->place;
+		const struct psi_segment_entry *entries = (const void *)(uintptr_t)part->address;
 
 		if (part->on_disk && !(err = psi_part_read_directory(store, part, &directory)))
 			entries = directory.data;
@@ -115,7 +115,7 @@ static int begin(struct walk *walk, const struct psi_outbox *outbox, struct psi_
 	    !(err = psi_segment_read_index(store, &segment->entry, &bench->keys)))
 		walk->next = bench->keys.data;
 	if (!segment->on_disk) {
-		walk->blocks = (const unsigned char *)(uintptr_t)segment->entry.place;
+		walk->blocks = (const unsigned char *)(uintptr_t)segment->entry.address;
 		walk->next = walk->blocks + segment->entry.blocks_bytes;
 	}
 	if (err)
@@ -141,14 +141,14 @@ static int open_block(struct walk *walk, bool reads_on, const unsigned char **by
 		if ((err = psi_buffer_extend(&bench->stored, store->allocator, 0,
 					     wanted + PSI_SLACK_BYTES)) ||
 		    (err = psi_disk_read(&store->disk, bench->stored.data, wanted,
-					 entry->place + walk->offset)))
+					 entry->address + walk->offset)))
 			return err;
 		walk->blocks = bench->stored.data;
 		walk->blocks_offset = walk->offset;
 	}
 	*bytes = walk->blocks + (walk->offset - walk->blocks_offset);
 	return walk->segment->on_disk ?
-		       psi_page_open_into(store, page, entry->place, bytes, &bench->page) :
+		       psi_page_open_into(store, page, entry->address, bytes, &bench->page) :
 		       0;
 }
 
@@ -182,7 +182,7 @@ int psi_outbox_row(const struct psi_outbox *outbox, struct psi_bench *bench, uin
 	return err;
 }
 
-/* Writes a packet's numbers, and returns the place for so many bytes of rows, or NULL. */
+/* Writes a packet's numbers, and returns the room for so many bytes of rows, or NULL. */
 static unsigned char *begin_packet(struct psi_parcel *parcel, const struct psi_layout *layout,
 				   size_t rows, size_t text_bytes, size_t bytes)
 {

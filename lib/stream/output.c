@@ -39,7 +39,7 @@ static int open_outlet(struct psort_stream *stream, enum psi_outlet outlet)
 int psort_stream_exchange(struct psort_stream *stream, uint64_t *rows_before,
 			  uint64_t *text_bytes_before)
 {
-	struct psi_extent before = { 0 };
+	struct psi_totals before = { 0 };
 	struct psi_visit visit;
 	int err = psi_visit_begin(stream, &visit);
 

@@ -1,8 +1,8 @@
 /*
  * Only neighbours merge, which keeps ties in order. They do so for one of five purposes:
  *
- * - to fold: with a limit, or rows that fold, the runs in the pool shrink when they merge;
- * - to spill: the pool has overflowed, so its runs become one on disk;
+ * - to fold: with a limit, or rows that fold, the runs in the arena shrink when they merge;
+ * - to spill: the arena has overflowed, so its runs become one on disk;
  * - to shorten the list: there are more runs than one merge can take;
  * - to gather all runs into one, which a rank of a group then cuts and sends;
  * - to give the output.
@@ -21,7 +21,7 @@ enum { FULL_BURDEN = 1 << 20 };
 /* During the input the list is shortened only to bound its own memory. */
 enum { LISTED_MAX_RUNS = 2048 };
 
-/* Folding is tried when the pool holds so much, and again as it regrows while that pays. */
+/* Folding is tried when the arena holds so much, and again as it regrows while that pays. */
 enum { FIRST_FOLD_BYTES = 32 << 20, FOLD_GROWTH = 3, FOLD_GROWTH_IN_VAIN = 16 };
 
 /* A range reads each run on disk once. With less than this for each, one more pass costs less. */
@@ -44,7 +44,7 @@ static uint64_t burden_of(const struct psort_stream *stream, const struct psi_ru
 	const struct psi_store *const store = &stream->store;
 	const struct psi_measures *const measures = &run->measures;
 	const size_t share = psi_stream_sizes(stream)->share;
-	const bool on_disk = measures->pooled_bytes < measures->bytes;
+	const bool on_disk = measures->arena_bytes < measures->bytes;
 	const size_t index_bytes = (on_disk ? measures->index_bytes : 0) +
 				   psi_key_weight(store, 0, measures->index_bytes);
 	/* The next range opens a block again, and unpacking it costs much. */
@@ -63,7 +63,7 @@ static uint64_t burden_of(const struct psort_stream *stream, const struct psi_ru
 
 /* The runs from one on that can merge, until they would relieve the list of so much burden. */
 static struct stretch stretch_from(const struct psort_stream *stream, struct psi_run *first,
-				   bool pooled, uint64_t relief)
+				   bool in_arena, uint64_t relief)
 {
 	struct stretch stretch = { first };
 	uint64_t heaviest = 0;
@@ -73,7 +73,7 @@ static struct stretch stretch_from(const struct psort_stream *stream, struct psi
 		const uint64_t burden = burden_of(stream, run);
 
 		if (run->state != PSI_RUN_READY || run->source.next ||
-		    (pooled && !run->measures.pooled_bytes) ||
+		    (in_arena && !run->measures.arena_bytes) ||
 		    stretch.burden + burden > FULL_BURDEN)
 			break;
 		heaviest = burden > heaviest ? burden : heaviest;
@@ -84,8 +84,8 @@ static struct stretch stretch_from(const struct psort_stream *stream, struct psi
 	return stretch;
 }
 
-/* The stretch in the pool with the most bytes, of at least so many runs. */
-static struct stretch largest_in_pool(const struct psort_stream *stream, size_t least)
+/* The stretch in the arena with the most bytes, of at least so many runs. */
+static struct stretch largest_in_arena(const struct psort_stream *stream, size_t least)
 {
 	struct stretch best = { 0 };
 
@@ -179,13 +179,13 @@ static int plan_pass(struct psort_stream *stream)
 static bool folding_is_due(const struct psort_stream *stream)
 {
 	const struct psi_store *const store = &stream->store;
-	const uint64_t first = psi_min(FIRST_FOLD_BYTES, store->budget.pool_bytes / 3);
+	const uint64_t first = psi_min(FIRST_FOLD_BYTES, store->budget.arena_bytes / 3);
 
-	if (stream->overflowed || stream->has_given_up_pool)
+	if (stream->overflowed || stream->has_given_up_arena)
 		return false;
 	if (!store->layout.folds && stream->rows_in / 2 < stream->limit)
 		return false;
-	return store->pool.bytes >=
+	return store->arena.bytes >=
 	       (stream->fold_from_bytes > first ? stream->fold_from_bytes : first);
 }
 
@@ -193,19 +193,19 @@ int psi_plan_merge(struct psort_stream *stream)
 {
 	struct stretch stretch = { 0 };
 
-	/* With pack, the pool has served to make long runs. Now the lanes need its room for pages.
+	/* With pack, the arena has served to make long runs. Now the lanes need its room for pages.
 	 */
 	if (stream->phase == PSI_PASSES && stream->rows_spilled && !stream->awaited_runs)
-		stream->has_given_up_pool = stream->store.budget.gives_up_pool;
-	if (stream->overflowed || (stream->has_given_up_pool && stream->store.pool.bytes))
-		stretch = largest_in_pool(stream, 1);
+		stream->has_given_up_arena = stream->store.budget.gives_up_arena;
+	if (stream->overflowed || (stream->has_given_up_arena && stream->store.arena.bytes))
+		stretch = largest_in_arena(stream, 1);
 	stream->overflowed = false;
 	if (stretch.count)
 		return begin(stream, stretch, PSI_TO_SPILL);
 	if (stream->phase == PSI_PASSES)
 		return stream->awaited_runs ? 0 : plan_pass(stream);
-	if (folding_is_due(stream) && (stretch = largest_in_pool(stream, 2)).count &&
-	    stretch.bytes >= stream->store.pool.bytes / 2)
+	if (folding_is_due(stream) && (stretch = largest_in_arena(stream, 2)).count &&
+	    stretch.bytes >= stream->store.arena.bytes / 2)
 		return begin(stream, stretch, PSI_TO_FOLD);
 	if (stream->run_count - stream->sources > LISTED_MAX_RUNS &&
 	    (stretch = cheapest(stream, UINT64_MAX)).count)
@@ -217,7 +217,7 @@ static void end_merge(struct psort_stream *stream)
 {
 	struct psi_run *const merged = stream->merged;
 	const size_t count = stream->merge->count;
-	const uint64_t after = merged->measures.bytes, room = stream->store.budget.pool_bytes;
+	const uint64_t after = merged->measures.bytes, room = stream->store.budget.arena_bytes;
 	uint64_t before = 0;
 
 	psi_merge_free(stream->merge);

@@ -55,14 +55,14 @@ static int fetch_blocks(const struct maker *maker, const struct psi_piece *piece
 			struct psi_spot spot, const unsigned char **blocks)
 {
 	const struct psi_segment *const segment = spot.segment;
-	const uint64_t place = segment->entry.place + spot.offset;
+	const uint64_t address = segment->entry.address + spot.offset;
 	const size_t bytes =
 		(segment == piece->last_segment ? piece->end_offset : segment->entry.blocks_bytes) -
 		spot.offset;
 	struct psi_buffer *const stored = &maker->bench->stored;
 
 	if (!segment->on_disk) {
-		*blocks = (const unsigned char *)(uintptr_t)place;
+		*blocks = (const unsigned char *)(uintptr_t)address;
 		return 0;
 	}
 
@@ -70,16 +70,16 @@ static int fetch_blocks(const struct maker *maker, const struct psi_piece *piece
 		psi_buffer_extend(stored, maker->store->allocator, 0, bytes + PSI_SLACK_BYTES);
 
 	*blocks = stored->data;
-	return err ? err : psi_disk_read(&maker->store->disk, stored->data, bytes, place);
+	return err ? err : psi_disk_read(&maker->store->disk, stored->data, bytes, address);
 }
 
 static int decode_block(struct maker *maker, const struct psi_segment *segment,
 			const struct psi_block_entry *block, const unsigned char *bytes)
 {
-	const int err = segment->on_disk ?
-				psi_page_open_into(maker->store, &block->page, segment->entry.place,
-						   &bytes, &maker->bench->page) :
-				0;
+	const int err = segment->on_disk ? psi_page_open_into(maker->store, &block->page,
+							      segment->entry.address, &bytes,
+							      &maker->bench->page) :
+					   0;
 
 	if (err)
 		return err;
@@ -317,7 +317,7 @@ static int carry(const struct maker *maker, struct psi_view *view)
 	const struct psi_layout *const layout = maker->layout;
 	struct psi_merge *const merge = maker->merge;
 	struct psi_kept_row *const kept = &maker->bench->kept;
-	unsigned char *const place =
+	unsigned char *const carried =
 		(unsigned char *)(layout->widens ? maker->bench->wide.data : maker->rows) +
 		maker->count * layout->wide_size;
 	uint64_t *positions = (uint64_t *)(uintptr_t)view->positions;
@@ -327,13 +327,13 @@ static int carry(const struct maker *maker, struct psi_view *view)
 	*kept = merge->carry;
 	merge->carry = (struct psi_kept_row){ 0 };
 	if (kept->wide) {
-		memcpy(place, kept->wide, layout->wide_size);
+		memcpy(carried, kept->wide, layout->wide_size);
 		if (!view->count ||
-		    !psi_ties(&layout->order->comparer, place, psi_view_row(view, 0))) {
+		    !psi_ties(&layout->order->comparer, carried, psi_view_row(view, 0))) {
 			view->positions = --positions;
 			view->count++;
 		} else if (layout->combine) {
-			layout->combine(place, psi_view_row(view, 0), layout->context);
+			layout->combine(carried, psi_view_row(view, 0), layout->context);
 		}
 		*positions = maker->count;
 	}

@@ -12,7 +12,7 @@ bool psi_can_claim_range(const struct psort_stream *stream)
 
 	if (merge->ended || stream->is_claiming || stream->dry_run)
 		return false;
-	/* A spill starts with a full pool, perhaps beside a long load, so it has no room to lend.
+	/* A spill starts with a full arena, perhaps beside a long load, so it has no room to lend.
 	 */
 	if (stream->purpose == PSI_TO_SPILL &&
 	    stream->weight_in_use > (stream->ranges_in_use + 1) * merge->share)

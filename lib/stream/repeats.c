@@ -12,8 +12,8 @@ void psi_repeats_start(struct psi_repeats *repeats, const struct psi_layout *lay
 {
 	repeats->layout = layout;
 	repeats->missed = 0;
-	repeats->reading =
-		psi_reading_at(layout->order, psi_start_place(layout->order), PSI_HEAD_BYTES);
+	repeats->reading = psi_reading_at(layout->order, psi_start_place(layout->order),
+					  PSI_REPEAT_SLOT_BYTES);
 	repeats->entries = memset(memory, 0, bytes);
 	repeats->capacity = bytes / sizeof *repeats->entries - SPARE_ENTRIES;
 }
@@ -40,13 +40,14 @@ void psi_repeats_hash(struct psi_repeats *repeats, const unsigned char *wide, si
 	const bool compares = psi_comparer_is_set(&order->caller);
 
 	psi_read_slots(order, &(struct psi_batch){ .rows = wide, .count = count },
-		       &repeats->reading, (unsigned char *)repeats->heads);
+		       &repeats->reading, (unsigned char *)repeats->slots);
 	for (size_t i = 0; i < count; i++) {
-		const uint64_t *const head = repeats->heads[i];
-		const bool goes_on = psi_goes_on(&repeats->reading,
-						 ((const unsigned char *)head)[PSI_HEAD_BYTES - 1]);
+		const uint64_t *const slot = repeats->slots[i];
+		const bool goes_on =
+			psi_goes_on(&repeats->reading,
+				    ((const unsigned char *)slot)[PSI_REPEAT_SLOT_BYTES - 1]);
 		const uint64_t rest = goes_on ? hash_whole(order, wide + i * order->row_size) : 0;
-		const uint64_t mixed = head[0] * UINT64_C(0x9e3779b97f4a7c15) ^ head[1] ^ rest;
+		const uint64_t mixed = slot[0] * UINT64_C(0x9e3779b97f4a7c15) ^ slot[1] ^ rest;
 		const uint32_t hash =
 			(uint32_t)((mixed ^ mixed >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 

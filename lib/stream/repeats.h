@@ -5,10 +5,10 @@
 #include "order/key_bytes.h"
 #include "stream/layout.h"
 
-enum { PSI_HEAD_BYTES = 16 };
+enum { PSI_REPEAT_SLOT_BYTES = 16 };
 
 struct psi_repeat {
-	uint64_t head[PSI_HEAD_BYTES / 8]; /* the row's first key bytes */
+	uint64_t slot[PSI_REPEAT_SLOT_BYTES / 8]; /* the row's first key bytes */
 	uint32_t hash;
 	uint32_t row; /* its position, from 1; 0 for a free entry */
 };
@@ -21,7 +21,7 @@ struct psi_repeats {
 	size_t capacity;
 	size_t missed; /* rows for which it had no room */
 	/* Of the rows that were last hashed. */
-	uint64_t heads[PSI_BATCH_MAX_ROWS][PSI_HEAD_BYTES / 8];
+	uint64_t slots[PSI_BATCH_MAX_ROWS][PSI_REPEAT_SLOT_BYTES / 8];
 	uint32_t hashes[PSI_BATCH_MAX_ROWS];
 };
 
@@ -41,24 +41,24 @@ PSI_INLINE unsigned char *psi_repeats_find(struct psi_repeats *repeats, size_t i
 {
 	enum { PROBES_MAX = 8 };
 	const struct psi_layout *const layout = repeats->layout;
-	const uint64_t *const head = repeats->heads[i];
+	const uint64_t *const slot = repeats->slots[i];
 	const uint32_t hash = repeats->hashes[i];
 	struct psi_repeat *entry =
 		repeats->entries + (size_t)((uint64_t)hash * repeats->capacity >> 32);
 
 	for (const struct psi_repeat *const end = entry + PROBES_MAX; entry < end; entry++) {
 		if (!entry->row) {
-			*entry = (struct psi_repeat){ { head[0], head[1] },
+			*entry = (struct psi_repeat){ { slot[0], slot[1] },
 						      hash,
 						      (uint32_t)position + 1 };
 			return NULL;
 		}
-		if ((entry->head[0] ^ head[0]) | (entry->head[1] ^ head[1]) | (entry->hash ^ hash))
+		if ((entry->slot[0] ^ slot[0]) | (entry->slot[1] ^ slot[1]) | (entry->hash ^ hash))
 			continue;
 
 		unsigned char *const other = kept + (entry->row - 1) * layout->wide_size;
 
-		/* An even hash says that the head is all there is to compare. */
+		/* An even hash says that the slot is all there is to compare. */
 		if (!(hash & 1) || psi_ties(&layout->order->comparer, other, row))
 			return other;
 	}

@@ -20,7 +20,7 @@ void psi_run_add(struct psi_run *run, struct psi_part *part, const struct psi_me
 	all->bytes += measures->bytes;
 	all->page_bytes += measures->page_bytes;
 	all->text_bytes += measures->text_bytes;
-	all->pooled_bytes += measures->pooled_bytes;
+	all->arena_bytes += measures->arena_bytes;
 	all->block_weight = psi_max(all->block_weight, measures->block_weight);
 	all->block_rows = psi_max(all->block_rows, measures->block_rows);
 	all->index_bytes = psi_max(all->index_bytes, measures->index_bytes);
@@ -41,12 +41,12 @@ void psi_part_free(struct psi_store *store, struct psi_part *part, size_t first_
 {
 	if (part && !part->on_disk) {
 		const struct psi_segment_entry *const directory =
-			(const void *)(uintptr_t)part->place;
+			(const void *)(uintptr_t)part->address;
 
 		for (size_t i = first_segment; i < part->segments; i++)
-			psi_run_pool_give(&store->pool,
-					  (const void *)(uintptr_t)directory[i].place);
-		psi_run_pool_give(&store->pool, (const void *)directory);
+			psi_arena_give(&store->arena,
+				       (const void *)(uintptr_t)directory[i].address);
+		psi_arena_give(&store->arena, (const void *)directory);
 	}
 	psi_release(part);
 }
@@ -58,11 +58,11 @@ int psi_part_read_directory(struct psi_store *store, const struct psi_part *part
 	int err = psi_buffer_reserve(directory, store->allocator, bytes, 1);
 
 	if (err || (err = psi_disk_check(&store->disk)) ||
-	    (err = psi_disk_read(&store->disk, directory->data, bytes, part->place)))
+	    (err = psi_disk_read(&store->disk, directory->data, bytes, part->address)))
 		return err;
 	if (psi_checksum(directory->data, bytes) != part->checksum)
-		return psi_disk_damaged(&store->disk, part->place);
-	psi_disk_give(&store->disk, part->place, bytes);
+		return psi_disk_damaged(&store->disk, part->address);
+	psi_disk_give(&store->disk, part->address, bytes);
 	return 0;
 }
 
@@ -70,7 +70,7 @@ int psi_segment_read_index(struct psi_store *store, const struct psi_segment_ent
 			   struct psi_buffer *index)
 {
 	const struct psi_page *const page = &entry->index;
-	const uint64_t place = entry->place + entry->blocks_bytes;
+	const uint64_t address = entry->address + entry->blocks_bytes;
 	struct psi_buffer packed = { 0 };
 	struct psi_buffer *const stored = store->unpack ? &packed : index;
 	int err = psi_buffer_reserve(index, store->allocator, page->bytes, 1);
@@ -78,9 +78,9 @@ int psi_segment_read_index(struct psi_store *store, const struct psi_segment_ent
 	if (!err)
 		err = psi_buffer_reserve(stored, store->allocator, page->stored_bytes, 1);
 	if (!err)
-		err = psi_disk_read(&store->disk, stored->data, page->stored_bytes, place);
+		err = psi_disk_read(&store->disk, stored->data, page->stored_bytes, address);
 	if (!err)
-		err = psi_page_open(store, page, place, stored->data, index->data);
+		err = psi_page_open(store, page, address, stored->data, index->data);
 	psi_buffer_free(&packed);
 	return err;
 }
@@ -88,9 +88,9 @@ int psi_segment_read_index(struct psi_store *store, const struct psi_segment_ent
 void psi_segment_give(struct psi_store *store, const struct psi_segment_entry *entry, bool on_disk)
 {
 	if (!on_disk)
-		psi_run_pool_give(&store->pool, (const void *)(uintptr_t)entry->place);
+		psi_arena_give(&store->arena, (const void *)(uintptr_t)entry->address);
 	else if (!store->stop)
-		psi_disk_give(&store->disk, entry->place,
+		psi_disk_give(&store->disk, entry->address,
 			      entry->blocks_bytes + entry->index.stored_bytes);
 }
 

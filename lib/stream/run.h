@@ -1,5 +1,5 @@
 /*
- * A run is sorted rows, in the pool or on disk. A merge must cut many runs at one key without
+ * A run is sorted rows, in the arena or on disk. A merge must cut many runs at one key without
  * reading them, and in bounded memory. So a run is a small tree, and only its top stays in memory:
  *
  *	run -> part -> part -> ...	A part is what one lane wrote at one time.
@@ -25,9 +25,9 @@
 
 #include <psort/merge.h>
 
-/* A place in the pool is an address. */
+/* A address in the arena is an address. */
 struct psi_segment_entry {
-	uint64_t place;
+	uint64_t address;
 	size_t blocks_bytes; /* as stored */
 	struct psi_page index;
 	size_t rows;
@@ -36,8 +36,8 @@ struct psi_segment_entry {
 struct psi_part {
 	struct psi_part *previous, *next;
 	bool on_disk;
-	uint64_t number; /* of the range that it was made from */
-	uint64_t place;	 /* of its directory, which is never packed */
+	uint64_t number;  /* of the range that it was made from */
+	uint64_t address; /* of its directory, which is never packed */
 	size_t segments;
 	uint64_t checksum;
 };
@@ -48,7 +48,7 @@ struct psi_measures {
 	uint64_t bytes;	     /* as stored */
 	uint64_t page_bytes; /* before they were packed */
 	uint64_t text_bytes;
-	uint64_t pooled_bytes; /* of the stored ones, those in the pool */
+	uint64_t arena_bytes; /* of the stored ones, those in the arena */
 	size_t block_weight;
 	size_t block_rows;
 	size_t index_bytes;
@@ -76,11 +76,11 @@ struct psi_run {
 	struct psi_source source; /* if its next is set */
 };
 
-/* Puts the part, if any, in its place by its number. */
+/* Puts the part, if any, in its position by its number. */
 void psi_run_add(struct psi_run *run, struct psi_part *part, const struct psi_measures *measures);
 /* Takes the first part out of the run, if there is one. */
 struct psi_part *psi_run_take(struct psi_run *run);
-/* Frees the part, and what its directory and its segments from one on take of the pool. */
+/* Frees the part, and what its directory and its segments from one on take of the arena. */
 void psi_part_free(struct psi_store *store, struct psi_part *part, size_t first_segment);
 /* Reads the directory of a part on disk, and gives up its room there. */
 int psi_part_read_directory(struct psi_store *store, const struct psi_part *part,

@@ -30,25 +30,26 @@ const struct psi_sizes *psi_stream_sizes(const struct psort_stream *stream)
 {
 	const struct psi_budget *const budget = &stream->store.budget;
 
-	return stream->has_given_up_pool && !stream->store.pool.bytes ? &budget->on_disk :
-									&budget->in_memory;
+	return stream->has_given_up_arena && !stream->store.arena.bytes ? &budget->on_disk :
+									  &budget->in_memory;
 }
 
 void psi_stream_begin_part(struct psort_stream *stream, struct psi_writer *writer, size_t bytes,
 			   bool spills)
 {
 	struct psi_store *const store = &stream->store;
-	const size_t wanted = store->pool.bytes + store->promised_bytes + bytes;
+	const size_t wanted = store->arena.bytes + store->promised_bytes + bytes;
 
-	/* Few packed runs merge at once. So the pool spills before a load must go to disk alone. */
+	/* Few packed runs merge at once. So the arena spills before a load must go to disk alone.
+	 */
 	if (!spills && store->pack && !stream->merge &&
-	    wanted + store->budget.lanes * bytes > store->budget.pool_bytes)
+	    wanted + store->budget.lanes * bytes > store->budget.arena_bytes)
 		stream->overflowed = true;
-	if (!spills && wanted > store->budget.pool_bytes) {
+	if (!spills && wanted > store->budget.arena_bytes) {
 		stream->overflowed = spills = true;
-		stream->has_given_up_pool = store->budget.gives_up_pool && !store->pack;
+		stream->has_given_up_arena = store->budget.gives_up_arena && !store->pack;
 	}
-	spills |= stream->has_given_up_pool;
+	spills |= stream->has_given_up_arena;
 	psi_writer_begin(writer, store, spills ? store->budget.on_disk : store->budget.in_memory,
 			 spills);
 	writer->promised_bytes = spills ? 0 : bytes;

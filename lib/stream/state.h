@@ -4,7 +4,7 @@
  *	loads: rows in their input order	  ranges: rows between two keys
  *	   |  a thread sorts one		     ^  a thread merges one
  *	   v					     |
- *	 runs, in the pool or on disk  --------------+--> batches, or a longer run
+ *	 runs, in the arena or on disk  --------------+--> batches, or a longer run
  *
  * A load takes its place among the runs when it is begun, which gives ties their order. Work is
  * done in steps (work.c) by whichever threads are in the stream's calls, and by helpers. One lock
@@ -20,7 +20,7 @@
 /* A tray is a load of pushed rows. They fill it from the front, and their texts from the back. */
 struct psi_tray {
 	struct psi_tray *next;
-	struct psi_run *place;
+	struct psi_run *placeholder;
 	struct psi_buffer memory;
 	size_t count;
 	size_t text_bytes;
@@ -51,10 +51,11 @@ struct psort_stream {
 	struct psi_run runs; /* the list's head, and no run itself */
 	size_t run_count;
 	size_t awaited_runs;
-	bool overflowed;	  /* since the last spill, a run has not fitted the pool */
+	bool overflowed;	  /* since the last spill, a run has not fitted the arena */
 	bool has_cleared_benches; /* for the merges after the input */
-	bool has_given_up_pool;	  /* see struct psi_budget */
-	uint64_t fold_from_bytes; /* of runs in the pool, with which they are merged to drop rows */
+	bool has_given_up_arena;  /* see struct psi_budget */
+	uint64_t
+		fold_from_bytes; /* of runs in the arena, with which they are merged to drop rows */
 	_Atomic uint64_t rows_in;
 	uint64_t weight_in;
 	unsigned loads_not_hashed; /* the next so many, since hashing has not paid */
@@ -103,7 +104,8 @@ struct psi_run *psi_stream_insert_run(struct psort_stream *stream, struct psi_ru
 void psi_stream_remove_run(struct psort_stream *stream, struct psi_run *run);
 /* The sizes that work has now. */
 const struct psi_sizes *psi_stream_sizes(const struct psort_stream *stream);
-/* Begins a part of about so many bytes: in the pool if they fit there, and unless it must spill. */
+/* Begins a part of about so many bytes: in the arena if they fit there, and unless it must spill.
+ */
 void psi_stream_begin_part(struct psort_stream *stream, struct psi_writer *writer, size_t bytes,
 			   bool spills);
 /* Frees the memory of the benches that are not in use. The next kind of work needs other buffers.

@@ -61,11 +61,11 @@ int psi_page_seal(const struct psi_store *store, struct psi_page *page, const un
 	return 0;
 }
 
-int psi_page_open(const struct psi_store *store, const struct psi_page *page, uint64_t place,
+int psi_page_open(const struct psi_store *store, const struct psi_page *page, uint64_t address,
 		  const unsigned char *stored, unsigned char *out)
 {
 	if (psi_checksum(stored, page->stored_bytes) != page->checksum)
-		return psi_disk_damaged(&store->disk, place);
+		return psi_disk_damaged(&store->disk, address);
 	if (!store->unpack)
 		return 0;
 
@@ -82,14 +82,15 @@ int psi_page_open(const struct psi_store *store, const struct psi_page *page, ui
 	return 0;
 }
 
-int psi_page_open_into(const struct psi_store *store, const struct psi_page *page, uint64_t place,
+int psi_page_open_into(const struct psi_store *store, const struct psi_page *page, uint64_t address,
 		       const unsigned char **bytes, struct psi_buffer *out)
 {
 	int err = store->unpack ? psi_buffer_extend(out, store->allocator, 0,
 						    page->bytes + PSI_SLACK_BYTES) :
 				  0;
 
-	if (!err && !(err = psi_page_open(store, page, place, *bytes, out->data)) && store->unpack)
+	if (!err && !(err = psi_page_open(store, page, address, *bytes, out->data)) &&
+	    store->unpack)
 		*bytes = out->data;
 	return err;
 }

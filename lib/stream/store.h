@@ -8,17 +8,17 @@
 #define PSI_STREAM_STORE_H
 
 #include "os/error.h"
+#include "stream/arena.h"
 #include "stream/budget.h"
 #include "stream/disk.h"
 #include "stream/layout.h"
-#include "stream/pool.h"
 
 struct psi_store {
 	const struct psi_allocator *allocator;
 	struct psi_layout layout;
 	struct psi_budget budget;
-	struct psi_run_pool pool;
-	atomic_size_t promised_bytes; /* of the pool, to writers that have yet to take them */
+	struct psi_arena arena;
+	atomic_size_t promised_bytes; /* of the arena, to writers that have yet to take them */
 	struct psi_disk disk;
 	ptrdiff_t (*pack)(void *out, size_t room, const void *in, size_t bytes, void *context);
 	ptrdiff_t (*unpack)(void *out, size_t room, const void *in, size_t bytes, void *context);
@@ -46,12 +46,12 @@ size_t psi_page_room(const struct psi_store *store, size_t bytes);
 /* Makes a page ready for the disk. With pack its stored bytes go to out; else they stay. */
 int psi_page_seal(const struct psi_store *store, struct psi_page *page, const unsigned char *bytes,
 		  unsigned char *out);
-/* Checks what was read from a place. With unpack it writes the page's bytes to out. */
-int psi_page_open(const struct psi_store *store, const struct psi_page *page, uint64_t place,
+/* Checks what was read from a address. With unpack it writes the page's bytes to out. */
+int psi_page_open(const struct psi_store *store, const struct psi_page *page, uint64_t address,
 		  const unsigned char *stored, unsigned char *out);
 
 /* The same for a block: *bytes are the stored ones, and become the page's, which may lie in out. */
-int psi_page_open_into(const struct psi_store *store, const struct psi_page *page, uint64_t place,
+int psi_page_open_into(const struct psi_store *store, const struct psi_page *page, uint64_t address,
 		       const unsigned char **bytes, struct psi_buffer *out);
 
 /* What a row weighs beside its texts and its key bytes. */

@@ -63,7 +63,7 @@ static int start(struct psort_stream *stream, const struct psort_stream_options 
 	if (!err)
 		err = copy_locale(stream);
 	store->key_sixteenths = store->layout.widens ? 16 : 0;
-	psi_run_pool_init(&store->pool, store->allocator, store->budget.pool_bytes);
+	psi_arena_init(&store->arena, store->allocator, store->budget.arena_bytes);
 	psi_lease_help(&stream->lease, &stream->help, err ? 0 : store->budget.lanes - 1,
 		       psi_help_stream, stream);
 	stream->help.locale = stream->locale;
@@ -182,7 +182,7 @@ void psort_stream_free(struct psort_stream *stream)
 	psi_help_end(&stream->help);
 	leave_group(stream);
 	free_rows(stream);
-	psi_run_pool_free(&stream->store.pool);
+	psi_arena_free(&stream->store.arena);
 	psi_disk_free(&stream->store.disk);
 	psi_layout_free(&stream->store.layout);
 	if (stream->locale != LC_GLOBAL_LOCALE)

@@ -37,19 +37,19 @@ static void give_up_promise(struct psi_writer *writer, size_t bytes)
 	writer->store->promised_bytes -= bytes;
 }
 
-static int put_in_pool(struct psi_writer *writer, struct psi_segment_entry *entry)
+static int put_in_arena(struct psi_writer *writer, struct psi_segment_entry *entry)
 {
 	give_up_promise(writer, writer->blocks_used + writer->index_used);
 
-	unsigned char *const piece = psi_run_pool_take(
-		&writer->store->pool, writer->blocks_used + writer->index_used + PSI_SLACK_BYTES);
+	unsigned char *const piece = psi_arena_take(
+		&writer->store->arena, writer->blocks_used + writer->index_used + PSI_SLACK_BYTES);
 
 	if (!piece)
 		return -ENOMEM;
 	if (writer->blocks_used)
 		memcpy(piece, writer->blocks.data, writer->blocks_used);
 	memcpy(piece + writer->blocks_used, writer->index.data, writer->index_used);
-	entry->place = (uintptr_t)piece;
+	entry->address = (uintptr_t)piece;
 	return 0;
 }
 
@@ -69,7 +69,7 @@ static int put_on_disk(struct psi_writer *writer, struct psi_segment_entry *entr
 	if (joins && !packs(writer))
 		memcpy(after, writer->index.data, writer->index_used);
 	return psi_disk_write(&store->disk, joins ? writer->blocks.data : writer->index.data,
-			      writer->blocks_used + entry->index.stored_bytes, &entry->place);
+			      writer->blocks_used + entry->index.stored_bytes, &entry->address);
 }
 
 static int end_segment(struct psi_writer *writer)
@@ -84,7 +84,7 @@ static int end_segment(struct psi_writer *writer)
 	if (!err && writer->store->stop)
 		err = -ECANCELED;
 	if (!err)
-		err = writer->on_disk ? put_on_disk(writer, &entry) : put_in_pool(writer, &entry);
+		err = writer->on_disk ? put_on_disk(writer, &entry) : put_in_arena(writer, &entry);
 	if (err)
 		return err;
 	memcpy((unsigned char *)writer->directory.data + used, &entry, sizeof entry);
@@ -193,14 +193,14 @@ static int put_directory(const struct psi_writer *writer, struct psi_part *part)
 	if (writer->on_disk) {
 		part->checksum = psi_checksum(writer->directory.data, bytes);
 		return psi_disk_write(&writer->store->disk, writer->directory.data, bytes,
-				      &part->place);
+				      &part->address);
 	}
 
-	unsigned char *const piece = psi_run_pool_take(&writer->store->pool, bytes);
+	unsigned char *const piece = psi_arena_take(&writer->store->arena, bytes);
 
 	if (!piece)
 		return -ENOMEM;
-	part->place = (uintptr_t)memcpy(piece, writer->directory.data, bytes);
+	part->address = (uintptr_t)memcpy(piece, writer->directory.data, bytes);
 	return 0;
 }
 
@@ -225,13 +225,13 @@ int psi_writer_end(struct psi_writer *writer, int err, struct psi_part **part)
 	}
 	directory = writer->directory.data;
 	for (size_t i = 0; err && !writer->on_disk && i < writer->segments; i++)
-		psi_run_pool_give(&store->pool, (const void *)(uintptr_t)directory[i].place);
+		psi_arena_give(&store->arena, (const void *)(uintptr_t)directory[i].address);
 	if (err) {
 		psi_release(*part);
 		*part = NULL;
 	}
 	give_up_promise(writer, SIZE_MAX);
-	writer->measures.pooled_bytes = writer->on_disk ? 0 : writer->measures.bytes;
+	writer->measures.arena_bytes = writer->on_disk ? 0 : writer->measures.bytes;
 	shrink(writer, &writer->index);
 	shrink(writer, &writer->blocks);
 	return err;

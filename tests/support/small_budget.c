@@ -15,8 +15,8 @@ int __wrap_psi_budget_init(struct psi_budget *budget, size_t bytes, unsigned lan
 	if (err || !small_budget)
 		return err;
 	budget->row_max_bytes = small_budget / 8;
-	budget->pool_bytes = small_budget / 2;
-	budget->gives_up_pool = small_budget / 8 % 3;
+	budget->arena_bytes = small_budget / 2;
+	budget->gives_up_arena = small_budget / 8 % 3;
 	budget->in_memory = budget->on_disk =
 		(struct psi_sizes){ .share = small_budget / 2,
 				    .block_weight = small_budget / 24,
