@@ -23,7 +23,7 @@ man_pages = files(
   'man/psort_worker.3',
 )
 if mpi.found()
-  man_pages += files('man/psort_mpi.3')
+  man_pages += files('man/psort-mpi.1', 'man/psort_mpi.3')
 endif
 install_man(man_pages)
 

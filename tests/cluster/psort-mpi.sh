@@ -132,9 +132,9 @@ awk 'BEGIN {
 	print "n\ttext"
 	for (i = 900; i; i--)
 		print i "\t" (i < 400 && i % 2 ? "\"" i "\n\n\n\n" i "\"" : i % 7 ? "5\" disk" : "\"a\"")
-}' >tabs
-check "tabs, with quotes where needed" agrees 4 --csv -k n tabs
-check "--tsv" agrees 3 --tsv -k 2 tabs
+}' >tabbed
+check "tabs, with quotes where needed" agrees 4 --csv -k n tabbed
+check "--tsv" agrees 3 --tsv -k 2 tabbed
 
 # Each rank's length is one byte more than two knots, so three cuts fall on neighbouring bytes of a
 # knot. The first line moves them on. The warning about the last shows that lines are counted.
@@ -182,9 +182,14 @@ parts() {
 	gzip <sales.csv >in.2.gz
 	"$psort" --csv -k day in.?.gz >expected &&
 		run 3 --csv -k day -o 'part.{rank}' 'in.{rank}.gz' && cat part.? | cmp - expected &&
-		wc -l part.? | awk '/part/ && $1 > 15000 { exit 1 }'
+		grep -c '^[0-9]' part.? | awk -F : '$2 > 11000 { exit 1 }'
 }
 check "{rank}: the preview goes through the ranks, and the parts join" parts
+
+leftover() {
+	run 2 -o 'part.{rank}' short 2>said && [ "$(grep -c 'part.2 is not from this run' said)" = 1 ]
+}
+check "a part of an earlier run is pointed out" leftover
 
 # Linux adds the bytes that a child has read to its parent's count.
 reads_own_part() {
@@ -239,7 +244,8 @@ ln -s safe/out.0 link.gz
 
 # kills RANK SCRIPT FILES_MEANWHILE
 kills() {
-	! (export PATH="$PWD/bin:$PATH" VICTIM="$1" && wrapped 3 "$2" -o link.gz ties) &&
+	rm -f listed
+	! wrapped 3 'export PATH="$PWD/bin:$PATH" VICTIM='"$1; $2" -o link.gz ties &&
 		[ "$(wc -l <listed)" = "$3" ] && is_safe
 }
 

@@ -61,7 +61,7 @@ void share_list(struct inputs *inputs)
 			die("only rank 0 reads standard input, so '-' must precede the names with "
 			    "{rank}");
 		if (source->is_part)
-			source->input.path = inputs_own(inputs, own_part(path));
+			source->input.path = inputs_own(inputs, part_of(path, ranks.own));
 		else if (is_past_first)
 			after_parts = path;
 		if (source->is_part || ranks.own == (after_parts ? ranks.count - 1 : 0))
@@ -163,7 +163,7 @@ static void take_deals(struct inputs *inputs, const struct deal *deals)
 		const struct deal *const deal = &deals[i];
 
 		if (ranks.own < deal->first || ranks.own > deal->last) {
-			input_close(&inputs->sources[i].input);
+			input_drop(&inputs->sources[i].input);
 			continue;
 		}
 		if (ranks.own)

@@ -178,11 +178,16 @@ void input_rewind(struct input *input)
 	input->keeps = input->ended = false;
 }
 
-void input_reopen(struct input *input, uint64_t offset)
+void input_drop(struct input *input)
 {
 	input_close(input);
 	while (input->first_kept)
 		give_kept(input, NULL, SIZE_MAX);
+}
+
+void input_reopen(struct input *input, uint64_t offset)
+{
+	input_drop(input);
 	input->opened = input->ended = input->ends_after_kept = false;
 	input->bytes_forgotten = offset;
 }

@@ -60,5 +60,7 @@ void input_rewind(struct input *input);
 void input_reopen(struct input *input, uint64_t offset);
 /* Lets go of an input, which need not have been read to its end. It may be called again. */
 void input_close(struct input *input);
+/* The same, and of the bytes that it has kept. */
+void input_drop(struct input *input);
 
 #endif

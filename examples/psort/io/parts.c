@@ -12,12 +12,12 @@ bool names_parts(const char *name)
 	return ranks.group && name && strstr(name, mark);
 }
 
-char *own_part(const char *name)
+char *part_of(const char *name, unsigned rank)
 {
 	struct bytes path = { 0 };
 	char number[16];
 
-	snprintf(number, sizeof number, "%u", ranks.own);
+	snprintf(number, sizeof number, "%u", rank);
 	for (const char *found; (found = strstr(name, mark)); name = found + strlen(mark)) {
 		bytes_add(&path, name, (size_t)(found - name));
 		bytes_add(&path, number, strlen(number));

@@ -6,7 +6,7 @@
 
 /* Takes NULL. */
 bool names_parts(const char *name);
-/* Returns the name of this rank's, in new memory. */
-char *own_part(const char *name);
+/* Returns the name of a rank's, in new memory. */
+char *part_of(const char *name, unsigned rank);
 
 #endif

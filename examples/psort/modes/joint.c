@@ -31,17 +31,30 @@ static bool is_input(const void *inputs, int fd)
 	return inputs_include(inputs, fd);
 }
 
+/* Whoever joins all files that match would take in the parts of a run with more ranks. */
+static void warn_of_leftover(const char *name)
+{
+	char *const next = part_of(name, ranks.count);
+
+	if (access(next, F_OK) == 0)
+		report_warning("%s is not from this run, which has %u ranks", next, ranks.count);
+	free(next);
+}
+
 void joint_open(struct job *job)
 {
 	const struct options *const options = job->options;
 	const bool is_part = names_parts(options->output);
 	const struct output_options wanted = {
-		is_part ? inputs_own(&job->inputs, own_part(options->output)) : options->output,
+		is_part ? inputs_own(&job->inputs, part_of(options->output, ranks.own)) :
+			  options->output,
 		options->directories ? *options->directories : NULL, is_input, &job->inputs,
 		!options->as_sort
 	};
 
 	job->way = is_part || ranks.count == 1 ? OWN_OUTPUT : THROUGH_FIRST;
+	if (is_part && !ranks.own)
+		warn_of_leftover(options->output);
 	if (ranks.group)
 		draft_want_guard();
 	if (is_part || !ranks.own)
