@@ -165,7 +165,7 @@ static bool agree_on_rounds(struct exchange *exchange)
 {
 	struct psi_channel *const channel = &exchange->stream->channel;
 	const size_t round_bytes =
-		psi_min(exchange->stream->store.budget.in_memory.share / 2, ROUND_MAX_BYTES);
+		psi_min(psi_stream_sizes(exchange->stream)->share / 2, ROUND_MAX_BYTES);
 	uint64_t in = 0, out = 0;
 
 	if (!psi_channel_tell(channel))

@@ -19,10 +19,11 @@ enum { TAG = 0 };
 
 /*
  * Ranks wait for each other in exchanges of small notes, perhaps for minutes, and most MPIs would
- * keep a core busy meanwhile. After some polls this sleeps between them instead. Large messages
- * move only while MPI is called, so it never sleeps on those.
+ * keep a core busy meanwhile. After some polls this sleeps between them instead, for about a
+ * quarter of the time that it has waited. Large messages move only while MPI is called, so it never
+ * sleeps on those.
  */
-enum { NOTE_MAX_BYTES = 1024, BUSY_POLLS = 100, SLEEP_STEP_NS = 2000, SLEEP_MAX_NS = 1000000 };
+enum { NOTE_MAX_BYTES = 1024, BUSY_POLLS = 20, SLEEP_MIN_NS = 50000, SLEEP_MAX_NS = 2000000 };
 
 struct mpi_group {
 	struct psort_group group; /* first, so that it leads to the rest */
@@ -45,16 +46,16 @@ static void wait_for(struct mpi_group *own, int count, bool are_notes)
 		MPI_Waitall(count, own->requests, own->statuses);
 		return;
 	}
-	for (long sleep_ns = -(long)BUSY_POLLS * SLEEP_STEP_NS;;) {
+	for (long polls = 0, sleep_ns = SLEEP_MIN_NS;; polls++) {
 		int done;
 
 		MPI_Testall(count, own->requests, &done, own->statuses);
 		if (done)
 			return;
-		if (sleep_ns < SLEEP_MAX_NS)
-			sleep_ns += SLEEP_STEP_NS;
-		if (sleep_ns > 0)
-			nanosleep(&(struct timespec){ .tv_nsec = sleep_ns }, NULL);
+		if (polls < BUSY_POLLS)
+			continue;
+		nanosleep(&(struct timespec){ .tv_nsec = sleep_ns }, NULL);
+		sleep_ns += sleep_ns < SLEEP_MAX_NS ? sleep_ns / 4 : 0;
 	}
 }
 
