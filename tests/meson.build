@@ -1,3 +1,11 @@
+# Debian can have both MPIs at once, and gives each one's launcher a name of its own.
+mpi_env = {}
+if mpi.found()
+  mpirun = find_program('mpirun.' + (mpi.name() == 'ompi-c' ? 'openmpi' : mpi.name()),
+    required: false)
+  mpi_env += mpirun.found() ? {'PSORT_MPIRUN': mpirun.full_path()} : {}
+endif
+
 subdir('bench')
 
 cmocka = dependency('cmocka', required: get_option('tests'))

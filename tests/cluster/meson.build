@@ -1,11 +1,4 @@
-# Debian can have both MPIs at once, and gives each one's launcher a name of its own.
-if mpi.found()
-  mpirun = find_program('mpirun.' + (mpi.name() == 'ompi-c' ? 'openmpi' : mpi.name()),
-    required: false)
-  test_env += mpirun.found() ? {'PSORT_MPIRUN': mpirun.full_path()} : {}
-endif
-
-cluster_test = {'protocol': 'tap', 'env': test_env, 'suite': 'cluster', 'timeout': 180}
+cluster_test = {'protocol': 'tap', 'env': test_env + mpi_env, 'suite': 'cluster', 'timeout': 180}
 with_hosts = find_program('with-hosts.sh')
 with_mpi = find_program('with-mpi.sh')
 
@@ -44,7 +37,9 @@ if not mpi.found()
 endif
 
 mpi_group = executable('mpi_group', 'mpi_group.c',
-  dependencies: [psort_mpi_dep, threads],
+  objects: libpsort_mpi.extract_all_objects(recursive: true),
+  link_args: '-Wl,--wrap=calloc',
+  dependencies: [psort_dep, mpi, threads],
   build_by_default: false,
 )
 foreach run : [['1', 'funneled'], ['3', 'funneled'], ['4', 'funneled'], ['3', 'serialized'],

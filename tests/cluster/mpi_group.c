@@ -275,6 +275,33 @@ static void refuses_bad_arguments(const struct psort_group *group)
 	free(parts);
 }
 
+/* The build has the linker send calloc here. If not 0, this counts down to a call that fails. */
+static _Thread_local int callocs_left;
+
+void *__real_calloc(size_t count, size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+	return callocs_left && !--callocs_left ? NULL : __real_calloc(count, size);
+}
+
+static void shares_lack_of_memory(const struct psort_group *group)
+{
+	struct psort_group *own = NULL;
+	int err = -ENOMEM, tries = 0;
+
+	while (err == -ENOMEM && EXPECT(!own)) {
+		tries++;
+		callocs_left = group->rank + 1 == group->ranks ? tries : 0;
+		err = psort_mpi_group_new(&own, MPI_COMM_WORLD);
+	}
+	callocs_left = 0;
+	require(!err && tries > 1);
+	check_range(own, MPI_COMM_WORLD, &small);
+	psort_mpi_group_free(own);
+}
+
 struct errand {
 	const struct psort_group *group;
 	MPI_Comm comm;
@@ -356,6 +383,7 @@ static const struct {
 	{ "funneled", "each half of the ranks sorts alone", sorts_in_halves },
 	{ "funneled", "the program's messages stay its own", leaves_other_messages },
 	{ "funneled", "bad arguments are refused", refuses_bad_arguments },
+	{ "funneled", "one rank's lack of memory reaches all", shares_lack_of_memory },
 	{ "funneled", "another thread is refused", keeps_to_thread_level },
 	{ "serialized", "another thread sorts", keeps_to_thread_level },
 	{ "multiple", "two threads sort at once", keeps_to_thread_level },
