@@ -76,8 +76,14 @@ check_library() {
 	check "$1: every function has a page under its name" pages_cover_functions
 }
 
-has_nothing_of_mpi() {
-	! find "$prefix" -name '*[-_]mpi*' -o -name mpi.h | grep .
+# MPI_Comm differs from one MPI to the next, so abidiff can have no baseline of libpsort-mpi.
+mpi_abi_is_kept() {
+	[ "$(nm --dynamic "$library.so" | grep -cE ' psort_mpi_group_(new|free)@@PSORT_MPI_0.3$')" = 2 ] &&
+		compiles c11 <<-END
+			#include <psort/mpi.h>
+			int psort_mpi_group_new(struct psort_group **, MPI_Comm);
+			void psort_mpi_group_free(struct psort_group *);
+		END
 }
 
 for header in "$prefix"/include/psort/*.h; do
@@ -92,8 +98,7 @@ if [ -e "$prefix/lib/libpsort-mpi.so" ]; then
 	list_functions "$prefix/include/psort/mpi.h" | comm -23 - "$scratch/declared" >"$scratch/added"
 	mv "$scratch/added" "$scratch/declared"
 	check_library libpsort-mpi transports/mpi/psort-mpi.map
-else
-	check "without -Dmpi, nothing of it is installed" has_nothing_of_mpi
+	check "libpsort-mpi: the ABI is that of 0.3.0" mpi_abi_is_kept
 fi
 check "the pages' prototypes are the headers'" prototypes_match
 check "the command and the overview have pages" \
