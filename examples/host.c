@@ -73,7 +73,8 @@ struct query {
 static void *allocate(size_t bytes, size_t alignment, void *context)
 {
 	struct query *const query = context;
-	const bool allowed = (query->used_bytes += bytes) <= query->allowed_bytes;
+	const bool allowed =
+		atomic_fetch_add(&query->used_bytes, bytes) + bytes <= query->allowed_bytes;
 	void *const memory = allowed ? aligned_alloc(alignment, bytes) : NULL;
 
 	if (!memory)

@@ -105,9 +105,10 @@ static int check(const struct psort_options *options)
 static int take_command(struct psi_config *config, const char *const *argv)
 {
 	char path[PATH_MAX];
+	const bool is_searched = config->has_launcher && !strchr(*argv, '/');
 	int err = copy_list(config->allocator, &config->argv, &config->argc, argv);
 
-	if (err || (config->has_launcher && !strchr(*argv, '/')))
+	if (err || is_searched)
 		return err;
 	err = psi_absolute_path(path, *argv);
 	if (err)

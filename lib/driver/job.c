@@ -63,7 +63,10 @@ static int prepare(struct psort_job *job, struct psort_driver *driver,
 
 	int err = psi_order_check(request->order, request->rows, request->count);
 
-	if (!err && request->indices)
+	if (err)
+		return err;
+	PSI_ASSERT(request->order);
+	if (request->indices)
 		err = psi_argsort_check(request->indices, rows_wanted(request), request->rows,
 					request->count * request->order->row_size);
 	return err ? err : psi_driver_check_order(driver, request->order);

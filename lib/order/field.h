@@ -109,6 +109,8 @@ struct psi_number {
 
 PSI_INLINE struct psi_number psi_number_of(const struct psi_field *field)
 {
+	PSI_ASSERT(field->length >= 1 && field->length <= 8);
+
 	const uint64_t ones = UINT64_MAX << (64 - 8 * field->length);
 	const bool nan_first =
 		field->flags &

@@ -67,6 +67,7 @@ static void aim(struct search *search, uint64_t limit)
 {
 	const struct psort_group *const group = &search->channel->group;
 
+	PSI_ASSERT(group->rank < group->ranks && group->ranks);
 	for (unsigned i = 0; i < group->ranks; i++)
 		search->sums.high += search->led[i].high = search->channel->heard[i].values[0];
 
@@ -112,16 +113,18 @@ static void decide(const struct search *search, unsigned step, uint64_t *note)
 {
 	const struct bounds *const sums = &search->sums;
 	const bool folds = search->outbox->store->layout.folds;
+	const bool high_is_near = sums->high - search->target <= search->tolerance;
+	const bool low_is_near =
+		search->target - sums->low <= (search->is_last ? 0 : search->tolerance);
+	const bool may_go_on = step < STEPS_MAX &&
+			       (!folds || sums->high - sums->low > search->channel->group.ranks);
 
-	if (sums->high - search->target <= search->tolerance)
+	if (high_is_near || (!low_is_near && !may_go_on))
 		note[PROBE_RANK] = ENDS_HIGH;
-	else if (search->target - sums->low <= (search->is_last ? 0 : search->tolerance))
+	else if (low_is_near)
 		note[PROBE_RANK] = ENDS_LOW;
-	else if (step < STEPS_MAX &&
-		 (!folds || sums->high - sums->low > search->channel->group.ranks))
-		choose_probe(search, step, note);
 	else
-		note[PROBE_RANK] = ENDS_HIGH;
+		choose_probe(search, step, note);
 }
 
 static enum move add_up(struct search *search)

@@ -45,13 +45,16 @@ ALWAYS_INLINE ptrdiff_t write_short_keys(unsigned char *key, size_t room, struct
 	const struct fields fields =
 		has_fields ? fields_of(line, group->separator) : (struct fields){ line };
 	const struct keydef *const end = group->end;
-	unsigned char *to = room < group->short_room + span_length(line) ? NULL : key;
+	unsigned char *to = key;
 
-	for (const struct keydef *own = group->first; to && own < end; own++)
+	if (room < group->short_room + span_length(line))
+		return write_any_keys(key, room, line, group);
+	for (const struct keydef *own = group->first; own < end; own++) {
 		to = encode_short(to, has_fields ? key_in(&fields, own) : line, line.end,
 				  own->flags);
-	if (!to)
-		return write_any_keys(key, room, line, group);
+		if (!to)
+			return write_any_keys(key, room, line, group);
+	}
 	if (group->adds_line) {
 		copy_bytes(to, line.at, span_length(line));
 		to += span_length(line);

@@ -251,7 +251,7 @@ void key_make_part(struct key_maker *maker, const struct record *record, struct 
 
 	if (is_text)
 		add_filtered(maker->keys, cell, column ? column->key->flags : 0);
-	else if (column_collates(column))
+	else if (column && column_collates(column))
 		bytes_put(maker->keys, column->kind == SORT_FIELDS || skip_blanks(cell) < cell.end ?
 					       HAS_TEXT :
 				       cell.at < cell.end ? OTHER_TEXT :

@@ -168,7 +168,7 @@ static size_t group_limit(struct controller controller)
 {
 	char line[PATH_MAX], directory[PATH_MAX];
 	size_t point_length = 0, least = SIZE_MAX;
-	struct group group;
+	struct group group = { 0 };
 
 	find_group(controller.name, &group);
 
