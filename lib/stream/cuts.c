@@ -67,9 +67,9 @@ static void aim(struct search *search, uint64_t limit)
 {
 	const struct psort_group *const group = &search->channel->group;
 
-	PSI_ASSERT(group->rank < group->ranks && group->ranks);
 	for (unsigned i = 0; i < group->ranks; i++)
 		search->sums.high += search->led[i].high = search->channel->heard[i].values[0];
+	PSI_ASSERT(group->ranks);
 
 	const uint64_t rows = limit < search->sums.high && !search->outbox->store->layout.folds ?
 				      limit :

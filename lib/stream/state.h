@@ -89,7 +89,8 @@ struct psort_stream {
 
 	/* Events show progress that never falls, so they are counted and shown under one lock. */
 	pthread_mutex_t event_lock;
-	uint64_t rows_spilled, rows_merged, rows_to_merge;
+	_Atomic uint64_t rows_spilled; /* the planner also reads it, under the other lock */
+	uint64_t rows_merged, rows_to_merge;
 
 	/* With a limit: a row that no later one can follow into the output. It has its own lock. */
 	pthread_mutex_t bound_lock;

@@ -249,9 +249,9 @@ void key_make_part(struct key_maker *maker, const struct record *record, struct 
 					 key_in_line(record->text, column->key, column->separator) :
 					 cell_of(maker, record, column);
 
-	if (is_text)
+	if (is_text || !column)
 		add_filtered(maker->keys, cell, column ? column->key->flags : 0);
-	else if (column && column_collates(column))
+	else if (column_collates(column))
 		bytes_put(maker->keys, column->kind == SORT_FIELDS || skip_blanks(cell) < cell.end ?
 					       HAS_TEXT :
 				       cell.at < cell.end ? OTHER_TEXT :
