@@ -34,7 +34,7 @@ library_sources = system_sources + transport_sources + files(
   'stream/load.c', 'stream/merge.c', 'stream/output.c', 'stream/plan.c', 'stream/arena.c',
   'stream/range.c', 'stream/ranges.c', 'stream/repeats.c', 'stream/run.c', 'stream/state.c',
   'stream/channel.c', 'stream/cuts.c', 'stream/group.c', 'stream/outbox.c', 'stream/rounds.c',
-  'stream/store.c', 'stream/stream.c', 'stream/work.c', 'stream/writer.c',
+  'stream/store.c', 'stream/stream.c', 'stream/work.c', 'stream/writer.c', 'stream/options.c',
 )
 internal_include = include_directories('.')
 configured = configuration_data()

@@ -1,4 +1,4 @@
-/* Keeps each thread's ambient. */
+/* Keeps each thread's struct psi_ambient. */
 #include "executor/ambient.h"
 
 #include "os/base.h"

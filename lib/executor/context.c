@@ -1,10 +1,17 @@
-/* Hands out the tasks of a step, and shows events. */
+/*
+ * Runs one step of a sort on several threads, and shows events to the observer.
+ *
+ * A step is a number of tasks and one counter. Each thread takes the next task from the counter
+ * until none is left, so a slow or late thread just takes fewer.
+ */
 #include "executor/context.h"
 
 #include "os/system.h"
 
-/* Work that takes one thread this long repays the start and the end of another (tests/bench,
- * "lanes"). */
+/*
+ * Starting and joining a thread pays only if the work would take one thread at least this long
+ * (tests/bench, "lanes").
+ */
 enum { START_NS = 250 * 1000 };
 
 struct step {
@@ -14,10 +21,10 @@ struct step {
 	void *argument;
 	atomic_size_t next_task;
 	atomic_uint last_lane;
-	atomic_int callers_cpu;
+	atomic_int callers_cpu; /* which the helpers keep away from */
 };
 
-/* There is one offer for each further lane, so the lanes never run out. */
+/* A helper's part of a step. Each offer is taken at most once, so each helper gets a new lane. */
 static void help_with(void *argument)
 {
 	struct step *const step = argument;
@@ -56,6 +63,7 @@ static void run_from(const struct psi_context *context, size_t first, size_t tas
 		run(argument, context->lane, task);
 	}
 	psi_help_end(&help);
+	PSI_ASSERT(step.last_lane < context->lane + lanes);
 }
 
 void psi_run(const struct psi_context *context, size_t tasks, psi_task_fn *run, void *argument)
@@ -71,6 +79,9 @@ void psi_run_short(const struct psi_context *context, size_t tasks, psi_task_fn 
 	if (context->lanes > 1 && tasks > 1 && context->pool && psi_pool_is_empty(context->pool)) {
 		const uint64_t start_ns = psi_now_ns();
 
+		/*
+		 * Go on alone while the remaining tasks, at the mean so far, take under START_NS.
+		 */
 		do
 			run(argument, context->lane, done++);
 		while (done < tasks &&
@@ -84,7 +95,9 @@ void psi_observe(struct psi_observer *observer, struct psort_event *events, size
 {
 	struct psi_scope scope;
 
-	/* What the observer itself sorts would wait for the lock that it holds. */
+	/*
+	 * A sort inside the observer's callback shows no events: its thread already holds the lock.
+	 */
 	if (!observer || !count || psi_is_within(observer))
 		return;
 	pthread_mutex_lock(&observer->lock);

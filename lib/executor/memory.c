@@ -1,5 +1,8 @@
-/* Memory. By default large buffers are mapped on huge pages, whose first touch is ten times as
- * fast. */
+/*
+ * All of the library's memory comes from here: from the host's allocator if there is one, and
+ * otherwise from malloc. Without a host's allocator, large buffers are mapped on huge pages
+ * instead, where the first touch of each byte is about ten times as fast.
+ */
 #include "executor/memory.h"
 
 #include "os/base.h"
@@ -7,9 +10,11 @@
 #include "os/system.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
+/* PAGE_MAX_BYTES is a multiple of the page size on every system that we run on. */
 enum { CACHE_LINE = 64, PAGE_MAX_BYTES = 64 << 10, HUGE_PAGE = 2 << 20 };
 
 /* What psi_allocate puts before the memory that it returns. */
@@ -17,7 +22,7 @@ struct header {
 	_Alignas(max_align_t) struct psi_allocation allocation;
 };
 
-/* glibc's aligned_alloc does not reuse a freed block of the same size. */
+/* Aligns by hand, since glibc's aligned_alloc does not reuse freed memory of the same size. */
 static void *from_malloc(size_t bytes, size_t alignment, void *context)
 {
 	unsigned char *const whole = malloc(bytes + alignment);
@@ -26,9 +31,10 @@ static void *from_malloc(size_t bytes, size_t alignment, void *context)
 	if (!whole)
 		return NULL;
 
-	/* The byte before the memory says how far back malloc's block starts. */
+	/* The byte before the result says how far back malloc's memory starts. */
 	const size_t skip = alignment - (uintptr_t)whole % alignment;
 
+	PSI_ASSERT(alignment <= UCHAR_MAX);
 	whole[skip - 1] = (unsigned char)skip;
 	return whole + skip;
 }
@@ -50,6 +56,7 @@ static void unmap(void *memory, size_t bytes, void *context)
 	munmap(memory, bytes);
 }
 
+/* Maps one huge page too many, and unmaps both ends so that the rest starts on a huge page. */
 static void *map_huge(size_t size)
 {
 	unsigned char *const mapped = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
@@ -73,14 +80,14 @@ static int no_memory(size_t count, size_t item_size)
 			(double)count * (double)item_size);
 }
 
-/* The block has no memory if there is none. Its size is a multiple of the alignment, and not 0. */
+/* Rounds the size up to the next larger multiple of the alignment. On failure, memory is NULL. */
 static struct psi_allocation take(const struct psi_allocator *allocator, size_t bytes,
 				  size_t alignment)
 {
 	bytes = (bytes / alignment + 1) * alignment;
 	if (!allocator || !allocator->allocate) {
 		if (bytes >= HUGE_PAGE) {
-			/* A last huge page that is only begun would cost all of its memory. */
+			/* Rounding up to a huge page could waste nearly 2 MiB. */
 			bytes = psi_round_up(bytes, PAGE_MAX_BYTES);
 			return (struct psi_allocation){ map_huge(bytes), bytes, unmap, NULL };
 		}

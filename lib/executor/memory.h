@@ -14,10 +14,10 @@ struct psi_allocator {
 	void *context;
 };
 
-/* Maps nothing, however large the buffer. */
+/* An allocator that uses malloc even for large buffers. */
 extern const struct psi_allocator psi_malloc_only;
 
-/* Memory that knows its way back, so it may outlive the struct psi_allocator that it came from. */
+/* Memory with the means to release it. So it may outlive the struct psi_allocator it came from. */
 struct psi_allocation {
 	void *memory;
 	size_t bytes;
@@ -39,16 +39,17 @@ int psi_buffer_reserve(struct psi_buffer *buffer, const struct psi_allocator *al
 int psi_buffer_extend(struct psi_buffer *buffer, const struct psi_allocator *allocator, size_t used,
 		      size_t size);
 /*
- * Makes room for count parts of these sizes, and points to each. They are aligned as the buffer is.
+ * Makes room for count parts of the given sizes, and points parts[i] at each. Every part is aligned
+ * to 64 bytes.
  */
 int psi_buffer_divide(struct psi_buffer *buffer, const struct psi_allocator *allocator,
 		      const size_t *sizes, void **parts, size_t count);
 void psi_buffer_free(struct psi_buffer *buffer);
 
-/* As calloc, and explains its failure. */
+/* As calloc. On failure it sets the thread's message. */
 void *psi_allocate(const struct psi_allocator *allocator, size_t count, size_t item_size);
 char *psi_copy_text(const struct psi_allocator *allocator, const char *text);
-/* Frees what those two gave. Takes NULL. */
+/* Frees what psi_allocate or psi_copy_text returned. Takes NULL. */
 void psi_release(void *memory);
 
 #endif

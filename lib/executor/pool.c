@@ -1,11 +1,32 @@
 /*
- * A helper is a thread of the pool's own, or a task that the host has accepted. Either one takes
- * the oldest open offer, does its work, and looks for the next. With nothing to do it spins for a
- * moment; then a thread sleeps, and a task returns to the host.
+ * A sort is a series of short parallel steps. The plain way to run a step is to give each of n
+ * threads its part and wait for them all. But the threads may be a host's, and busy with other
+ * work, or even with sorts that are waiting in the same way. A thread may also fail to start, or
+ * start after a short step could have been over. Waiting for it would be slow at best, and at worst
+ * a deadlock.
  *
- * A helper belongs to the pool and not to an offer. So a task that starts late finds a later offer
- * or none, and points to nothing but the pool, which the last task frees. And tasks that have yet
- * to start count as helpers, so a busy host never holds more than the pool's most.
+ * So nobody is given work. The caller lists offers and starts on the work itself, and at the end
+ * waits only for helpers that have in fact begun. A helper takes the oldest open offer, does the
+ * work, and looks for the next. With nothing to do it spins for a moment. Then a thread of our own
+ * sleeps, and a host's task returns to the host:
+ *
+ *	             add_helper             take_offer
+ *	(no helper) -----------> looking <--------------> working
+ *	     ^                    |  | ^
+ *	     +--- a host's task --+  v | recruit
+ *	                           asleep (our own threads only)
+ *
+ * "Looking" includes helpers that are still being started or woken, or that wait in the host's
+ * queue. With the lock held, these hold:
+ *
+ * - working + asleep <= helpers <= most, until the pool is closed. Queued tasks count as helpers,
+ *   so a busy host never holds more than `most` of them.
+ * - A help is in the list of open offers exactly while its offers are not 0.
+ * - A helper points only to the pool, except while it counts in a help's `running`. So a task that
+ *   starts long after its sort has ended finds a later offer or none. The pool stays in memory
+ *   until the last such task has run.
+ *
+ * The lock is never held during work, the host's submit, or the start of a thread.
  */
 #include "executor/pool.h"
 
@@ -13,43 +34,43 @@
 #include "os/system.h"
 #include "os/thread.h"
 
-/* The gap between two steps of a sort is often shorter than a sleep and a wake-up. */
+/* A helper spins this long, since the gap between two steps is often shorter than a wake-up. */
 enum { SPIN_NS = 50 * 1000 };
 
-/* A move to another CPU takes a hundredth of this. */
+/* The least time between two moves of one helper. A move takes about a hundredth of this. */
 enum { MOVE_GAP_NS = 2 * 1000 * 1000 };
 
-/* A new thread that has an idle CPU has mostly begun by then. */
+/* A new thread that found an idle CPU has usually begun within this time. */
 enum { BEGIN_NS = 30 * 1000 };
 
-/* The lock is held for less time than a sleep takes. */
+/* The lock is held for less time than a sleep takes, so a thread tries this often first. */
 enum { LOCK_TRIES = 200 };
 
-/* A thread that is woken or started does the same for so many, to spread the system calls. */
+/* Each thread wakes or starts at most this many others, which spreads the system calls. */
 enum { FAN_OUT = 2 };
 
 struct psi_pool {
 	struct psi_lender lender;
 	unsigned most;
-	atomic_uint news; /* changes after each offer, for those who spin */
+	atomic_uint news; /* changes after each offer; spinning helpers watch it */
 
 	pthread_mutex_t lock;
-	pthread_cond_t woken;
-	pthread_cond_t returned; /* from work, or from starting a thread */
-	struct psi_help *open;	 /* the oldest first */
-	unsigned helpers;	 /* even those that are being started */
+	pthread_cond_t woken;	 /* sleeping threads wait here */
+	pthread_cond_t returned; /* a helper has left its work, or a thread has been started */
+	struct psi_help *open;	 /* the helps that have offers, oldest first */
+	unsigned helpers;	 /* including those that are being started */
 	unsigned working;
 	unsigned asleep;
-	unsigned wake_ups; /* that no sleeper has used yet */
-	uint64_t due_ns;   /* when its first thread should have begun; 0 once that is settled */
+	unsigned wake_ups; /* granted by recruit, and not yet used by a sleeper */
+	uint64_t due_ns;   /* when the first thread should have begun, or 0 */
 	bool has_begun;	   /* some thread has taken the lock */
 	bool closed;
-	bool orphaned; /* its owner has freed it */
+	bool orphaned; /* psi_pool_free was called */
 	unsigned thread_count;
 	pthread_t threads[];
 };
 
-/* The pool for which this thread is in the host's submit. */
+/* The pool on whose behalf this thread is inside the host's submit function, or NULL. */
 static _Thread_local const struct psi_pool *submitting;
 
 static void lock(struct psi_pool *pool)
@@ -65,6 +86,7 @@ static void unlock(struct psi_pool *pool)
 	pthread_mutex_unlock(&pool->lock);
 }
 
+/* Whoever leaves last frees the pool: its owner, or the last of the host's tasks. */
 static void unlock_or_free(struct psi_pool *pool)
 {
 	const bool last = pool->orphaned && !pool->helpers;
@@ -78,14 +100,14 @@ static void unlock_or_free(struct psi_pool *pool)
 	psi_release(pool);
 }
 
-/* It does not yield: two threads that yield to each other never sleep, and stay on one CPU. */
+/* No sched_yield here: two threads that yield to each other never sleep, so stay on one CPU. */
 static void spin_while(const atomic_uint *value, unsigned seen, uint64_t end_ns)
 {
 	while (*value == seen && psi_now_ns() < end_ns)
 		continue;
 }
 
-/* The link that leads to help in the list of open offers; with NULL, the last. */
+/* The link that points to help in the list of open offers. For NULL, the link at the list's end. */
 static struct psi_help **link_to(struct psi_pool *pool, const struct psi_help *help)
 {
 	struct psi_help **link = &pool->open;
@@ -97,6 +119,7 @@ static struct psi_help **link_to(struct psi_pool *pool, const struct psi_help *h
 
 static void set_offers(struct psi_help *help, unsigned offers)
 {
+	PSI_ASSERT(offers <= help->most);
 	if (offers && !help->offers) {
 		help->next = NULL;
 		*link_to(help->pool, NULL) = help;
@@ -106,22 +129,30 @@ static void set_offers(struct psi_help *help, unsigned offers)
 	help->offers = offers;
 }
 
-/* How many more helpers could work now than are on their way. */
+/* How many helpers the open offers could use now, beyond those that are looking for work. */
 static size_t shortage(const struct psi_pool *pool)
 {
-	const size_t coming = pool->helpers - pool->working - pool->asleep;
 	size_t wanted = 0;
 
-	for (const struct psi_help *help = pool->open; help && !pool->closed; help = help->next)
+	if (pool->closed)
+		return 0;
+	PSI_ASSERT(pool->working + pool->asleep <= pool->helpers && pool->helpers <= pool->most);
+
+	const size_t looking = pool->helpers - pool->working - pool->asleep;
+
+	for (const struct psi_help *help = pool->open; help; help = help->next)
 		wanted += psi_min(help->offers, help->most - help->running);
 	wanted = psi_min(wanted, pool->most - pool->working);
-	return wanted - psi_min(wanted, coming);
+	return wanted - psi_min(wanted, looking);
 }
 
 static void *run_thread(void *argument);
 static void run_task(void *argument);
 
-/* Drops the lock meanwhile. Returns whether the pool has one more helper. */
+/*
+ * Starts a thread or submits a task, and returns whether that worked. It drops the lock meanwhile.
+ * The helper is counted first, so that other threads do not exceed `most` in that time.
+ */
 static bool add_helper(struct psi_pool *pool)
 {
 	pthread_t thread = { 0 };
@@ -151,7 +182,7 @@ static bool add_helper(struct psi_pool *pool)
 	return added;
 }
 
-/* Gets up to count helpers for the open offers. It may drop the lock meanwhile. */
+/* Wakes or adds up to count helpers for the open offers. It may drop the lock meanwhile. */
 static void recruit(struct psi_pool *pool, unsigned count)
 {
 	for (; count && shortage(pool); count--) {
@@ -167,6 +198,7 @@ static void recruit(struct psi_pool *pool, unsigned count)
 	}
 }
 
+/* Runs the work in the help's locale and ambient. A host's thread then gets its own back. */
 static void do_work(const struct psi_help *help)
 {
 	struct psi_ambient *const ambient = psi_ambient();
@@ -179,7 +211,7 @@ static void do_work(const struct psi_help *help)
 	uselocale(own_locale);
 }
 
-/* Returns whether there was an offer to take. It then drops the lock meanwhile. */
+/* Takes one offer and does its work, without the lock. Returns false if there is none to take. */
 static bool take_offer(struct psi_pool *pool)
 {
 	struct psi_help *help = pool->closed ? NULL : pool->open;
@@ -190,6 +222,7 @@ static bool take_offer(struct psi_pool *pool)
 		return false;
 	set_offers(help, help->offers - 1);
 	help->running++;
+	PSI_ASSERT(help->running <= help->most);
 	pool->working++;
 	if (!pool->lender.submit)
 		recruit(pool, FAN_OUT);
@@ -202,7 +235,10 @@ static bool take_offer(struct psi_pool *pool)
 	return true;
 }
 
-/* Takes offers until none has come for a moment. It returns with none left that it could take. */
+/*
+ * Takes offers until none has come for SPIN_NS. It returns with the lock held since it last found
+ * none, so an offer that comes later sees that this helper is asleep or gone, and recruits.
+ */
 static void serve(struct psi_pool *pool)
 {
 	for (uint64_t end_ns = 0;;) {
@@ -227,10 +263,14 @@ static void *run_thread(void *argument)
 	lock(pool);
 	pool->has_begun = true;
 	pool->due_ns = 0;
-	for (serve(pool); !pool->closed; serve(pool)) {
+	for (;;) {
+		serve(pool);
+		if (pool->closed)
+			break;
 		pool->asleep++;
 		while (!pool->wake_ups && !pool->closed)
 			pthread_cond_wait(&pool->woken, &pool->lock);
+		/* With each wake-up, recruit has already counted one sleeper out. */
 		if (pool->wake_ups)
 			pool->wake_ups--;
 		else
@@ -240,7 +280,10 @@ static void *run_thread(void *argument)
 	return NULL;
 }
 
-/* A host may run the task within submit, on the very thread that wanted help. That is none. */
+/*
+ * A host may run the task inside submit, on the thread that asked for help. That thread may hold a
+ * lock that the work takes, so such a task does nothing.
+ */
 static void run_task(void *argument)
 {
 	struct psi_pool *const pool = argument;
@@ -274,6 +317,7 @@ void psi_pool_close(struct psi_pool *pool)
 		return;
 	lock(pool);
 	pool->closed = true;
+	/* A thread that is being started is not yet in the list, and must be joined too. */
 	while (!pool->lender.submit && pool->thread_count < pool->helpers)
 		pthread_cond_wait(&pool->returned, &pool->lock);
 
@@ -324,9 +368,10 @@ void psi_pool_make_way(const struct psi_pool *pool, int cpu)
 }
 
 /*
- * Linux may also queue a new thread behind the one that started it, though another CPU is idle. It
- * then waits out a short sort, and cannot move itself. Until it has had the lock, which the caller
- * holds, it can neither end nor change its affinity.
+ * Linux may also queue a new thread behind the one that started it, though another CPU is idle. The
+ * new thread would miss a short sort, and cannot move itself, so the caller moves it. That is safe
+ * because the caller holds the lock: a thread that has never had the lock can neither have ended
+ * nor be changing its own affinity.
  */
 static void move_late_thread(struct psi_pool *pool)
 {
@@ -373,7 +418,8 @@ void psi_help_end(struct psi_help *help)
 	if (!pool)
 		return;
 	lock(pool);
-	for (uint64_t end_ns = 0; set_offers(help, 0), help->running;) {
+	set_offers(help, 0);
+	for (uint64_t end_ns = 0; help->running;) {
 		const unsigned running = help->running;
 		const uint64_t now_ns = psi_now_ns();
 
@@ -385,6 +431,8 @@ void psi_help_end(struct psi_help *help)
 		} else {
 			pthread_cond_wait(&pool->returned, &pool->lock);
 		}
+		/* The work that is still running may have made new offers. */
+		set_offers(help, 0);
 	}
 	unlock(pool);
 }

@@ -1,6 +1,15 @@
 /*
- * The pool: helper threads, the library's own or the host's, and the offers of work that they take.
- * An offer may be taken late or never, so whoever makes one must be able to do the work alone.
+ * The pool has helpers, which are the library's own threads or tasks in the host's thread pool. A
+ * thread that could use help makes offers of work, and helpers take them. An offer may be taken
+ * late or never, so whoever makes one must be able to do all the work alone.
+ *
+ * The calls come in this order:
+ *
+ *	psi_pool_new
+ *		psi_help_init, then psi_help_offer any number of times, then psi_help_end
+ *		(many helps may be open at once, from any threads)
+ *	psi_pool_close, optionally
+ *	psi_pool_free
  */
 #ifndef PSI_EXECUTOR_POOL_H
 #define PSI_EXECUTOR_POOL_H
@@ -20,51 +29,56 @@ struct psi_lender {
 };
 
 /*
- * A pool in which up to most threads help at once. It starts none until there is an offer, and none
- * at all if the lender has submit. Returns NULL without memory; a NULL pool takes no offer.
+ * Makes a pool with at most `most` helpers. It starts no thread until there is an offer, and none
+ * at all if the lender has a submit function. Returns NULL without memory. A NULL pool is valid,
+ * and takes no offer.
  */
 struct psi_pool *psi_pool_new(const struct psi_allocator *allocator, struct psi_lender lender,
 			      unsigned most);
-/* Takes no more offers, and joins its own threads. They last until then. */
+/* Stops taking offers, and joins the pool's own threads. No thread ends before this call. */
 void psi_pool_close(struct psi_pool *pool);
-/* Closes it too. Every help has ended. The host's last task frees it, if some have yet to run. */
+/*
+ * Closes the pool and frees it. Every help must have ended. If the host has yet to run some of the
+ * pool's tasks, the last of those frees the memory.
+ */
 void psi_pool_free(struct psi_pool *pool);
 
-/* Whether it has no helper, so that an offer would cost the start of one. */
+/* Whether the pool has no helper, so that an offer would cost the start of one. */
 bool psi_pool_is_empty(struct psi_pool *pool);
 /*
- * For a helper between two tasks: leaves the CPU of the thread that it helps, if it finds itself
- * there. A host's thread stays where it is. cpu may be -1.
+ * A helper calls this between two tasks, with the CPU of the thread that it helps, or -1. If the
+ * helper is on that same CPU, it moves to another. A host's thread is never moved.
  */
 void psi_pool_make_way(const struct psi_pool *pool, int cpu);
 
-/* Work for other threads. It stays where it is from an offer to the end. */
+/* Work for other threads. The pool points to it, so it must not move until psi_help_end. */
 struct psi_help {
 	struct psi_pool *pool;
 	void (*work)(void *argument);
 	void *argument;
-	unsigned most;	 /* threads in work at once */
+	unsigned most;	 /* the most threads that run work at once */
 	locale_t locale; /* borrowed */
 	struct psi_ambient ambient;
 
 	/* The pool's lock guards these. */
-	unsigned offers; /* not yet taken; it is in the pool's list while there are any */
+	unsigned offers; /* not yet taken; the help is in the pool's list while this is not 0 */
 	atomic_uint running;
 	struct psi_help *next;
 };
 
-/* Its helpers will run in this thread's present locale. It holds nothing until an offer. */
+/* Helpers will run work in the calling thread's present locale. This allocates nothing. */
 void psi_help_init(struct psi_help *help, struct psi_pool *pool, unsigned most,
 		   void (*work)(void *argument), void *argument);
 /*
  * Asks for count more calls of work on other threads, and returns at once. At most help->most
- * offers stay open. Any thread may offer, even from work, and under a lock that work takes.
- * Returns false if the pool has no thread, and could get none.
+ * offers stay open. Any thread may offer: also from inside work, and while it holds a lock that
+ * work takes. Returns false if the pool has no helper and could not get one.
  */
 bool psi_help_offer(struct psi_help *help, unsigned count);
 /*
- * Withdraws the offers that are open, and waits for the calls that have begun. Only those may offer
- * meanwhile. Afterwards it may be offered again. The caller has disabled thread cancellation.
+ * Withdraws the open offers, and waits for the calls of work that have begun. Meanwhile only those
+ * calls may offer. Afterwards the help may be offered again. The caller has disabled thread
+ * cancellation.
  */
 void psi_help_end(struct psi_help *help);
 

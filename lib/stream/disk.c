@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 /* A address is a file's number above an offset. */
-enum { OFFSET_BITS = 52, FILES_MAX = 1 << (64 - OFFSET_BITS) };
+enum { OFFSET_BITS = 52 };
+_Static_assert(PSI_DIRECTORIES_MAX <= 1 << (64 - OFFSET_BITS), "a file's number must fit");
 
 /* Each run that is being merged leaves a hole or two. Further ones are not used again. */
 enum { HOLES_MAX = 4096 };
@@ -39,19 +40,6 @@ struct psi_file {
 	size_t hole_count;
 };
 
-static int check_directories(const struct psort_stream_options *options, const char *const *names,
-			     size_t *count)
-{
-	if (options->directories && (options->directory || !*names))
-		return psi_fail(-EINVAL,
-				"directories needs a name, and stands in address of directory");
-	for (*count = 0; names[*count]; ++*count)
-		if (!*names[*count])
-			return psi_fail(-EINVAL, "the directory's name is empty");
-	return *count <= FILES_MAX ? 0 :
-				     psi_fail(-EINVAL, "there are over %d directories", FILES_MAX);
-}
-
 int psi_disk_init(struct psi_disk *disk, const struct psort_stream_options *options,
 		  const struct psi_allocator *allocator)
 {
@@ -59,15 +47,15 @@ int psi_disk_init(struct psi_disk *disk, const struct psort_stream_options *opti
 							 psi_temporary_directory(NULL),
 				    NULL };
 	const char *const *const names = options->directories ? options->directories : one;
-	size_t count;
+	size_t count = 0;
+	int err = 0;
 
 	*disk = (struct psi_disk){ allocator };
 	pthread_mutex_init(&disk->lock, NULL);
-
-	int err = check_directories(options, names, &count);
-
-	if (err)
-		return err;
+	while (names[count])
+		count++;
+	PSI_ASSERT(count <= PSI_DIRECTORIES_MAX);
+	/* With no name at all there is still one file, and make_file finds it a directory. */
 	disk->files = psi_allocate(allocator, psi_max(count, 1), sizeof *disk->files);
 	if (!disk->files)
 		return -ENOMEM;

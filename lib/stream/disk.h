@@ -9,6 +9,8 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+enum { PSI_DIRECTORIES_MAX = 4096 };
+
 struct psi_file;
 
 struct psi_disk {

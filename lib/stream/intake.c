@@ -1,4 +1,5 @@
 /* The two ways by which loads arrive: in trays of pushed rows, and from a feed. */
+#include "order/check.h"
 #include "sort/chunk.h"
 #include "stream/load.h"
 #include "stream/steps.h"
@@ -90,7 +91,8 @@ static int load_claim(const struct psort_feed *feed, struct psi_load *load)
 		count = 0;
 		if ((err = feed->next(load->bench->lane, &rows, &count, feed->context)))
 			err = psi_callback_failed("next", err);
-		else if (!(err = psi_layout_vet(layout, rows, count)))
+		else if (!(err = psi_array_check(rows, count, layout->row_size)) &&
+			 !(err = psi_layout_vet(layout, rows, count)))
 			err = psi_load_add(load, rows, count);
 	}
 	return err ? err : psi_load_end(load);

@@ -1,4 +1,4 @@
-/* Copies a stream's order, finds the members that point, and makes wide rows. */
+/* Copies a stream's order, finds the members that point to text, and makes wide rows. */
 #include "stream/layout.h"
 
 #include "order/check.h"
@@ -6,56 +6,18 @@
 #include "order/type.h"
 #include "os/error.h"
 #include "sort/chunk.h"
-
-#include <psort/error.h>
+#include "stream/options.h"
 
 #include <errno.h>
 
-static bool points(const struct psort_key *key)
+/* Several keys may name one member. options.c has checked that they then have the same type. */
+static void add_member(struct psi_layout *layout, const struct psort_key *key)
 {
-	return psi_type_is(key->type, PSI_POINTER);
-}
-
-static int check_carried(const struct psort_stream_options *options)
-{
-	const struct psort_order as_keys = { .row_size = options->order->row_size,
-					     .keys = options->carried,
-					     .key_count = options->carried_count };
-	const int err = as_keys.key_count ? psi_order_check(&as_keys, NULL, 0) : 0;
-
-	if (err)
-		return psi_fail(err, "carried: %s", psort_last_error());
-	for (size_t i = 0; i < as_keys.key_count; i++)
-		if (!points(&as_keys.keys[i]))
-			return psi_fail(-EINVAL,
-					"carried member %zu is no slice or char pointer; the row "
-					"itself is always kept",
-					i);
-	return 0;
-}
-
-/* A pointer changes as its row is stored, so nothing else may read its bytes. */
-static int add_member(struct psi_layout *layout, size_t index, size_t key_count)
-{
-	const struct psort_key *const key = &layout->keys[index];
-	bool known = false;
-
-	for (size_t i = 0; i < key_count; i++) {
-		const struct psort_key *const other = &layout->keys[i];
-
-		if (other->type == PSORT_COMPUTED)
-			continue;
-		if (other->offset == key->offset && other->type == key->type)
-			known |= i < index;
-		else if (other->offset < key->offset + sizeof(void *) &&
-			 key->offset < other->offset + other->length)
-			return psi_fail(-EINVAL, "a key overlaps the pointer at offset %zu",
-					key->offset);
-	}
-	if (!known)
-		layout->members[layout->member_count++] =
-			(struct psi_member){ key->offset, key->type == PSORT_SLICE };
-	return 0;
+	for (size_t m = 0; m < layout->member_count; m++)
+		if (layout->members[m].offset == key->offset)
+			return;
+	layout->members[layout->member_count++] =
+		(struct psi_member){ key->offset, key->type == PSORT_SLICE };
 }
 
 static size_t member_end(struct psi_member member)
@@ -63,6 +25,7 @@ static size_t member_end(struct psi_member member)
 	return member.offset + (member.is_slice ? sizeof(struct psort_slice) : sizeof(void *));
 }
 
+/* Lists the stretches of a row that lie between its members, in order of their offsets. */
 static void find_gaps(struct psi_layout *layout)
 {
 	for (size_t at = 0; at < layout->row_size;) {
@@ -95,7 +58,10 @@ static int prepare_order(struct psi_layout *layout, struct psort_order order)
 		return err;
 	layout->order = layout->widens ? &layout->wide.order : &layout->plain;
 	layout->wide_size = layout->order->row_size;
-	/* The words of a sort, in which a merge's spare rows and a batch's rows then lie. */
+	/*
+	 * Each row needs a word for its position, and room that has three uses in turn: the
+	 * sorter's other words, the two copies of a merge by comparator, and the rows of a batch.
+	 */
 	layout->work_bytes =
 		sizeof(uint64_t) +
 		psi_max(sizeof(uint64_t) * (psi_chunk_words(layout->order) - 1),
@@ -111,14 +77,12 @@ int psi_layout_init(struct psi_layout *layout, const struct psort_stream_options
 	const size_t sizes[] = { count * sizeof *layout->keys, count * sizeof *layout->members,
 				 (count + 1) * sizeof *layout->gaps };
 	void *parts[PSI_COUNT(sizes)];
-	int err = check_carried(options);
+	const int err =
+		psi_buffer_divide(&layout->memory, allocator, sizes, parts, PSI_COUNT(sizes));
 
-	layout->allocator = allocator;
-	if (!err && order->flags & PSORT_ROWS_ARE_POINTERS)
-		err = psi_fail(-EINVAL, "a stream copies its rows, so they cannot be pointers");
-	if (err ||
-	    (err = psi_buffer_divide(&layout->memory, allocator, sizes, parts, PSI_COUNT(sizes))))
+	if (err)
 		return err;
+	layout->allocator = allocator;
 	layout->keys = parts[0];
 	layout->members = parts[1];
 	layout->gaps = parts[2];
@@ -126,16 +90,16 @@ int psi_layout_init(struct psi_layout *layout, const struct psort_stream_options
 	layout->folds = options->combine || options->flags & PSORT_STREAM_UNIQUE;
 	layout->combine = options->combine;
 	layout->context = options->context;
-	for (size_t i = 0; i < count; i++)
-		layout->keys[i] = i < order->key_count ? order->keys[i] :
-							 options->carried[i - order->key_count];
-	for (size_t i = 0; i < count && !err; i++)
-		err = points(&layout->keys[i]) ? add_member(layout, i, count) : 0;
+	for (size_t i = 0; i < count; i++) {
+		layout->keys[i] = *psi_key_or_carried(options, i);
+		if (psi_type_is(layout->keys[i].type, PSI_POINTER))
+			add_member(layout, &layout->keys[i]);
+	}
 	for (size_t i = 0; i < order->key_count; i++)
 		layout->vets_rows |= psi_type_is(order->keys[i].type, PSI_VETTED) &&
 				     !psi_type_is(order->keys[i].type, PSI_OUTSIDE);
 	find_gaps(layout);
-	return err ? err : prepare_order(layout, *order);
+	return prepare_order(layout, *order);
 }
 
 void psi_layout_free(struct psi_layout *layout)
@@ -146,8 +110,6 @@ void psi_layout_free(struct psi_layout *layout)
 
 int psi_layout_vet(const struct psi_layout *layout, const unsigned char *rows, size_t count)
 {
-	if (count && !rows)
-		return psi_array_check(rows, count, layout->row_size);
 	for (size_t m = 0; m < layout->member_count; m++) {
 		const struct psi_member member = layout->members[m];
 
@@ -194,7 +156,10 @@ ptrdiff_t psi_layout_widen(const struct psi_layout *layout, unsigned char *wide,
 		if (done < 0 || (size_t)done == count)
 			return done < 0 ? done : (ptrdiff_t)used;
 
-		/* The keys move, so all rows start again. The rest are taken to be like these. */
+		/*
+		 * Growing the buffer moves the keys, so all rows are widened again. Guess that the
+		 * remaining rows have keys like those so far, and grow by at least a quarter.
+		 */
 		const size_t rest = count - (size_t)done - 1;
 
 		wanted = used + block.needed + (done ? used / (size_t)done + 1 : 16) * rest;

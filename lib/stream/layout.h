@@ -1,4 +1,13 @@
-/* What a stream knows of its rows: which members point to text, and how rows are ordered. */
+/*
+ * What a stream knows of its rows: how they are ordered, and which parts of them point to text.
+ *
+ * A stream stores rows away from the caller's memory, so it must copy their texts too. A "member"
+ * here is a slice or char pointer, whether a key or carried. The bytes between members are "gaps":
+ *
+ *	| gap | member | member |  gap  |
+ *	          |        |
+ *	        text     text
+ */
 #ifndef PSI_STREAM_LAYOUT_H
 #define PSI_STREAM_LAYOUT_H
 
@@ -7,33 +16,34 @@
 #include <psort/stream.h>
 
 struct psi_member {
-	size_t offset; /* of its pointer, which a slice starts with */
+	size_t offset; /* of its pointer; a slice starts with its pointer */
 	bool is_slice;
 };
 
-/* Bytes of a row that belong to no member that points. */
+/* Bytes of a row that belong to no member. */
 struct psi_gap {
 	size_t offset;
 	size_t bytes;
 };
 
 /*
- * The stream compares only wide rows (order/computed.h). For an order without computed keys, a wide
- * row is the caller's row. A layout points into itself, so it is not copied.
+ * The stream compares only wide rows (order/computed.h), each of which starts with the caller's
+ * row. If the order needs no widening, the caller's row serves as the wide row. A layout points
+ * into itself, so it must not be copied.
  */
 struct psi_layout {
 	const struct psi_allocator *allocator;
 	const struct psi_order *order; /* of wide rows */
 	size_t row_size;
 	size_t wide_size;
-	size_t work_bytes; /* for each row, while rows are sorted */
+	size_t work_bytes; /* that sorting needs beside each row */
 	bool widens;
 
 	struct psi_member *members;
 	size_t member_count;
 	struct psi_gap *gaps;
 	size_t gap_count;
-	size_t gap_bytes; /* of them all */
+	size_t gap_bytes; /* the sum over all gaps */
 
 	bool folds; /* of rows that tie, one comes out */
 	void (*combine)(void *kept, const void *later, void *context);
@@ -46,12 +56,12 @@ struct psi_layout {
 	struct psi_buffer memory;
 };
 
-/* Takes an order that has been checked. layout starts zeroed, and always needs freeing. */
+/* Takes checked options. layout starts zeroed, and needs freeing even after a failure. */
 int psi_layout_init(struct psi_layout *layout, const struct psort_stream_options *options,
 		    const struct psi_allocator *allocator);
 void psi_layout_free(struct psi_layout *layout);
 
-/* Refuses rows that no key can read, and NULL slices that have a length. */
+/* Refuses rows whose keys are invalid, and NULL slices that have a length. */
 int psi_layout_vet(const struct psi_layout *layout, const unsigned char *rows, size_t count);
 
 /* Whether two wide rows tie. */
@@ -60,7 +70,7 @@ static inline bool psi_ties(const struct psi_comparer *comparer, const void *a, 
 	return !psi_sign(comparer, a, b);
 }
 
-/* The length of a string counts its NUL. */
+/* A member's text. The length of a C string includes its NUL. */
 PSI_INLINE struct psort_slice psi_member_text(struct psi_member member, const unsigned char *row)
 {
 	const unsigned char *const data = psi_load_pointer(row + member.offset);
@@ -81,7 +91,7 @@ PSI_INLINE void psi_member_set(struct psi_member member, unsigned char *row, con
 		       sizeof length);
 }
 
-/* The bytes of a row's texts. A sum that no memory could hold stops growing. */
+/* The total length of a row's texts. It stops at PTRDIFF_MAX / 4, so absurd lengths cannot wrap. */
 PSI_INLINE size_t psi_text_bytes(const struct psi_layout *layout, const unsigned char *row)
 {
 	size_t bytes = 0;
@@ -93,7 +103,7 @@ PSI_INLINE size_t psi_text_bytes(const struct psi_layout *layout, const unsigned
 	return bytes;
 }
 
-/* Copies a row's texts to a place, and points the row at them. Returns their end. */
+/* Copies a row's texts to `to`, and points the row at the copies. Returns their end. */
 unsigned char *psi_move_texts(const struct psi_layout *layout, unsigned char *row,
 			      unsigned char *to);
 
@@ -104,14 +114,14 @@ unsigned char *psi_move_texts(const struct psi_layout *layout, unsigned char *ro
 ptrdiff_t psi_layout_widen(const struct psi_layout *layout, unsigned char *wide,
 			   const unsigned char *rows, size_t count, struct psi_buffer *keys);
 
-/* One wide row with its own texts and keys. Starts zeroed. */
+/* A copy of one wide row that owns its texts and key bytes. Starts zeroed. */
 struct psi_kept_row {
 	unsigned char *wide; /* NULL while there is none */
 	struct psi_buffer memory;
 	struct psi_buffer keys;
 };
 
-/* Takes a caller's row or a wide one, which lies elsewhere. */
+/* Replaces the copy. row is a caller's row or a wide one, and must not lie in kept's memory. */
 int psi_row_keep(const struct psi_layout *layout, struct psi_kept_row *kept,
 		 const unsigned char *row);
 void psi_kept_row_free(struct psi_kept_row *kept);

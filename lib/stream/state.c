@@ -1,4 +1,4 @@
-/* The list of runs, and the small things that every step needs. */
+/* The list of runs, and small things that several kinds of step need. */
 #include "stream/state.h"
 
 struct psi_run *psi_stream_insert_run(struct psort_stream *stream, struct psi_run *before,
@@ -19,6 +19,7 @@ struct psi_run *psi_stream_insert_run(struct psort_stream *stream, struct psi_ru
 
 void psi_stream_remove_run(struct psort_stream *stream, struct psi_run *run)
 {
+	PSI_ASSERT(run != &stream->runs && stream->run_count);
 	run->previous->next = run->next;
 	run->next->previous = run->previous;
 	stream->run_count--;
@@ -40,7 +41,10 @@ void psi_stream_begin_part(struct psort_stream *stream, struct psi_writer *write
 	struct psi_store *const store = &stream->store;
 	const size_t wanted = store->arena.bytes + store->promised_bytes + bytes;
 
-	/* Few packed runs merge at once. So the arena spills before a load must go to disk alone.
+	/*
+	 * Only a few packed runs can merge at once, so they must be long. Ask for a spill while
+	 * each lane's next load still fits the arena, or those loads would become short runs on
+	 * disk.
 	 */
 	if (!spills && store->pack && !stream->merge &&
 	    wanted + store->budget.lanes * bytes > store->budget.arena_bytes)
@@ -52,6 +56,7 @@ void psi_stream_begin_part(struct psort_stream *stream, struct psi_writer *write
 	spills |= stream->has_given_up_arena;
 	psi_writer_begin(writer, store, spills ? store->budget.on_disk : store->budget.in_memory,
 			 spills);
+	/* Reserve the room now, so that two writers cannot both count on the same bytes. */
 	writer->promised_bytes = spills ? 0 : bytes;
 	store->promised_bytes += writer->promised_bytes;
 }

@@ -1,6 +1,7 @@
 /*
- * The kinds of work that a thread may do for a stream. Each is called with the lock and with a
- * bench of its own, drops the lock while it works, and returns its error.
+ * The kinds of step that a thread may take for a stream; work.c chooses among them. A step is
+ * called with the lock and with a bench of its own. It drops the lock while it works, and returns 0
+ * or -errno with the lock held again.
  */
 #ifndef PSI_STREAM_STEPS_H
 #define PSI_STREAM_STEPS_H
@@ -13,7 +14,7 @@
 int psi_sort_tray(struct psort_stream *stream, struct psi_bench *bench);
 /* Claims a load from the feed, and sorts it. Nobody else may be claiming. */
 int psi_take_from_feed(struct psort_stream *stream, struct psi_bench *bench);
-/* Lets no more rows into the tray that is being filled, if there is one. It needs no bench. */
+/* Closes the tray that is being filled, if any. It is queued once its copiers are done. */
 void psi_close_tray(struct psort_stream *stream);
 void psi_queue_tray(struct psort_stream *stream, struct psi_tray *tray);
 void psi_free_trays(struct psi_tray **list);
@@ -29,11 +30,14 @@ int psi_fetch(struct psort_stream *stream, struct psi_bench *bench, struct psi_r
 /* Whether a range can be claimed now. */
 bool psi_can_claim_range(const struct psort_stream *stream);
 /*
- * Makes the merge's next range. For the output, it sets the bench's is_ready and leaves it a batch,
- * unless a source must be fetched first.
+ * Claims and makes the merge's next range. In the output the range stays on the bench as a batch,
+ * and is_ready is set. Otherwise it is written to the merged run. If a source must be fetched
+ * first, this returns 0 without a range.
  */
 int psi_make_range(struct psort_stream *stream, struct psi_bench *bench);
-/* Gives up the bench's range. */
+/*
+ * Releases the bench's range, and the segments that it kept in memory. It drops the lock briefly.
+ */
 void psi_end_range(struct psort_stream *stream, struct psi_bench *bench);
 
 #endif

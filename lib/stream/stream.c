@@ -1,26 +1,14 @@
-/* A stream's life. */
-#include "order/check.h"
-#include "os/sized.h"
+/*
+ * Makes, cancels and frees a stream. state.h says how a stream works, and options.c what it takes.
+ */
 #include "stream/group.h"
+#include "stream/options.h"
 #include "stream/steps.h"
 #include "stream/work.h"
 
 #include <errno.h>
 
-static int check(const struct psort_stream_options *options)
-{
-	const int err = psi_order_check(options->order, NULL, 0);
-
-	if (err)
-		return err;
-	if (options->flags & ~(unsigned)PSORT_STREAM_UNIQUE)
-		return psi_fail(-EINVAL, "the stream has an unknown flag in %#x", options->flags);
-	if (!options->pack != !options->unpack)
-		return psi_fail(-EINVAL, "pack and unpack need each other");
-	return 0;
-}
-
-/* A locale of the thread's own may be freed while the stream lives, so it is copied. */
+/* The caller may free its thread's locale while the stream lives, so the stream has a copy. */
 static int copy_locale(struct psort_stream *stream)
 {
 	const locale_t own = uselocale((locale_t)0);
@@ -32,11 +20,11 @@ static int copy_locale(struct psort_stream *stream)
 	return 0;
 }
 
-/* The stream can be freed after this, whatever the result. */
+/* Sets up a zeroed stream. Even after a failure, psort_stream_free can free it. */
 static int start(struct psort_stream *stream, const struct psort_stream_options *options)
 {
 	struct psi_store *const store = &stream->store;
-	/* Worker processes share each load among them. */
+	/* With a transport, one lane hands each load to the driver, whose workers share it. */
 	const unsigned lanes = stream->lease.has_workers ? 1 : stream->lease.context.lanes;
 
 	pthread_mutex_init(&stream->lock, NULL);
@@ -50,18 +38,19 @@ static int start(struct psort_stream *stream, const struct psort_stream_options 
 	store->pack = options->pack;
 	store->unpack = options->unpack;
 	store->context = options->context;
+	psi_budget_init(&store->budget, options->memory_bytes, lanes, options->pack,
+			!(options->order->flags & PSORT_ONE_THREAD));
 
 	int err = psi_disk_init(&store->disk, options, store->allocator);
 
-	if (!err)
-		err = psi_layout_init(&store->layout, options, store->allocator);
-	if (!err)
-		err = psi_budget_init(&store->budget, options->memory_bytes, lanes, options->pack,
-				      !(options->order->flags & PSORT_ONE_THREAD));
+	/* The one check that options.c cannot make, since the budget depends on the machine. */
 	if (!err && options->order->row_size > store->budget.row_max_bytes)
 		err = psi_refuse_row(&store->budget, options->order->row_size);
 	if (!err)
+		err = psi_layout_init(&store->layout, options, store->allocator);
+	if (!err)
 		err = copy_locale(stream);
+	/* Until a load has measured it, assume one key byte for each byte of a row. */
 	store->key_sixteenths = store->layout.widens ? 16 : 0;
 	psi_arena_init(&store->arena, store->allocator, store->budget.arena_bytes);
 	psi_lease_help(&stream->lease, &stream->help, err ? 0 : store->budget.lanes - 1,
@@ -80,6 +69,7 @@ static int start(struct psort_stream *stream, const struct psort_stream_options 
 int psort_stream_new(struct psort_stream **result, const struct psort_stream_options *given)
 {
 	struct psort_stream_options options;
+	struct psort_group group;
 	struct psi_lease lease;
 
 	if (!result || !given)
@@ -87,10 +77,9 @@ int psort_stream_new(struct psort_stream **result, const struct psort_stream_opt
 	*result = NULL;
 
 	int cancel_state;
-	int err = psi_copy_sized(&options, sizeof options, given, "psort_stream_options");
+	int err = psi_stream_read_options(&options, &group, given);
 
-	if (err || (err = check(&options)) ||
-	    (err = psi_lease_begin(&lease, options.driver, options.order)))
+	if (err || (err = psi_lease_begin(&lease, options.driver, options.order)))
 		return err;
 
 	struct psort_stream *const stream =
@@ -117,11 +106,12 @@ unsigned psort_stream_lanes(const struct psort_stream *stream)
 	return stream ? stream->store.budget.lanes : 0;
 }
 
+/* Fails the stream with -ECANCELED, unless it has failed already, and wakes all who wait. */
 static void stop(struct psort_stream *stream, const char *how)
 {
 	struct psi_result before;
 
-	psi_result_save(&before, -ECANCELED); /* the message is the stream's, not this thread's */
+	psi_result_save(&before, -ECANCELED); /* the thread keeps its own message */
 	psi_store_fail(&stream->store, psi_fail(-ECANCELED, "the stream was %s", how));
 	psi_result_restore(&before);
 	stream->workers_stop = true;
@@ -137,7 +127,10 @@ void psort_stream_cancel(struct psort_stream *stream)
 		stop(stream, "cancelled");
 }
 
-/* The other ranks may be waiting for this one. The thread's message stays what it was. */
+/*
+ * Other ranks may be waiting for this one in the collective step, so it joins them to say that it
+ * has stopped. The thread keeps its own message.
+ */
 static void leave_group(struct psort_stream *stream)
 {
 	struct psi_result before;
@@ -167,7 +160,10 @@ static void free_rows(struct psort_stream *stream)
 	psi_release(stream->benches);
 }
 
-/* A forked child has none of the helpers, which may have been in the middle of anything. */
+/*
+ * In a forked child this frees nothing: the parent's helpers may have been in the middle of a step,
+ * and the child does not have those threads.
+ */
 void psort_stream_free(struct psort_stream *stream)
 {
 	int cancel_state;

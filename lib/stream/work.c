@@ -1,7 +1,12 @@
 /*
- * No thread has a role. Whoever needs something takes steps until it is there, and helpers take
- * steps until none is left. A thread waits only for a step that another is in the middle of, or for
- * a batch to be freed. So a helper that never comes costs speed alone.
+ * Chooses the next step.
+ *
+ * A pipeline with a reading, a sorting and a merging thread would stall if one of them never
+ * started, and the pool promises no thread. So no thread has a role. A caller that needs room or
+ * rows takes steps until it has them, and helpers take steps until none is left.
+ *
+ * A thread waits only for a step that another thread has begun, or for the caller to free a batch.
+ * So a helper that never comes costs only speed. Every step ends with a broadcast.
  */
 #include "stream/work.h"
 
@@ -10,6 +15,7 @@
 
 #include <errno.h>
 
+/* A helper waits after MORE_WILL_COME, and returns to the pool after NOTHING_TO_DO. */
 enum outcome { STEPPED, MORE_WILL_COME, NOTHING_TO_DO };
 
 int psi_visit_begin(struct psort_stream *stream, struct psi_visit *visit)
@@ -37,7 +43,10 @@ int psi_visit_end(struct psort_stream *stream, const struct psi_visit *visit, in
 	return stream->store.stop ? psi_result_restore(&stream->store.failure) : 0;
 }
 
-/* The lowest is taken, so that few threads touch the memory of few benches. */
+/*
+ * Returns the lowest free bench of the first so many. With few threads, the others then never take
+ * any memory. Feeds and sinks see a bench's number as their lane, so they never get the spare one.
+ */
 static struct psi_bench *free_bench(const struct psort_stream *stream, unsigned among)
 {
 	for (unsigned i = 0; i < among; i++)
@@ -53,6 +62,7 @@ void psi_end_batch(struct psort_stream *stream, struct psi_bench *bench)
 	pthread_cond_broadcast(&stream->changed);
 }
 
+/* Calls the sink's emit, or else its prepare, without the lock. */
 static int call_sink(struct psort_stream *stream, const struct psi_bench *bench, bool emits)
 {
 	const struct psort_sink *const sink = &stream->sink;
@@ -70,6 +80,7 @@ static int call_sink(struct psort_stream *stream, const struct psi_bench *bench,
 	return err;
 }
 
+/* Batches are prepared side by side. Each then waits until those before it have been emitted. */
 static int drain_batch(struct psort_stream *stream, struct psi_bench *bench)
 {
 	int err = call_sink(stream, bench, false);
@@ -88,6 +99,7 @@ static enum outcome finish_step(struct psort_stream *stream, struct psi_bench *b
 {
 	if (err)
 		psi_store_fail(&stream->store, err);
+	/* A batch keeps its bench until the caller is done with the rows. */
 	if (bench)
 		bench->in_use = bench->is_ready;
 	pthread_cond_broadcast(&stream->changed);
@@ -101,6 +113,7 @@ static enum outcome step_in_output(struct psort_stream *stream, struct psi_bench
 		free_bench(stream, stream->outlet == PSI_DRAINED ? budget->lanes : budget->benches);
 
 	PSI_ASSERT(stream->merge);
+	/* Each taker makes its own batch, so helpers have nothing to do for them. */
 	if (!bench || stream->merge->ended || (stream->outlet == PSI_TAKEN && !taken))
 		return NOTHING_TO_DO;
 
@@ -121,7 +134,7 @@ static enum outcome step_in_output(struct psort_stream *stream, struct psi_bench
 	return finish_step(stream, bench, err);
 }
 
-/* A merge comes before further loads, since it frees the memory that they need. */
+/* Serves the input and the passes. A merge comes first, since it frees memory that loads need. */
 static enum outcome step_in_input(struct psort_stream *stream)
 {
 	struct psi_bench *const bench = free_bench(stream, stream->store.budget.lanes);
@@ -153,6 +166,7 @@ static enum outcome take_step(struct psort_stream *stream, struct psi_bench **ta
 	if (!stream->merge) {
 		const int err = psi_plan_merge(stream);
 
+		/* A plan counts as a step, so that waiting threads learn of it. */
 		if (err || stream->merge || stream->phase == PSI_EXCHANGE)
 			return finish_step(stream, NULL, err);
 	}

@@ -7,13 +7,12 @@ size_t small_budget;
 
 __typeof__(psi_budget_init) __real_psi_budget_init, __wrap_psi_budget_init;
 
-int __wrap_psi_budget_init(struct psi_budget *budget, size_t bytes, unsigned lanes, bool packs,
-			   bool may_ask)
+void __wrap_psi_budget_init(struct psi_budget *budget, size_t bytes, unsigned lanes, bool packs,
+			    bool may_ask)
 {
-	const int err = __real_psi_budget_init(budget, bytes, lanes, packs, may_ask);
-
-	if (err || !small_budget)
-		return err;
+	__real_psi_budget_init(budget, bytes, lanes, packs, may_ask);
+	if (!small_budget)
+		return;
 	budget->row_max_bytes = small_budget / 8;
 	budget->arena_bytes = small_budget / 2;
 	budget->gives_up_arena = small_budget / 8 % 3;
@@ -23,5 +22,4 @@ int __wrap_psi_budget_init(struct psi_budget *budget, size_t bytes, unsigned lan
 				    .block_rows = 9,
 				    .index_bytes = 300,
 				    .segment_bytes = small_budget / 16 };
-	return 0;
 }
