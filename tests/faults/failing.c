@@ -44,6 +44,12 @@ bool run_once(int (*attempt)(void), struct plan plan)
 	return injected();
 }
 
+/* Late in a long attempt the same calls come round again and again, so a brief run samples them. */
+static long next_to_fail(long call)
+{
+	return call + (is_brief() && !in_full() && call >= 60 ? 13 : 1);
+}
+
 void torture(int (*attempt)(void), size_t rows, long step)
 {
 	struct plan plan = { .io_step = io_step(step) };
@@ -51,7 +57,8 @@ void torture(int (*attempt)(void), size_t rows, long step)
 
 	sample = new_sample(rows);
 	for (int lasting = 0; lasting < 2; lasting++)
-		for (plan.lasting = lasting, plan.at = 1; run_once(attempt, plan); plan.at++)
+		for (plan.lasting = lasting, plan.at = 1; run_once(attempt, plan);
+		     plan.at = next_to_fail(plan.at))
 			runs++;
 	printf("# %ld runs with a failure\n", runs);
 	assert_true(runs >= 2);
