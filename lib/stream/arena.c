@@ -1,19 +1,28 @@
 /*
- * Pieces are cut from slabs, one after another, and a slab is freed with its last piece. Slabs grow
- * with the arena: a few rows take a small one, and many take huge pages, whose first touch is ten
- * times as fast.
+ * Runs are many small allocations, which are freed in about the order they were made. So they are
+ * cut from slabs one after another, and a slab is freed with its last allocation:
+ *
+ *	| struct psi_slab | link | allocation | link | allocation |    room    |
+ *
+ * Each link points back to the slab. Slabs grow with the arena: a few rows take a small one, and
+ * many take huge pages, whose first touch is about ten times as fast.
  */
 #include "stream/arena.h"
 
 #include "os/base.h"
 
+/* One live allocation keeps a whole slab in memory, so a slab is small beside the arena. */
 enum { SLAB_MIN_BYTES = 4 << 10, SLAB_MAX_BYTES = 8 << 20, SLABS_PER_LIMIT = 8 };
 
-/* It lies at the start of its own memory, and each piece has its address before it. */
+/*
+ * A link has this size even where pointers are smaller, so that a directory's numbers are aligned.
+ */
+enum { LINK_BYTES = sizeof(uint64_t) };
+
 struct psi_slab {
-	struct psi_buffer memory;
+	_Alignas(LINK_BYTES) struct psi_buffer memory; /* which starts with this struct */
 	size_t used;
-	size_t pieces;
+	size_t users; /* allocations that have not been given back */
 };
 
 void psi_arena_init(struct psi_arena *arena, const struct psi_allocator *allocator,
@@ -30,7 +39,11 @@ void psi_arena_free(struct psi_arena *arena)
 	pthread_mutex_destroy(&arena->lock);
 }
 
-static struct psi_slab *new_slab(const struct psi_arena *arena, size_t piece_bytes)
+/*
+ * The usual size is a power of two. It asks for one byte less, which the allocator rounds up again.
+ * An allocation of over a quarter of that size gets a slab of its own.
+ */
+static struct psi_slab *new_slab(const struct psi_arena *arena, size_t bytes)
 {
 	const size_t wanted =
 		psi_min(psi_max(arena->bytes / 2, SLAB_MIN_BYTES), arena->slab_max_bytes);
@@ -38,9 +51,7 @@ static struct psi_slab *new_slab(const struct psi_arena *arena, size_t piece_byt
 	struct psi_buffer memory = { 0 };
 
 	if (psi_buffer_reserve(&memory, arena->allocator,
-			       4 * piece_bytes <= usual ? usual - 1 :
-							  sizeof(struct psi_slab) + piece_bytes,
-			       1))
+			       4 * bytes <= usual ? usual - 1 : sizeof(struct psi_slab) + bytes, 1))
 		return NULL;
 	*(struct psi_slab *)memory.data = (struct psi_slab){ memory, sizeof(struct psi_slab), 0 };
 	return memory.data;
@@ -53,42 +64,44 @@ static size_t room_of(const struct psi_slab *slab)
 
 unsigned char *psi_arena_take(struct psi_arena *arena, size_t bytes)
 {
-	unsigned char *piece = NULL;
+	unsigned char *memory = NULL;
 
-	bytes = psi_round_up(sizeof(struct psi_slab *) + bytes, sizeof(struct psi_slab *));
+	bytes = psi_round_up(LINK_BYTES + bytes, LINK_BYTES);
 	pthread_mutex_lock(&arena->lock);
 
 	struct psi_slab *const slab =
 		room_of(arena->open) >= bytes ? arena->open : new_slab(arena, bytes);
 
 	if (slab) {
-		piece = (unsigned char *)slab + slab->used;
-		memcpy(piece, &slab, sizeof(struct psi_slab *));
-		piece += sizeof(struct psi_slab *);
+		memory = (unsigned char *)slab + slab->used;
+		memcpy(memory, &slab, sizeof(struct psi_slab *));
+		memory += LINK_BYTES;
 		slab->used += bytes;
-		arena->bytes += slab->pieces++ ? bytes : slab->used;
+		PSI_ASSERT(slab->used <= slab->memory.size);
+		arena->bytes += slab->users++ ? bytes : slab->used;
 	}
-	/* Of two slabs, the one with more room stays open. */
+	/* Of two slabs, the one with more room stays open. The other's room now counts as used. */
 	if (slab && slab != arena->open) {
 		arena->bytes += psi_min(room_of(slab), room_of(arena->open));
 		arena->open = room_of(slab) >= room_of(arena->open) ? slab : arena->open;
 	}
 	pthread_mutex_unlock(&arena->lock);
-	return piece;
+	return memory;
 }
 
-void psi_arena_give(struct psi_arena *arena, const unsigned char *piece)
+void psi_arena_give(struct psi_arena *arena, const unsigned char *memory)
 {
-	struct psi_buffer memory = { 0 };
+	struct psi_buffer unused = { 0 };
 	struct psi_slab *slab;
 
-	memcpy(&slab, piece - sizeof(struct psi_slab *), sizeof(struct psi_slab *));
+	memcpy(&slab, memory - LINK_BYTES, sizeof(struct psi_slab *));
 	pthread_mutex_lock(&arena->lock);
-	if (!--slab->pieces) {
-		memory = slab->memory;
-		arena->bytes -= slab == arena->open ? slab->used : memory.size;
+	PSI_ASSERT(slab->users);
+	if (!--slab->users) {
+		unused = slab->memory;
+		arena->bytes -= slab == arena->open ? slab->used : unused.size;
 		arena->open = slab == arena->open ? NULL : arena->open;
 	}
 	pthread_mutex_unlock(&arena->lock);
-	psi_buffer_free(&memory);
+	psi_buffer_free(&unused);
 }

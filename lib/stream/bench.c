@@ -17,10 +17,11 @@ void psi_bench_clear(struct psi_bench *bench)
 
 uint64_t *psi_bench_work(struct psi_bench *bench, const struct psi_store *store, size_t count)
 {
+	/* A whole cache line in front keeps the positions aligned. */
 	enum { FRONT_WORDS = 8, SPARE_ROWS = 128 };
 	const size_t bytes = (count + 1) * store->layout.work_bytes + SPARE_ROWS * sizeof(uint64_t);
 
-	/* Sizes vary a little from one use to the next, and new pages cost more than spare ones. */
+	/* Sizes vary a little between uses, and touching new memory costs more than some slack. */
 	if (bytes > bench->work.size &&
 	    psi_buffer_reserve(&bench->work, store->allocator, bytes + bytes / 16, 1))
 		return NULL;

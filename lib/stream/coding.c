@@ -1,13 +1,19 @@
-/* Encodes and decodes rows, with loops of their own for rows without text and rows of one slice. */
+/*
+ * Encodes and decodes rows in the format of coding.h.
+ *
+ * Every row of a stream passes here at least twice. So two common layouts have their own loops:
+ * rows without texts, and rows that are a single slice, such as lines. The inline functions below
+ * are specialised by their constant bool arguments.
+ */
 #include "stream/coding.h"
 
 /* A shorter prefix would save nothing. */
 enum { SHARED_MIN_BYTES = 2 };
 
-/* Sorted rows lie all over their lane's memory, and their texts too. */
+/* A sorted view jumps all over its bench, so rows and then their texts are prefetched. */
 enum { PREFETCH_ROWS = 8, PREFETCH_BYTES = 40 };
 
-/* Reads and writes nothing beyond the bytes, which are the caller's. */
+/* A memcpy that is fast for short texts. The source may be the caller's, so it reads no further. */
 PSI_INLINE void copy_exactly(unsigned char *to, const unsigned char *from, size_t bytes)
 {
 	if (bytes > 64) {
@@ -33,7 +39,10 @@ PSI_INLINE void copy_exactly(unsigned char *to, const unsigned char *from, size_
 	}
 }
 
-/* Uses the slack at both ends. The source may run into the destination after its bytes. */
+/*
+ * Copies at least PSI_SLACK_BYTES, for which both buffers have room. It is a memmove because a
+ * shared prefix lies just before its copy, so the extra bytes may overlap.
+ */
 PSI_INLINE void copy_roughly(unsigned char *to, const unsigned char *from, size_t bytes)
 {
 	if (__builtin_expect(bytes > PSI_SLACK_BYTES, 0))
@@ -74,7 +83,7 @@ PSI_INLINE unsigned char *put_text(unsigned char *to, struct psort_slice text, s
 	return to + own;
 }
 
-/* With alone, a row is one slice and nothing else. */
+/* If alone is set, a row is one slice and nothing else. */
 PSI_INLINE size_t encode_texts(const struct psi_layout *layout, struct psi_encoder *encoder,
 			       struct psi_view view, size_t first, bool alone, bool shares)
 {
@@ -120,7 +129,7 @@ static bool is_one_slice(const struct psi_layout *layout)
 	return layout->member_count == 1 && layout->members->is_slice && !layout->gap_count;
 }
 
-/* A block is short, so this looks ahead into the next. */
+/* A block is short, so this prefetches rows of the next block too. */
 PSI_INLINE void copy_rows(unsigned char *to, struct psi_view view, size_t first, size_t count,
 			  size_t size)
 {

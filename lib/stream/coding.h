@@ -1,12 +1,20 @@
 /*
- * A row as a run holds it: the bytes of its gaps, and then the text of each member that points.
+ * How a run encodes a row. Pointers mean nothing on disk, so each gives way to its text:
  *
- * A text starts with a number: 0 for NULL, and otherwise twice one more than the count of bytes
- * that follow. If that is odd, a second number says how many bytes come first from the text of the
- * row before. Only a row's first text shares a prefix, and only on disk. Other texts are read where
- * they lie.
+ *	row:   | the bytes of all gaps | text | text | ...	one text for each member
+ *	text:  | head | shared, if head is odd | own bytes |
  *
- * A number takes seven bits a byte, the lowest first. The top bit says that more follow.
+ * The head is 0 for a NULL text. Otherwise it is 2 * (own + 1), where own is the number of bytes
+ * that follow. It is 1 more if the text starts with a prefix of the previous row's text, and
+ * `shared` is then the length of that prefix. For example, the slice "apply" after "apple" is 5, 4,
+ * 'y'.
+ *
+ * Sorted neighbours often share prefixes, so this saves disk. But a text that shares must be copied
+ * to be read, while any other can be used where it lies. So only blocks on disk share, and only in
+ * the first text of a row. A fence and the first row of a block never do.
+ *
+ * A number takes seven bits in each byte, the lowest first. The top bit says that more bytes
+ * follow.
  */
 #ifndef PSI_STREAM_CODING_H
 #define PSI_STREAM_CODING_H
@@ -39,7 +47,7 @@ PSI_INLINE size_t psi_get_number(const unsigned char **from)
 	return number;
 }
 
-/* Some wide rows in order: those at these positions, or without positions the first. */
+/* A sorted sequence of rows: row i is at rows + positions[i] * stride. NULL positions mean i. */
 struct psi_view {
 	const unsigned char *rows;
 	size_t stride;
@@ -52,7 +60,7 @@ PSI_INLINE const unsigned char *psi_view_row(const struct psi_view *view, size_t
 	return view->rows + (view->positions ? (size_t)view->positions[i] : i) * view->stride;
 }
 
-/* The most that a row takes beside its texts. */
+/* The most bytes that an encoded row takes beside its texts. */
 static inline size_t psi_coded_max_bytes(const struct psi_layout *layout)
 {
 	return layout->gap_bytes + (layout->member_count + 1) * PSI_NUMBER_MAX_BYTES;
@@ -61,9 +69,9 @@ static inline size_t psi_coded_max_bytes(const struct psi_layout *layout)
 /* Where rows are being encoded. */
 struct psi_encoder {
 	unsigned char *at;
-	bool shares;
-	size_t rows_left;   /* that may follow */
-	size_t weight_left; /* likewise. A row weighs its texts and row_weight. */
+	bool shares;	    /* whether texts may share prefixes */
+	size_t rows_left;   /* how many more rows may be encoded */
+	size_t weight_left; /* and their most weight: row_weight each, plus texts */
 	size_t row_weight;
 };
 
@@ -72,8 +80,9 @@ size_t psi_encode_rows(const struct psi_layout *layout, struct psi_encoder *enco
 		       const struct psi_view *view, size_t first);
 
 /*
- * Decodes rows, and returns the end of their bytes. With texts, all texts are copied there, and it
- * moves past them. Without, none may share a prefix, and the rows point into the bytes.
+ * Decodes rows, and returns the end of their encoded bytes. If texts is given, all texts are copied
+ * to *texts, which is advanced. If it is NULL, the rows point into the encoded bytes, and no text
+ * may share a prefix.
  */
 const unsigned char *psi_decode_rows(const struct psi_layout *layout, const unsigned char *from,
 				     size_t count, unsigned char *rows, unsigned char **texts);

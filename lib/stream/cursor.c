@@ -5,6 +5,7 @@
 
 void psi_segment_release(struct psi_cursors *cursors, struct psi_segment *segment)
 {
+	PSI_ASSERT(!segment || segment->users);
 	if (!segment || --segment->users)
 		return;
 	psi_segment_give(cursors->store, &segment->entry, segment->on_disk);
@@ -17,7 +18,10 @@ void psi_segment_release(struct psi_cursors *cursors, struct psi_segment *segmen
 static int next_part(struct psi_cursors *cursors, struct psi_cursor *cursor)
 {
 	struct psi_source *const source = &cursor->run->source;
-	/* A source ends after its last part is there, so this is read first. */
+	/*
+	 * Read this before looking for a part. A fetch adds its part and then sets ended, so in the
+	 * other order a last part that came in between would be lost.
+	 */
 	const bool ended = !source->next || source->ended;
 
 	psi_part_free(cursors->store, cursor->part, cursor->next_segment);
@@ -105,6 +109,8 @@ int psi_cursor_advance(struct psi_cursors *cursors, struct psi_cursor *cursor)
 	}
 	cursor->block = psi_block_entry_at(cursor->head.entry, cursor->head.segment->on_disk);
 	cursor->after = psi_decode_rows(layout, cursor->block.fence, 1, cursor->row, NULL);
+	PSI_ASSERT(cursor->after <=
+		   cursor->head.segment->index + cursor->head.segment->entry.index.bytes);
 	cursor->fence_text_bytes = psi_text_bytes(layout, cursor->row);
 
 	const size_t held = cursor->keys.size;

@@ -1,7 +1,21 @@
 /*
- * A piece goes to the file that holds least, into the first hole that fits it or else at the end.
- * So a pass of merges needs no more room than its input had, even where the file system takes none
- * back.
+ * Allocates room in the temporary files.
+ *
+ * A file for each run would be plain, but thousands of runs would use up the descriptors, and a
+ * merge could free its input only at its end, so it would need twice the room. Instead all runs
+ * share one file in each directory. A merge frees each segment as soon as it has read it, which
+ * leaves a hole, and its output fills those holes:
+ *
+ *	| extent |  hole  | extent | extent |   hole   | extent |
+ *	0                                                       end
+ *
+ * A write goes to the file that holds least, into the first hole that fits or else at the end. So a
+ * pass of merges needs little more room than its input had. Large holes are also punched out of the
+ * file, where the file system can do that.
+ *
+ * Each byte below a file's end is in one extent, or in one hole, or forgotten. The holes are listed
+ * by offset, and no two touch. The lock guards the lists and counts. Reads and writes need no lock,
+ * since each extent has one owner.
  */
 #include "stream/disk.h"
 
@@ -15,19 +29,19 @@
 #include <limits.h>
 #include <unistd.h>
 
-/* A address is a file's number above an offset. */
+/* An address is a file's number, above an offset of this many bits. */
 enum { OFFSET_BITS = 52 };
 _Static_assert(PSI_DIRECTORIES_MAX <= 1 << (64 - OFFSET_BITS), "a file's number must fit");
 
-/* Each run that is being merged leaves a hole or two. Further ones are not used again. */
+/* Each run under merge leaves a hole or two. Holes beyond this many are punched and forgotten. */
 enum { HOLES_MAX = 4096 };
 
-/* Giving back less would cost more in system calls than it is worth. */
+/* A hole is punched once that frees this much. For less, the system call is not worth it. */
 enum { GIVEN_MIN_BYTES = 1 << 20 };
 
 struct hole {
 	uint64_t start, end;
-	uint64_t held; /* its bytes that the file system has not been given */
+	uint64_t held; /* how many of its bytes have not been punched */
 };
 
 struct psi_file {
@@ -177,7 +191,7 @@ void psi_disk_read_ahead(const struct psi_disk *disk, uint64_t address, size_t b
 	psi_read_ahead(file_of(disk, address)->fd, offset_of(address), bytes);
 }
 
-/* Takes the holes that touch this one out of the list, and joins them to it. Returns its index. */
+/* Removes the listed holes that touch this one, and adds them to it. Returns where it belongs. */
 static size_t join_holes(struct psi_file *file, struct hole *hole)
 {
 	struct hole *const holes = file->holes.data;
@@ -192,6 +206,8 @@ static size_t join_holes(struct psi_file *file, struct hole *hole)
 			end = middle;
 	}
 	while (at < file->hole_count && holes[at].start <= hole->end) {
+		/* An overlap would mean that an extent was freed twice. */
+		PSI_ASSERT(holes[at].end == hole->start || holes[at].start == hole->end);
 		hole->start = holes[at].start < hole->start ? holes[at].start : hole->start;
 		hole->end = holes[at].end > hole->end ? holes[at].end : hole->end;
 		hole->held += holes[at].held;
@@ -200,7 +216,7 @@ static size_t join_holes(struct psi_file *file, struct hole *hole)
 	return at;
 }
 
-/* Without memory for the list, the room is only not used again. */
+/* If the list cannot grow, the hole is forgotten. That wastes room, but is no error. */
 static void add_hole(const struct psi_disk *disk, struct psi_file *file, struct hole hole,
 		     size_t at)
 {
@@ -221,11 +237,12 @@ void psi_disk_give(struct psi_disk *disk, uint64_t address, size_t bytes)
 	struct hole hole = { offset_of(address), offset_of(address) + bytes, bytes };
 
 	pthread_mutex_lock(&disk->lock);
+	PSI_ASSERT(bytes <= file->bytes && hole.end <= file->end);
 	file->bytes -= bytes;
 
 	size_t at = join_holes(file, &hole);
 
-	/* The hole is in no list meanwhile, so nobody writes there. */
+	/* Punching without the lock is safe: the hole is not listed, so nobody can write there. */
 	if (hole.held >= GIVEN_MIN_BYTES || file->hole_count == HOLES_MAX) {
 		pthread_mutex_unlock(&disk->lock);
 		if (disk->maker == getpid())

@@ -1,7 +1,8 @@
 /*
  * A source lends its rows only until its next call, but several ranges may need them at once. So a
- * fetch copies some into the arena, as the next part of the source's run. Sources are fetched side
- * by side, and a little ahead of the merge.
+ * fetch copies some of them into the arena, as the next part of the source's run. From there on the
+ * merge treats a source like any run. Different sources are fetched side by side, and a little
+ * ahead of the merge, so that a claim seldom waits.
  */
 #include "order/check.h"
 #include "sort/chunk.h"
@@ -10,9 +11,10 @@
 
 #include <errno.h>
 
+/* The sources share the arena. Within these bounds, a larger fetch costs less for each row. */
 enum { PARTS_AHEAD = 3, FETCH_MIN_BYTES = 256, FETCH_MAX_BYTES = 256 << 10 };
 
-/* One search looks at so many sources, and the next goes on from there. */
+/* A search holds the lock, so it looks at only this many sources. The next goes on from there. */
 enum { SEARCHED_MAX_SOURCES = 32 };
 
 static bool can_fetch(const struct psi_run *run)
@@ -23,8 +25,7 @@ static bool can_fetch(const struct psi_run *run)
 struct psi_run *psi_source_to_fetch(struct psort_stream *stream)
 {
 	const struct psi_merge *const merge = stream->merge;
-	/* With a small limit the rows that are there may be enough, and long rows fill the arena.
-	 */
+	/* Do not fetch ahead if a small limit may need no more rows, or if the arena is filling. */
 	const size_t ahead =
 		stream->limit > PSI_CHUNK_MAX_ROWS &&
 				stream->store.arena.bytes < stream->store.budget.arena_bytes / 4 ?
@@ -49,7 +50,9 @@ struct psi_run *psi_source_to_fetch(struct psort_stream *stream)
 	return best;
 }
 
-/* How many of the lent rows take about so many bytes. It adds what they do take. */
+/*
+ * Returns how many of the lent rows bring *bytes up to about most, and adds their size to *bytes.
+ */
 static size_t rows_within(const struct psi_layout *layout, struct psort_run lent, size_t most,
 			  size_t *bytes)
 {
@@ -62,7 +65,10 @@ static size_t rows_within(const struct psi_layout *layout, struct psort_run lent
 	return count;
 }
 
-/* The first fetch makes one call, and each later one twice as many, if their rows fit. */
+/*
+ * Copies about `most` bytes of rows. The first fetch calls the source once, so the first output
+ * comes soon. Each later fetch may call it twice as often as the one before.
+ */
 static int copy_rows(const struct psi_store *store, struct psi_source *source,
 		     struct psi_writer *writer, size_t most, bool *ended)
 {
@@ -106,8 +112,10 @@ int psi_fetch(struct psort_stream *stream, struct psi_bench *bench, struct psi_r
 	struct psi_part *part;
 	bool ended = false;
 
+	/* A range may hold an open block of every source. Together those get a quarter of it. */
 	sizes.block_rows = psi_min(sizes.block_rows, 1 + PSI_CHUNK_MAX_ROWS / 4 / stream->sources);
 	sizes.block_weight = psi_min(sizes.block_weight, sizes.share / 4 / stream->sources);
+	PSI_ASSERT(can_fetch(run));
 	run->source.fetching = true;
 	stream->fetchers++;
 	if (run->source.calls)

@@ -1,14 +1,26 @@
 /*
- * With a group, one more step lies between a stream's input and its output:
+ * A group is one stream over many processes, its ranks. Rank i must end with the i-th range of all
+ * the rows.
+ *
+ * The plain method is to choose splitters from a sample, send each row to its range's rank, and
+ * sort it there. But then every row travels, even those that a limit or a fold would remove. And a
+ * sample gives uneven ranges, the more so with many equal keys. So each rank sorts first, and one
+ * more step lies between its input and its output:
  *
  *	rank 0	runs -> one run -> |  a  |  b  |   ->	a, c: two runs -> the first range
  *	rank 1	runs -> one run -> | c |   d   |   ->	b, d: two runs -> the second range
  *
- * Each rank merges its runs into one, which folds its rows and applies the limit before any is
- *sent. The ranks agree on cuts (cuts.c), and send each piece to its owner (rounds.c). What a rank
- *gets from each is a run, and it lists those by rank, so ties keep their order. From there on it is
- *a stream like any other. Thus a row crosses the network once, and no rank has more than one run
- *for each.
+ * 1. Gather: each rank merges its runs into one, which folds its rows and applies the limit.
+ * 2. Greet: the ranks check that they all have the same rows, order and limit.
+ * 3. They agree on the cuts (cuts.c), and send each stretch of rows to its owner (rounds.c).
+ * 4. They tell each other how many rows they now have, from which each learns its part of the
+ *    limit.
+ *
+ * What a rank gets from each other rank is a run. It lists those runs by rank, so ties keep their
+ * order, and from there on it is a stream like any other. A row crosses the network at most once.
+ *
+ * No rank may be left waiting. So a rank that has failed still comes here, at the latest when its
+ * stream is freed, and the others hear of it with the next message (channel.h).
  */
 #include "stream/group.h"
 
@@ -31,8 +43,7 @@ static void gather(struct psort_stream *stream)
 		psi_stream_clear_benches(stream);
 }
 
-/* A number that is the same on ranks that describe their rows alike. Functions cannot be compared.
- */
+/* A hash that is equal on ranks that describe their rows alike. It cannot cover callbacks. */
 static uint64_t fingerprint(const struct psort_stream *stream)
 {
 	const struct psi_layout *const layout = &stream->store.layout;
@@ -61,7 +72,10 @@ static uint64_t fingerprint(const struct psort_stream *stream)
 	return print;
 }
 
-/* Returns whether all is well on every rank, but for what this one finds here. */
+/*
+ * Returns false if any rank had failed, or if this one finds that the ranks differ. Others hear of
+ * the latter with the next message.
+ */
 static bool greet(struct psort_stream *stream)
 {
 	struct psi_channel *const channel = &stream->channel;
@@ -83,7 +97,10 @@ static bool greet(struct psort_stream *stream)
 	return !stream->store.stop;
 }
 
-/* The last word, so that a rank hears of any failure in the rounds before it gives a row. */
+/*
+ * Returns the totals of the earlier ranks. This is the last message, so every rank also hears of
+ * any failure in the rounds before it gives a row.
+ */
 static struct psi_totals tell_totals(struct psort_stream *stream)
 {
 	struct psi_channel *const channel = &stream->channel;
@@ -104,6 +121,7 @@ static struct psi_totals tell_totals(struct psort_stream *stream)
 	return before;
 }
 
+/* Lowers the limit to what the earlier ranks leave. If that is nothing, drops all rows. */
 static void apply_limit(struct psort_stream *stream, uint64_t rows_before)
 {
 	if (stream->limit > rows_before)
@@ -120,13 +138,13 @@ void psi_join_group(struct psort_stream *stream, struct psi_totals *before)
 	if (!channel->group.ranks || stream->has_joined)
 		return;
 	stream->has_joined = true;
-	/* A rank that is alone has nothing to exchange. Its helpers must still wait for an outlet.
-	 */
+	/* A lone rank has nothing to exchange, but its helpers must still wait for an outlet. */
 	if (channel->group.ranks == 1) {
 		stream->phase = PSI_EXCHANGE;
 		return;
 	}
 	gather(stream);
+	PSI_ASSERT(stream->store.stop || (stream->run_count <= 1 && !stream->merge));
 	pthread_mutex_unlock(&stream->lock);
 	if (greet(stream))
 		psi_exchange_rows(stream);

@@ -10,9 +10,10 @@ struct psi_totals {
 };
 
 /*
- * With the lock, after the input has ended: takes the step, if the stream has a group that still
- * awaits it. A failure is left in the store. If before is given, it gets what the earlier ranks
- * will give. Afterwards the stream does no work until its phase is changed.
+ * Takes the collective step, if the stream has a group and has not taken it yet. It is called with
+ * the lock, after the input has ended, and drops the lock meanwhile. A failure is left in the
+ * store. If before is given, it gets the totals of the earlier ranks' output. After the step, the
+ * stream does no work until the caller changes its phase.
  */
 void psi_join_group(struct psort_stream *stream, struct psi_totals *before);
 

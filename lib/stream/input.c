@@ -1,4 +1,11 @@
-/* The public calls that give rows to a stream. */
+/*
+ * The public calls that give rows to a stream.
+ *
+ * Many threads may push at once, so a push must not copy under the lock. It reserves room in the
+ * tray (state.h) for a "handful" of its rows, drops the lock, and copies them. A tray that is full
+ * is closed at once, but is queued for sorting only when its last copier is done. If every tray is
+ * in use, the pusher sorts one itself.
+ */
 #include "order/check.h"
 #include "os/sized.h"
 #include "sort/chunk.h"
@@ -8,10 +15,13 @@
 
 #include <errno.h>
 
-/* A push takes room for a handful of rows at a time. One that is tiny is copied under the lock. */
+/*
+ * A handful is small beside a tray, so trays end nearly full. One of up to TINY_BYTES is copied
+ * under the lock, which costs less than taking the lock twice.
+ */
 enum { HANDFUL_WEIGHT = 64 << 10, TINY_BYTES = 512 };
 
-/* The first trays are small, so that few rows take little memory. */
+/* The first trays and claims are small, so that a small input takes little memory. */
 enum { FIRST_TRAY_BYTES = 16 << 10, TRAY_GROWTH = 8, FIRST_CLAIM_BYTES = 128 << 10 };
 
 struct handful {
@@ -28,6 +38,7 @@ static int check_open(const struct psort_stream *stream)
 				"rows were added after a pull or a take had ended the input");
 }
 
+/* Chooses the next handful from count rows, and checks its rows. */
 static int measure(const struct psi_store *store, struct handful *handful, size_t count)
 {
 	const struct psi_layout *const layout = &store->layout;
@@ -46,6 +57,13 @@ static int measure(const struct psi_store *store, struct handful *handful, size_
 	return psi_layout_vet(layout, handful->rows, handful->count);
 }
 
+/* What a row weighs beside its texts and keys: itself in the tray, and its room on a bench. */
+static size_t pushed_row_weight(const struct psi_layout *layout)
+{
+	return layout->row_size + layout->wide_size + layout->work_bytes;
+}
+
+/* An empty tray takes a handful of any weight, so that a long row gets through. */
 static bool fits(const struct psort_stream *stream, const struct handful *handful)
 {
 	const struct psi_tray *const tray = stream->filling;
@@ -61,7 +79,7 @@ static bool fits(const struct psort_stream *stream, const struct handful *handfu
 	return count * layout->row_size + text_bytes < tray->memory.size &&
 	       (!tray->count ||
 		(count <= PSI_CHUNK_MAX_ROWS &&
-		 count * (layout->row_size + layout->wide_size + layout->work_bytes) + text_bytes +
+		 count * pushed_row_weight(layout) + text_bytes +
 				 psi_key_weight(&stream->store, count, text_bytes) <=
 			 tray->weight_max));
 }
@@ -71,7 +89,7 @@ static int open_tray(struct psort_stream *stream, const struct handful *handful)
 	const struct psi_allocator *const allocator = stream->store.allocator;
 	const struct psi_layout *const layout = &stream->store.layout;
 	const size_t weight = psi_load_weight(stream);
-	const size_t row_weight = layout->row_size + layout->wide_size + layout->work_bytes;
+	const size_t row_weight = pushed_row_weight(layout);
 	const size_t most =
 		layout->member_count ? weight / 2 : (weight / row_weight + 1) * layout->row_size;
 
@@ -99,7 +117,9 @@ static int open_tray(struct psort_stream *stream, const struct handful *handful)
 	return 0;
 }
 
-/* With the lock. */
+/*
+ * With the lock: works until the handful fits the tray that is being filled, or the stream stops.
+ */
 static int make_room(struct psort_stream *stream, const struct handful *handful)
 {
 	int err = 0;
@@ -122,7 +142,7 @@ static int make_room(struct psort_stream *stream, const struct handful *handful)
 	return err;
 }
 
-/* Takes the lock that the caller holds, and returns without it. */
+/* Is called with the lock, and returns without it. */
 static void copy_in(struct psort_stream *stream, const struct handful *handful)
 {
 	const struct psi_layout *const layout = &stream->store.layout;
@@ -137,6 +157,7 @@ static void copy_in(struct psort_stream *stream, const struct handful *handful)
 	unsigned char *texts =
 		(unsigned char *)tray->memory.data + tray->memory.size - 1 - tray->text_bytes;
 
+	PSI_ASSERT(row + bytes <= texts);
 	if (!is_tiny) {
 		tray->copiers++;
 		pthread_mutex_unlock(&stream->lock);
@@ -152,14 +173,16 @@ static void copy_in(struct psort_stream *stream, const struct handful *handful)
 	pthread_mutex_unlock(&stream->lock);
 }
 
-/* Most handfuls fit the tray, and then cost neither a system call nor a visit. */
+/* Most handfuls fit the tray. They need no visit (work.h), which would cost a system call. */
 static int push_handful(struct psort_stream *stream, const struct handful *handful)
 {
 	for (int err = 0; !err;) {
 		struct psi_visit visit;
 
 		if (pthread_mutex_trylock(&stream->lock)) {
-			/* In a forked child, the thread that holds it would never let go. */
+			/*
+			 * In a forked child, the lock's holder does not exist, and never lets go.
+			 */
 			if ((err = psi_lease_check(&stream->lease)))
 				return err;
 			pthread_mutex_lock(&stream->lock);
@@ -190,6 +213,7 @@ int psort_stream_push(struct psort_stream *stream, const void *rows, size_t coun
 	if (count && !err)
 		return 0;
 
+	/* An error must fail the stream, and a push of no rows must repeat an earlier error. */
 	const int refusal = psi_visit_begin(stream, &visit);
 
 	return refusal ? refusal : psi_visit_end(stream, &visit, err ? err : check_open(stream));

@@ -1,4 +1,4 @@
-/* The two ways by which loads arrive: in trays of pushed rows, and from a feed. */
+/* The steps that sort a load: from a tray of pushed rows, or from one claim of a feed. */
 #include "order/check.h"
 #include "sort/chunk.h"
 #include "stream/load.h"
@@ -7,13 +7,15 @@
 #include <errno.h>
 
 /*
- * A claim is held whole, so with a limit it should stay in the cache. Where rows fold, a larger one
- * finds more repeats.
+ * Bounds on the bytes that we ask a feed for. The feed holds a whole claim in memory. With a small
+ * limit most rows are only read and dropped, so the claim should stay in the cache. Where rows
+ * fold, a larger claim finds more repeats.
  */
 enum { CLAIM_MIN_BYTES = 16 << 10, LIMITED_CLAIM_BYTES = 512 << 10, CLAIM_MAX_BYTES = 8 << 20 };
 
 void psi_queue_tray(struct psort_stream *stream, struct psi_tray *tray)
 {
+	PSI_ASSERT(!tray->copiers && tray != stream->filling);
 	tray->next = NULL;
 	*(stream->first_full ? &stream->last_full->next : &stream->first_full) = tray;
 	stream->last_full = tray;
@@ -61,7 +63,11 @@ int psi_sort_tray(struct psort_stream *stream, struct psi_bench *bench)
 	return err;
 }
 
-/* Chooses the size of the next claims, so that each just fills a bench. */
+/*
+ * Sizes the next claim by how full this one made its bench. It aims at 96%, since a claim that is
+ * slightly too large leaves a second, tiny run. Claims grow at most eightfold at a time. While all
+ * fits the arena they also stay small beside the input so far, so that the lanes end together.
+ */
 static void learn_from(struct psort_stream *stream, const struct psi_load *load)
 {
 	const size_t bytes = load->held_bytes;
@@ -104,6 +110,7 @@ int psi_take_from_feed(struct psort_stream *stream, struct psi_bench *bench)
 	const size_t bytes = stream->feed_bytes;
 	struct psi_load load;
 
+	/* Rows that are pushed after this claim must come after it in the list of runs. */
 	psi_close_tray(stream);
 
 	struct psi_run *const placeholder =

@@ -1,10 +1,10 @@
 /*
- * Rows are widened onto a bench, sorted there in the thread's cache, and written as a run. If the
- * bench fills first, the load becomes several runs.
+ * Turns a load into a run. Its rows are widened onto a bench, sorted there by one thread, and
+ * written out. If the bench fills first, the load becomes several runs.
  *
- * Rows that cannot reach the output do not get onto the bench: those after the bound of a limit,
- * and those that fold into a row that is there. So with few distinct keys one load takes in many
- * rows.
+ * Two kinds of row never get onto the bench: those that sort after the bound of a limit, and those
+ * that fold into a row which is already there (repeats.h). So with few distinct keys, or a small
+ * limit, one run stands for very many rows.
  */
 #include "stream/load.h"
 
@@ -12,10 +12,13 @@
 
 #include <errno.h>
 
-/* Smaller loads are sorted a little faster, but make more runs to merge. */
+/*
+ * Smaller loads are sorted a little faster, but make more runs to merge. So loads start small, and
+ * grow with the input such that each lane has had about LOADS_PER_LANE.
+ */
 enum { LOAD_MIN_WEIGHT = 4 << 20, LOADS_PER_LANE = 16 };
 
-/* After hashing has spared fewer than a quarter of the rows, so many loads go without. */
+/* If hashing spares under a quarter of a full bench's rows, this many loads go without it. */
 enum { LOADS_NOT_HASHED = 8 };
 
 size_t psi_load_weight(const struct psort_stream *stream)
@@ -147,6 +150,7 @@ static int write_run(const struct psi_load *load, const struct psi_view *view)
 	return err || run ? err : -ENOMEM;
 }
 
+/* Notes what later loads can use: how long keys are, and whether hashing pays. */
 static void learn(struct psi_load *load)
 {
 	struct psort_stream *const stream = load->stream;
@@ -165,7 +169,7 @@ static void learn(struct psi_load *load)
 	}
 }
 
-/* A long row must not leave every lane that has met one with a long buffer. */
+/* Frees buffers that a long key has enlarged, or in time every lane would keep one. */
 static void drop_long_keys(const struct psi_load *load)
 {
 	struct psi_buffer *const buffers[] = { &load->bench->keys, &load->bench->probe_keys };
@@ -187,7 +191,9 @@ static int flush(struct psi_load *load)
 	if (err)
 		return err;
 
-	/* The few ties that the table of repeats has missed can wait for a merge, but for a limit.
+	/*
+	 * A few ties that the table has missed can wait for a merge to fold them. But not if the
+	 * run is to be cut at the limit, which counts folded rows.
 	 */
 	const bool has_few_ties = load->hashes && load->repeats.missed < load->count / 16;
 
@@ -198,7 +204,7 @@ static int flush(struct psi_load *load)
 		view.count = (size_t)stream->limit;
 		err = psi_stream_bound_by(stream, psi_view_row(&view, view.count - 1));
 	}
-	/* Writing copies a long row, and needs no key. */
+	/* Writing will copy the long row, and needs no keys, so free those first. */
 	if (load->key_bytes > 2 * load->weight_max)
 		drop_long_keys(load);
 	if (!err)
@@ -231,7 +237,7 @@ static int start_run(struct psi_load *load)
 	if (err || !load->hashes)
 		return err;
 
-	/* The sorter's memory is free until the sort. */
+	/* The table uses the sorter's memory, which is free until the sort. */
 	const size_t rows = psi_min(rows_that_fit(load), load->held_bytes / 8 + 1);
 	uint64_t *const work = psi_bench_work(bench, store, rows);
 
@@ -242,7 +248,10 @@ static int start_run(struct psi_load *load)
 	return work ? 0 : -ENOMEM;
 }
 
-/* Puts up to count rows on the bench, and returns how many. Fewer mean that the keys are full. */
+/*
+ * Puts up to count rows on the bench, and returns how many, or -errno. Fewer mean that the buffer
+ * of key bytes is full. Rows point into that buffer, so it can grow only while the bench is empty.
+ */
 static ptrdiff_t keep(struct psi_load *load, const unsigned char *rows, size_t count)
 {
 	const struct psi_store *const store = &load->stream->store;
@@ -272,7 +281,7 @@ static ptrdiff_t keep(struct psi_load *load, const unsigned char *rows, size_t c
 	return done;
 }
 
-/* As keep, but it drops or folds what it can. Rows are widened elsewhere first, to try them. */
+/* As keep, but drops or folds what it can. Rows are first widened into probes, to be compared. */
 static ptrdiff_t sift(struct psi_load *load, const unsigned char *rows, size_t count)
 {
 	const struct psi_layout *const layout = &load->stream->store.layout;
@@ -291,8 +300,7 @@ static ptrdiff_t sift(struct psi_load *load, const unsigned char *rows, size_t c
 	if (load->hashes)
 		psi_repeats_hash(&load->repeats, wide, count);
 
-	/* Rows are folded after the loop, by when the rows that they fold into have been fetched.
-	 */
+	/* Folds wait until after the loop, by when their prefetches have arrived. */
 	struct {
 		unsigned char *first;
 		const unsigned char *later;
@@ -337,12 +345,13 @@ int psi_load_add(struct psi_load *load, const unsigned char *rows, size_t count)
 			psi_min(psi_min(count, PSI_BATCH_MAX_ROWS), rows_that_fit(load));
 		const size_t bytes = (load->count + part) * size;
 
-		/* It grows in few steps, since each touches new pages. */
+		/* Grow in few steps, since each one touches new memory. */
 		if (bytes > load->bench->wide.size)
 			err = psi_buffer_extend(
 				&load->bench->wide, store->allocator, load->count * size,
 				psi_min(4 * bytes, (load->count + rows_that_fit(load)) * size));
 		load->wide = load->bench->wide.data;
+		PSI_ASSERT(part && load->count + part <= PSI_CHUNK_MAX_ROWS);
 
 		const ptrdiff_t done = err ? err : (sifts ? sift : keep)(load, rows, part);
 

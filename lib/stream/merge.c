@@ -1,4 +1,10 @@
-/* Claims the ranges of a merge. */
+/*
+ * Claims the ranges of a merge, as merge.h describes.
+ *
+ * The "head" of a run is its next fence, and a tournament tree finds the least head. Passing a head
+ * does not advance its cursor at once; catch_up does that when the next head is needed. So a claim
+ * can end without reading the next index, which may be one long row, or waiting for a source.
+ */
 #include "stream/merge.h"
 
 #include "sort/chunk.h"
@@ -6,14 +12,15 @@
 #include <errno.h>
 
 /*
- * A range is made fastest in the cache. But its open blocks are read twice, so it should weigh
- * several times what they do.
+ * A range is made fastest if it fits the cache, hence RANGE_WEIGHT. But open blocks are decoded
+ * twice, so a range should also weigh several times what they do.
  */
 enum { RANGE_WEIGHT = 3 << 20, WEIGHT_PER_OPEN = 8 };
 
 /*
- * A range ends where a source has no more rows at hand. But each range costs a look at every run.
- * So if those are many, it waits for a fetch until it has enough rows to pay for that.
+ * A range may end early, where a source has no more rows at hand. But each range costs a look at
+ * every run. So with more than FEW_RUNS, a claim waits for fetches until it has ROWS_PER_RUN for
+ * each.
  */
 enum { FEW_RUNS = 16, ROWS_PER_RUN = 16 };
 
@@ -47,7 +54,7 @@ int psi_merge_new(struct psi_merge **result, struct psi_store *store, struct psi
 	pthread_mutex_init(&merge->cursors.lock, NULL);
 	pthread_cond_init(&merge->turn_passed, NULL);
 	for (size_t i = 0; i < count; i++, run = run->next) {
-		merge->reads_disk |= run->measures.arena_bytes < run->measures.bytes;
+		merge->reads_disk |= psi_is_partly_on_disk(&run->measures);
 		merge->strands[i] = (struct psi_strand){
 			.cursor = { .run = run,
 				    .row = (unsigned char *)parts[3] + i * layout->row_size,
@@ -74,6 +81,7 @@ void psi_merge_free(struct psi_merge *merge)
 	psi_buffer_free(&memory);
 }
 
+/* Replays one match of the tournament. A tie goes to the earlier run, and an ended run loses. */
 static void play(struct psi_merge *merge, size_t match)
 {
 	const size_t left = merge->winners[2 * match], right = merge->winners[2 * match + 1];
@@ -87,7 +95,7 @@ static void play(struct psi_merge *merge, size_t match)
 			earlier;
 }
 
-/* Gives every strand a head, and finds the least. Heads come late, since one may be a long row. */
+/* Gives every strand a head, and leaves the least in winners[1]. Returns as psi_cursor_advance. */
 static int catch_up(struct psi_merge *merge)
 {
 	while (merge->started < merge->count) {
@@ -128,6 +136,7 @@ static size_t weigh(const struct psi_merge *merge, size_t rows, size_t text_byte
 	       psi_key_weight(store, rows, text_bytes);
 }
 
+/* Adds a block to a run's piece of the claim, without its fence. */
 static void add_entry(struct psi_claim *claim, struct psi_piece *piece, struct psi_spot spot,
 		      const struct psi_block_entry *block)
 {
@@ -151,6 +160,10 @@ static void close_block(struct psi_merge *merge, struct psi_strand *strand)
 	strand->open.segment = NULL;
 }
 
+/*
+ * Starts each piece with its run's open block. Earlier ranges may still be at work, so we may not
+ * know yet that a block is spent. That is harmless: this range then finds no rows left in it.
+ */
 static void add_open_blocks(struct psi_merge *merge, struct psi_claim *claim)
 {
 	for (size_t i = 0; i < merge->count; i++) {
@@ -167,12 +180,14 @@ static void add_open_blocks(struct psi_merge *merge, struct psi_claim *claim)
 	claim->weight = weigh(merge, claim->rows, claim->text_bytes);
 }
 
+/* Adds a run's head and its block to the claim. That block becomes the run's open one. */
 static void pass_head(struct psi_merge *merge, struct psi_claim *claim, size_t run)
 {
 	struct psi_strand *const strand = &merge->strands[run];
 	struct psi_piece *const piece = (struct psi_piece *)claim->pieces.data + run;
 	struct psi_cursor *const cursor = &strand->cursor;
 
+	PSI_ASSERT(cursor->wide && merge->behind == merge->count);
 	add_entry(claim, piece, cursor->head, &cursor->block);
 	claim->rows++;
 	claim->text_bytes += cursor->fence_text_bytes;
@@ -186,7 +201,7 @@ static void pass_head(struct psi_merge *merge, struct psi_claim *claim, size_t r
 	strand->open_block = cursor->block;
 	if (!cursor->block.rows)
 		close_block(merge, strand);
-	/* This head is compared no more, and the range may need the room of a long key. */
+	/* This head will not be compared again, and the range may need the room of a long key. */
 	if (cursor->keys.size > merge->cursors.store->budget.row_max_bytes)
 		psi_cursor_drop_keys(&merge->cursors, cursor);
 }
@@ -216,6 +231,9 @@ int psi_merge_extend(struct psi_merge *merge, struct psi_claim *claim)
 		const size_t weight = weigh(merge, least->block.rows + 1,
 					    least->block.text_bytes + least->fence_text_bytes);
 
+		/*
+		 * A claim passes at least one fence, however heavy, so the merge always advances.
+		 */
 		claim->is_last = !least->wide;
 		if (claim->is_last || (claim->rows > open_rows &&
 				       (claim->weight + weight > most ||
@@ -224,6 +242,7 @@ int psi_merge_extend(struct psi_merge *merge, struct psi_claim *claim)
 			break;
 		pass_head(merge, claim, merge->winners[1]);
 		claim->weight += weight;
+		/* If another block like this one would not fit, stop before fetching its head. */
 		if (claim->weight + weight > most || claim->rows - open_rows > merge->limit)
 			break;
 	}
@@ -234,6 +253,8 @@ int psi_merge_extend(struct psi_merge *merge, struct psi_claim *claim)
 	if (err && merge->count > FEW_RUNS &&
 	    claim->rows - open_rows < ROWS_PER_RUN * merge->count + 2 * open_rows)
 		return PSI_RANGE_IS_SHORT;
+	PSI_ASSERT(claim->number == merge->claims);
+	PSI_ASSERT(claim->is_last || claim->rows > open_rows);
 	merge->claims++;
 	if (claim->is_last)
 		merge->ended = true;
@@ -247,6 +268,7 @@ void psi_claim_release(struct psi_merge *merge, struct psi_claim *claim)
 
 		for (struct psi_segment *segment = piece->first.segment, *next; segment;
 		     segment = next) {
+			/* A later claim may be writing the last segment's next. */
 			next = segment == piece->last_segment ? NULL : segment->next;
 			psi_segment_release(&merge->cursors, segment);
 		}

@@ -1,4 +1,11 @@
-/* The public calls that take rows from a stream. */
+/*
+ * The public calls that take rows from a stream. All three get the ranges of the last merge as
+ * batches, and differ in who makes a batch and who puts them in order:
+ *
+ *	pull	the caller or a helper makes it; the caller gets them in order
+ *	take	each caller makes its own; the callers order them by number
+ *	drain	any lane makes it, and waits for its turn to emit it (work.c)
+ */
 #include "os/sized.h"
 #include "stream/group.h"
 #include "stream/steps.h"
@@ -18,6 +25,7 @@ static int end_input(struct psort_stream *stream)
 	return 0;
 }
 
+/* The first call ends the input and takes a group's collective step. Later ones only check. */
 static int open_outlet(struct psort_stream *stream, enum psi_outlet outlet)
 {
 	if (stream->outlet && (stream->outlet != outlet || outlet == PSI_DRAINED))
@@ -75,7 +83,10 @@ static struct psi_bench *next_to_pull(const struct psort_stream *stream)
 	return NULL;
 }
 
-/* Helpers make the batches after the one that is lent. */
+/*
+ * Frees the batch that was lent, and lends the next that has rows, or none at the end. Helpers
+ * meanwhile make the batches after it.
+ */
 static void pull(struct psort_stream *stream)
 {
 	do {
@@ -133,7 +144,7 @@ int psort_stream_take(struct psort_stream *stream, struct psort_batch **batch)
 	return err;
 }
 
-/* It does not use psi_visit_end, which would change the thread's message. */
+/* This is no visit, since psi_visit_end would change the thread's message. */
 void psort_batch_free(struct psort_batch *batch)
 {
 	struct psi_bench *const bench = (struct psi_bench *)batch;

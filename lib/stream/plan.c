@@ -1,14 +1,17 @@
 /*
- * Only neighbours merge, which keeps ties in order. They do so for one of five purposes:
+ * Decides which runs to merge next. One merge runs at a time. Only neighbours in the list merge,
+ * which keeps ties in order. There are five purposes:
  *
- * - to fold: with a limit, or rows that fold, the runs in the arena shrink when they merge;
- * - to spill: the arena has overflowed, so its runs become one on disk;
- * - to shorten the list: there are more runs than one merge can take;
- * - to gather all runs into one, which a rank of a group then cuts and sends;
- * - to give the output.
+ * - To fold: with a limit, or rows that fold, the runs in the arena shrink when they merge.
+ * - To spill: the arena has overflowed, so its runs become one on disk.
+ * - To shorten the list: there are more runs than one merge can take.
+ * - To gather all runs into one, which a rank of a group then cuts and sends.
+ * - To give the output.
  *
- * A merge holds one block and one index of each run. The "burden" of a run is the part of a merge's
- * room for those that it takes, so a run with long rows merges with few others.
+ * How many runs one merge can take depends on the runs, since it holds a block and an index of
+ * each. The "burden" of a run is the fraction of that room which it needs, in units of 1 /
+ * FULL_BURDEN. Runs can merge if their burdens add up to at most FULL_BURDEN. So a run with long
+ * rows merges with few others.
  */
 #include "stream/plan.h"
 
@@ -18,16 +21,20 @@
 
 enum { FULL_BURDEN = 1 << 20 };
 
-/* During the input the list is shortened only to bound its own memory. */
+/* The most runs in one merge. During the input, the list is shortened only beyond this length. */
 enum { LISTED_MAX_RUNS = 2048 };
 
-/* Folding is tried when the arena holds so much, and again as it regrows while that pays. */
+/*
+ * The first fold comes when the arena holds FIRST_FOLD_BYTES. The next comes when the arena has
+ * grown to FOLD_GROWTH times the result, or FOLD_GROWTH_IN_VAIN times if the fold gained little. So
+ * all folds together cost a small multiple of the input.
+ */
 enum { FIRST_FOLD_BYTES = 32 << 20, FOLD_GROWTH = 3, FOLD_GROWTH_IN_VAIN = 16 };
 
-/* A range reads each run on disk once. With less than this for each, one more pass costs less. */
+/* A range makes a read for each run on disk. If those are smaller, one more pass costs less. */
 enum { READ_MIN_WEIGHT = 24 << 10 };
 
-/* Some neighbours. */
+/* Consecutive runs of the list. */
 struct stretch {
 	struct psi_run *first;
 	size_t count;
@@ -44,10 +51,10 @@ static uint64_t burden_of(const struct psort_stream *stream, const struct psi_ru
 	const struct psi_store *const store = &stream->store;
 	const struct psi_measures *const measures = &run->measures;
 	const size_t share = psi_stream_sizes(stream)->share;
-	const bool on_disk = measures->arena_bytes < measures->bytes;
+	const bool on_disk = psi_is_partly_on_disk(measures);
 	const size_t index_bytes = (on_disk ? measures->index_bytes : 0) +
 				   psi_key_weight(store, 0, measures->index_bytes);
-	/* The next range opens a block again, and unpacking it costs much. */
+	/* Open blocks are decoded twice. Unpacking is slow, so packed ones get less of a share. */
 	const size_t open_weight = on_disk && store->pack ? share / 3 : share - share / 3;
 	const uint64_t parts[] = { part_of(measures->block_weight, open_weight),
 				   part_of(on_disk ? READ_MIN_WEIGHT : 0, share),
@@ -57,11 +64,14 @@ static uint64_t burden_of(const struct psort_stream *stream, const struct psi_ru
 
 	for (size_t i = 0; i < PSI_COUNT(parts); i++)
 		burden = parts[i] > burden ? parts[i] : burden;
-	/* Any two runs must be able to merge. */
+	/* Any two runs must be able to merge. A source sizes its blocks to fit (fetch.c). */
 	return run->source.next ? 0 : burden < FULL_BURDEN / 2 ? burden : FULL_BURDEN / 2;
 }
 
-/* The runs from one on that can merge, until they would relieve the list of so much burden. */
+/*
+ * The longest stretch from first on that can merge, with in_arena only of runs in the arena. It
+ * ends early once merging it would lower the list's burden by relief.
+ */
 static struct stretch stretch_from(const struct psort_stream *stream, struct psi_run *first,
 				   bool in_arena, uint64_t relief)
 {
@@ -84,7 +94,7 @@ static struct stretch stretch_from(const struct psort_stream *stream, struct psi
 	return stretch;
 }
 
-/* The stretch in the arena with the most bytes, of at least so many runs. */
+/* Of the stretches in the arena that have at least `least` runs, the one with the most bytes. */
 static struct stretch largest_in_arena(const struct psort_stream *stream, size_t least)
 {
 	struct stretch best = { 0 };
@@ -102,6 +112,7 @@ static struct stretch largest_in_arena(const struct psort_stream *stream, size_t
 /* The stretch that takes the fewest bytes for each run that it removes from the list. */
 static struct stretch cheapest(const struct psort_stream *stream, uint64_t relief)
 {
+	/* In a long list, try only about 256 starts. */
 	const size_t step = 1 + stream->run_count / 256;
 	struct stretch best = { 0 };
 	size_t i = 0;
@@ -127,8 +138,10 @@ static int begin(struct psort_stream *stream, struct stretch stretch, enum psi_p
 	if (!err && purpose != PSI_TO_GIVE &&
 	    !(stream->merged = psi_stream_insert_run(stream, stretch.first, PSI_RUN_MERGING)))
 		err = -ENOMEM;
-	for (size_t i = 0; !err && i < stretch.count; i++, stretch.first = stretch.first->next)
+	for (size_t i = 0; !err && i < stretch.count; i++, stretch.first = stretch.first->next) {
+		PSI_ASSERT(stretch.first->state == PSI_RUN_READY);
 		stretch.first->state = PSI_RUN_MERGING;
+	}
 	return err;
 }
 
@@ -141,12 +154,13 @@ static int begin_output(struct psort_stream *stream)
 		return err;
 	for (const struct psi_run *run = stream->runs.next; run != &stream->runs; run = run->next)
 		stream->rows_to_merge += run->measures.rows;
+	/* A sink's prepare is promised room for a copy of the texts. */
 	stream->merge->text_copies += stream->outlet == PSI_DRAINED;
 	stream->phase = PSI_OUTPUT;
 	return 0;
 }
 
-/* Even a single run may have a few rows that have yet to fold. */
+/* Even a single run is merged if rows fold, since a load may have left a few ties. */
 static int begin_gathering(struct psort_stream *stream)
 {
 	if (stream->run_count > 1 || stream->sources ||
@@ -157,6 +171,7 @@ static int begin_gathering(struct psort_stream *stream)
 	return 0;
 }
 
+/* After the input: shortens the list until one merge can take all runs, and then begins that. */
 static int plan_pass(struct psort_stream *stream)
 {
 	uint64_t burden = 0;
@@ -193,9 +208,12 @@ int psi_plan_merge(struct psort_stream *stream)
 {
 	struct stretch stretch = { 0 };
 
-	/* With pack, the arena has served to make long runs. Now the lanes need its room for pages.
+	PSI_ASSERT(!stream->merge);
+	/*
+	 * With pack, a small arena was kept during the input, to make long runs. Now the lanes need
+	 * its room for pages.
 	 */
-	if (stream->phase == PSI_PASSES && stream->rows_spilled && !stream->awaited_runs)
+	if (stream->phase == PSI_PASSES && !stream->awaited_runs && stream->rows_spilled)
 		stream->has_given_up_arena = stream->store.budget.gives_up_arena;
 	if (stream->overflowed || (stream->has_given_up_arena && stream->store.arena.bytes))
 		stretch = largest_in_arena(stream, 1);
@@ -223,6 +241,7 @@ static void end_merge(struct psort_stream *stream)
 	psi_merge_free(stream->merge);
 	stream->merge = NULL;
 	for (size_t i = 0; i < count; i++) {
+		PSI_ASSERT(merged->next->state == PSI_RUN_MERGING);
 		before += merged->next->measures.bytes;
 		psi_stream_remove_run(stream, merged->next);
 	}
@@ -234,7 +253,10 @@ static void end_merge(struct psort_stream *stream)
 	}
 	if (stream->purpose != PSI_TO_FOLD)
 		return;
-	/* A fold needs room for its output beside its input. */
+	/*
+	 * The fold was in vain if it saved under a quarter, or left too little room for another: a
+	 * fold needs room for its output beside its input.
+	 */
 	if (after > before - before / 4 || 5 * after > 2 * room)
 		stream->fold_from_bytes = FOLD_GROWTH_IN_VAIN * after;
 	else

@@ -6,10 +6,12 @@
 
 /* These need the stream's lock. */
 
-/* Begins a merge if one is due. After the input, it begins the one that gives the output, if it
- * can. */
+/*
+ * Begins a merge if one is due. None may be under way. After the input, once the runs are few
+ * enough, that is the last merge, and the phase moves on.
+ */
 int psi_plan_merge(struct psort_stream *stream);
-/* Puts a merge's run in place of its input, once all its ranges are done. */
+/* Once all of a merge's ranges are done, replaces its input runs with the merged one. */
 void psi_end_merge_if_done(struct psort_stream *stream);
 
 #endif

@@ -1,11 +1,25 @@
 /*
- * A range's blocks are decoded, one run after another, and cut. The rows are then sorted afresh,
- * which costs the same for any number of runs and keeps ties in the order of the runs.
+ * Makes one range of a merge (merge.h):
  *
- * Two small steps are taken in turn with the other ranges. In the first, a range learns where the
- * one before it stopped in each open block. Searching for that again would lose or repeat rows if a
- * source were out of order or a comparator contradicted itself. In the second, it folds its first
- * row into the last of the range before, and counts its rows against the limit.
+ * 1. Decode each run's piece, one after another, into one array.
+ * 2. Search the last block of each piece for the cut, and drop the rows after it.
+ * 3. The cutting turn: drop the rows of open blocks that earlier ranges took.
+ * 4. Close the gaps, and sort the array. Unlike a merge, that costs the same for any number of
+ *    runs. The sort is stable and the pieces are in the order of their runs, so ties keep their
+ *    order.
+ * 5. The counting turn, only with folding or a limit: fold the first row into the last row of the
+ *    previous range, and count the rows against the limit.
+ *
+ *	one piece:  | taken before |       this range's rows       | after the cut |
+ *	            <--- the open block --->         <------ the last block ------->
+ *
+ * Ranges take each turn in the order of their numbers; the other steps run side by side. A turn is
+ * short, and a range waits only for earlier ones, which some thread is already making.
+ *
+ * Step 3 could be a search for the previous cut, with no turn. But if a source were out of order,
+ * or a comparator contradicted itself, the two searches could disagree and lose or repeat rows.
+ * With the turn, each range starts exactly where the previous one stopped, whatever the comparisons
+ * said.
  */
 #include "stream/range.h"
 
@@ -50,7 +64,7 @@ static unsigned char *row_at(const struct maker *maker, size_t i)
 	return maker->rows + i * maker->layout->row_size;
 }
 
-/* Finds the piece's blocks in one segment, from a spot on. Those on disk take one read. */
+/* Points *blocks at the piece's blocks in one segment, from spot on. On disk that is one read. */
 static int fetch_blocks(const struct maker *maker, const struct psi_piece *piece,
 			struct psi_spot spot, const unsigned char **blocks)
 {
@@ -108,6 +122,9 @@ static int decode_piece(struct maker *maker, struct psi_piece *piece)
 
 		spot.entry = psi_decode_rows(maker->layout, block.fence, 1,
 					     row_at(maker, maker->count), NULL);
+		/*
+		 * An open block's fence went to an earlier range. It was decoded only to skip it.
+		 */
 		maker->count += i || !piece->starts_open;
 		piece->last_block = maker->count;
 		if (!block.rows || (!blocks && (err = fetch_blocks(maker, piece, spot, &blocks))))
@@ -136,10 +153,15 @@ static int decode(struct maker *maker)
 	maker->texts = bench->texts.data;
 	for (size_t i = 0; i < maker->merge->count && !err; i++)
 		err = maker->store->stop ? -ECANCELED : decode_piece(maker, &maker->pieces[i]);
+	PSI_ASSERT(err || maker->count == claim->rows);
+	PSI_ASSERT(err || maker->texts == (unsigned char *)bench->texts.data + claim->copied_bytes);
 	return err;
 }
 
-/* Shortens a piece to its rows up to the cut. With ties, those that tie with it stay. */
+/*
+ * Ends a piece before its first row that sorts after the cut, or without `ties`, that ties with it.
+ * Only its last block can have such rows.
+ */
 static int cut_piece(const struct maker *maker, struct psi_piece *piece, const unsigned char *cut,
 		     bool ties)
 {
@@ -173,10 +195,11 @@ static int cut_pieces(const struct maker *maker)
 	const size_t size = maker->layout->wide_size, cut_run = bench->claim.cut_run;
 	bool has_rows_to_try = false;
 
+	/* The cut is this piece's last fence, so all of the block after it is for later ranges. */
 	maker->pieces[cut_run].end = maker->pieces[cut_run].last_block;
 	for (size_t i = 0; i < maker->merge->count; i++)
 		has_rows_to_try |= maker->pieces[i].last_block < maker->pieces[i].end;
-	/* Long rows are all fences, and then the cut needs no key. */
+	/* Long rows are all fences. There is nothing to search then, so spare making a long key. */
 	if (!has_rows_to_try)
 		return 0;
 
@@ -196,7 +219,7 @@ static int cut_pieces(const struct maker *maker)
 	return err;
 }
 
-/* In turn: drops the rows that earlier ranges took, and notes where this one stops. */
+/* The cutting turn: drops the rows that earlier ranges took, and notes where this one stops. */
 static void agree_on_cuts(const struct maker *maker)
 {
 	for (size_t i = 0; i < maker->merge->count; i++) {
@@ -209,6 +232,7 @@ static void agree_on_cuts(const struct maker *maker)
 			continue;
 		piece->start += piece->starts_open ? strand->taken : 0;
 		piece->end = psi_max(piece->start, piece->end);
+		PSI_ASSERT(piece->last_block <= piece->end && piece->end <= decoded_end);
 		strand->taken = piece->end - piece->last_block;
 		if (piece->end == decoded_end)
 			strand->spent = piece->passed;
@@ -235,7 +259,7 @@ static size_t join_pieces(struct maker *maker)
 	return filled;
 }
 
-/* A comparator alone is slow enough that the order within each run is worth keeping. */
+/* An order without keys pays for each comparison, so its pieces are merged and not sorted. */
 static int merge_by_comparing(const struct maker *maker, unsigned char *wide, unsigned char *spare)
 {
 	const size_t size = maker->layout->wide_size, bytes = maker->count * size;
@@ -311,7 +335,11 @@ static int sort(struct maker *maker, struct psi_made_range *range)
 	return err;
 }
 
-/* In turn. The row that is carried in takes the place after the range's own. */
+/*
+ * Rows that tie may lie on both sides of a cut. So each range but the last holds back its last row,
+ * and the next puts that row first, or folds its own first row into it. The carried row is stored
+ * after the range's rows, and its position in the free word before the view's.
+ */
 static int carry(const struct maker *maker, struct psi_view *view)
 {
 	const struct psi_layout *const layout = maker->layout;
@@ -342,7 +370,7 @@ static int carry(const struct maker *maker, struct psi_view *view)
 	return psi_row_keep(layout, &merge->carry, psi_view_row(view, --view->count));
 }
 
-/* In turn. */
+/* The counting turn. */
 static int count_out(const struct maker *maker, struct psi_made_range *range)
 {
 	struct psi_view *const view = &range->view;
@@ -357,7 +385,10 @@ static int count_out(const struct maker *maker, struct psi_made_range *range)
 	return err;
 }
 
-/* A range that fails raises the stop before it passes a turn, so no later one gives wrong rows. */
+/*
+ * Called around each turn. A range that fails raises the stop before it passes a turn, and the next
+ * range sees the stop once it has the turn. So no range builds on a turn that was skipped.
+ */
 static int checked(const struct maker *maker, int err)
 {
 	if (err)

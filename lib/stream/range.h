@@ -5,13 +5,13 @@
 #include "stream/bench.h"
 
 struct psi_made_range {
-	struct psi_view view; /* on the bench, until its claim is released */
+	struct psi_view view; /* its rows lie on the bench, and last until the claim is released */
 	bool reaches_limit;
 	size_t rows_in;	      /* before folding and the limit */
-	unsigned char *spare; /* room for the view's rows as the caller has them */
+	unsigned char *spare; /* room for a copy of the view's rows, as the caller has them */
 };
 
-/* It must follow every claim, even after a stop, because later ranges wait for its turns. */
+/* Must follow every claim that gave a range, even after a stop: later ranges wait for its turns. */
 int psi_range_make(struct psi_merge *merge, struct psi_bench *bench, struct psi_made_range *range);
 
 #endif

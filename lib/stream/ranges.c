@@ -1,19 +1,24 @@
-/* Hands out the ranges of a stream's merge within its memory, and takes each where it belongs. */
+/*
+ * The step that makes a range. It claims one if the stream's memory allows (merge.c), makes it
+ * (range.c), and then writes it to the merged run or leaves it as a batch.
+ */
 #include "stream/plan.h"
 #include "stream/range.h"
 #include "stream/steps.h"
 
 #include <errno.h>
 
-/* A range with a long row weighs more than a share. The others then wait until it is done. */
+/*
+ * A range with a long row weighs more than a share. It borrows the room of other benches, and their
+ * lanes wait. One range is always allowed, so the merge cannot stall.
+ */
 bool psi_can_claim_range(const struct psort_stream *stream)
 {
 	const struct psi_merge *const merge = stream->merge;
 
 	if (merge->ended || stream->is_claiming || stream->dry_run)
 		return false;
-	/* A spill starts with a full arena, perhaps beside a long load, so it has no room to lend.
-	 */
+	/* A spill starts with a full arena, perhaps beside a long load, so it may borrow less. */
 	if (stream->purpose == PSI_TO_SPILL &&
 	    stream->weight_in_use > (stream->ranges_in_use + 1) * merge->share)
 		return false;
@@ -27,6 +32,7 @@ static int write_part(struct psort_stream *stream, struct psi_bench *bench,
 {
 	const struct psi_view *const view = &range->view;
 	const struct psi_claim *const claim = &bench->claim;
+	/* An estimate, which only decides whether the part fits the arena. */
 	const size_t row_bytes =
 		stream->store.layout.gap_bytes + 2 + claim->text_bytes / (claim->rows + 1);
 	const bool spills = stream->purpose == PSI_TO_SPILL;
@@ -65,9 +71,9 @@ static void make_batch(struct psort_stream *stream, struct psi_bench *bench,
 
 	pthread_mutex_lock(&stream->event_lock);
 	stream->rows_merged += range->rows_in;
+	/* The total cannot count the rows of sources beforehand. */
 	if (stream->rows_merged > stream->rows_to_merge)
-		stream->rows_to_merge =
-			stream->rows_merged; /* nobody knows the length of a source */
+		stream->rows_to_merge = stream->rows_merged;
 	if (range->reaches_limit)
 		stream->rows_merged = stream->rows_to_merge;
 	psi_stream_report(stream,
@@ -84,15 +90,20 @@ void psi_end_range(struct psort_stream *stream, struct psi_bench *bench)
 {
 	pthread_mutex_unlock(&stream->lock);
 	psi_claim_release(stream->merge, &bench->claim);
+	/* Give back what a long row has borrowed. */
 	if (bench->claim.weight > stream->merge->share + stream->merge->share / 4)
 		psi_bench_clear(bench);
 	pthread_mutex_lock(&stream->lock);
 	bench->is_ready = false;
+	PSI_ASSERT(stream->ranges_in_use && stream->weight_in_use >= bench->claim.weight);
 	stream->ranges_in_use--;
 	stream->weight_in_use -= bench->claim.weight;
 }
 
-/* Sees that the source which holds up a claim is fetched. It takes the lock meanwhile. */
+/*
+ * Fetches from the source that holds up a short claim, or waits for the thread that is doing so. It
+ * is called without the lock. After an error the claim is released.
+ */
 static int fetch_for_claim(struct psort_stream *stream, struct psi_bench *bench)
 {
 	struct psi_run *const run = psi_merge_dry_run(stream->merge);
@@ -116,6 +127,7 @@ static int fetch_for_claim(struct psort_stream *stream, struct psi_bench *bench)
 /* Returns 0 with a range, PSI_SOURCE_IS_DRY or -errno. */
 static int claim_range(struct psort_stream *stream, struct psi_bench *bench)
 {
+	PSI_ASSERT(!stream->is_claiming);
 	stream->is_claiming = true;
 	pthread_mutex_unlock(&stream->lock);
 
@@ -131,6 +143,7 @@ static int claim_range(struct psort_stream *stream, struct psi_bench *bench)
 	if (result == PSI_SOURCE_IS_DRY) {
 		struct psi_run *const run = psi_merge_dry_run(stream->merge);
 
+		/* A fetch may have ended while we did not have the lock. */
 		stream->dry_run = run->source.waiting_parts || run->source.ended ? NULL : run;
 	} else if (!result) {
 		stream->ranges_in_use++;

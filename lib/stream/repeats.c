@@ -1,7 +1,7 @@
-/* Hashes rows by their first key bytes, and by their last if those are not all. */
+/* Hashes rows by their first key bytes, and by the rest of them if there are more. */
 #include "stream/repeats.h"
 
-/* A search may run past the last entry that a hash leads to. */
+/* A search does not wrap around, so the table has this many entries beyond its capacity. */
 enum { SPARE_ENTRIES = 8 };
 
 /* Longer keys are hashed by their start alone. Rows that the table misses fold after the sort. */

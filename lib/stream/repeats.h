@@ -1,19 +1,28 @@
-/* Finds rows of a load that tie, by hashing, so that only one of them needs sorting. */
+/*
+ * A hash table that finds the rows of a load that tie, so that only the first of them is sorted.
+ *
+ * It has a fixed size, and a row is tried in only a few entries. A row that finds those all taken
+ * is "missed": it stays on the bench, and is folded after the sort.
+ */
 #ifndef PSI_STREAM_REPEATS_H
 #define PSI_STREAM_REPEATS_H
 
 #include "order/key_bytes.h"
 #include "stream/layout.h"
 
+/* An entry holds this many key bytes, so short keys are compared without a look at the row. */
 enum { PSI_REPEAT_SLOT_BYTES = 16 };
 
 struct psi_repeat {
 	uint64_t slot[PSI_REPEAT_SLOT_BYTES / 8]; /* the row's first key bytes */
-	uint32_t hash;
-	uint32_t row; /* its position, from 1; 0 for a free entry */
+	uint32_t hash;				  /* odd if equal slots do not prove a tie */
+	uint32_t row;				  /* its position, from 1; 0 for a free entry */
 };
 
-/* It forgets nothing. So a row that it holds is the first of its ties, and finds all later ones. */
+/*
+ * Entries are never freed. So if a row is missed, all later rows that tie with it are too, and a
+ * row in the table is the first of its ties. That keeps folds in input order.
+ */
 struct psi_repeats {
 	const struct psi_layout *layout;
 	struct psi_reading reading;
@@ -32,8 +41,8 @@ void psi_repeats_start(struct psi_repeats *repeats, const struct psi_layout *lay
 void psi_repeats_hash(struct psi_repeats *repeats, const unsigned char *wide, size_t count);
 
 /*
- * Looks for row i of those among the rows that are kept. Returns the one that it ties with. Or else
- * returns NULL, and if there is room notes that the row will be kept at a position.
+ * Looks up row i of the last psi_repeats_hash, among the wide rows at kept. Returns the row that it
+ * ties with. If there is none it returns NULL, and the caller must keep the row at `position`.
  */
 PSI_INLINE unsigned char *psi_repeats_find(struct psi_repeats *repeats, size_t i,
 					   const unsigned char *row, unsigned char *kept,
@@ -58,7 +67,6 @@ PSI_INLINE unsigned char *psi_repeats_find(struct psi_repeats *repeats, size_t i
 
 		unsigned char *const other = kept + (entry->row - 1) * layout->wide_size;
 
-		/* An even hash says that the slot is all there is to compare. */
 		if (!(hash & 1) || psi_ties(&layout->order->comparer, other, row))
 			return other;
 	}

@@ -1,4 +1,4 @@
-/* Joins parts into runs, reads what lists their contents, and frees them. */
+/* Joins parts into runs, reads their directories and indices, and frees them. */
 #include "stream/run.h"
 
 #include "stream/checksum.h"
@@ -89,7 +89,7 @@ void psi_segment_give(struct psi_store *store, const struct psi_segment_entry *e
 {
 	if (!on_disk)
 		psi_arena_give(&store->arena, (const void *)(uintptr_t)entry->address);
-	else if (!store->stop)
+	else if (!store->stop) /* after a stop, the whole file is about to go */
 		psi_disk_give(&store->disk, entry->address,
 			      entry->blocks_bytes + entry->index.stored_bytes);
 }

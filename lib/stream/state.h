@@ -126,7 +126,7 @@ struct psort_stream {
 	 * Progress must never seem to fall, so each event is counted and shown under this one lock.
 	 */
 	pthread_mutex_t event_lock;
-	_Atomic uint64_t rows_spilled; /* the planner also reads it, under the other lock */
+	_Atomic uint64_t rows_spilled; /* plan.c reads it without event_lock */
 	uint64_t rows_merged, rows_to_merge;
 
 	/* With a limit: a row such that no row which sorts after it can reach the output. */

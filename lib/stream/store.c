@@ -1,4 +1,4 @@
-/* Packs and checks pages. A packed page ends in the checksum of its bytes, which checks unpack. */
+/* Keeps the stream's first failure, and seals and opens pages as store.h describes. */
 #include "stream/store.h"
 
 #include "stream/checksum.h"
@@ -13,7 +13,9 @@ void psi_store_fail(struct psi_store *store, int err)
 		psi_result_save(&store->failure, err);
 		store->stop = true;
 	}
-	/* Nobody may go on before the stop is seen, and another thread is about to raise it. */
+	/*
+	 * If another thread failed first, it is about to raise the stop. Our caller relies on that.
+	 */
 	while (!store->stop)
 		sched_yield();
 }
@@ -29,6 +31,7 @@ int psi_callback_failed(const char *name, ptrdiff_t result)
 	return psi_fail_errno("the stream's %s function failed", name);
 }
 
+/* psort/stream.h promises pack this much. */
 static size_t room_for_pack(size_t bytes)
 {
 	return bytes + bytes / 8 + 1024;
@@ -64,6 +67,8 @@ int psi_page_seal(const struct psi_store *store, struct psi_page *page, const un
 int psi_page_open(const struct psi_store *store, const struct psi_page *page, uint64_t address,
 		  const unsigned char *stored, unsigned char *out)
 {
+	PSI_ASSERT(store->unpack ? page->stored_bytes >= sizeof(uint64_t) :
+				   page->stored_bytes == page->bytes);
 	if (psi_checksum(stored, page->stored_bytes) != page->checksum)
 		return psi_disk_damaged(&store->disk, address);
 	if (!store->unpack)

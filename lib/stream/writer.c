@@ -1,10 +1,25 @@
-/* Gathers blocks and their index in a lane's memory, and stores them a segment at a time. */
+/*
+ * Writes the format of run.h.
+ *
+ * A segment's index follows its blocks, but its size is known only when the last block is done. So
+ * the writer builds the two in separate buffers, and stores them together once either is full:
+ *
+ *	rows of the view:  F r r r F r r F r r r r	F: a fence
+ *	index buffer:      | entry F | entry F | entry F |
+ *	blocks buffer:     | r r r | r r | r r r r |
+ *
+ * That takes one allocation or one write for each segment, and the writer's memory does not grow
+ * with the run, but for the directory. Between calls, each row so far is in a stored segment or in
+ * those two buffers, and each block has its entry. Nobody sees the part until psi_writer_end
+ * returns it.
+ */
 #include "stream/writer.h"
 
 #include "stream/checksum.h"
 
 #include <errno.h>
 
+/* An entry without its fence: four numbers and a checksum. */
 enum { ENTRY_MAX_BYTES = (size_t)4 * PSI_NUMBER_MAX_BYTES + sizeof(uint64_t) };
 
 void psi_writer_begin(struct psi_writer *writer, struct psi_store *store, struct psi_sizes sizes,
@@ -39,24 +54,28 @@ static void give_up_promise(struct psi_writer *writer, size_t bytes)
 
 static int put_in_arena(struct psi_writer *writer, struct psi_segment_entry *entry)
 {
+	/* The arena is about to count these bytes itself. */
 	give_up_promise(writer, writer->blocks_used + writer->index_used);
 
-	unsigned char *const piece = psi_arena_take(
+	unsigned char *const memory = psi_arena_take(
 		&writer->store->arena, writer->blocks_used + writer->index_used + PSI_SLACK_BYTES);
 
-	if (!piece)
+	if (!memory)
 		return -ENOMEM;
 	if (writer->blocks_used)
-		memcpy(piece, writer->blocks.data, writer->blocks_used);
-	memcpy(piece + writer->blocks_used, writer->index.data, writer->index_used);
-	entry->address = (uintptr_t)piece;
+		memcpy(memory, writer->blocks.data, writer->blocks_used);
+	memcpy(memory + writer->blocks_used, writer->index.data, writer->index_used);
+	entry->address = (uintptr_t)memory;
 	return 0;
 }
 
 static int put_on_disk(struct psi_writer *writer, struct psi_segment_entry *entry)
 {
 	struct psi_store *const store = writer->store;
-	/* An index that is alone may be one long row, which is not worth another copy. */
+	/*
+	 * The index is appended to the blocks, so that one write does. An index without blocks may
+	 * be one long row, and is written from where it lies.
+	 */
 	const bool joins = writer->blocks_used || packs(writer);
 	int err = joins ? make_room(writer, &writer->blocks, writer->blocks_used,
 				    psi_page_room(store, writer->index_used)) :
@@ -96,14 +115,17 @@ static int end_segment(struct psi_writer *writer)
 	return 0;
 }
 
-/* Encodes the rows after a fence that weighs so much, and describes them. */
+/*
+ * Encodes the rows from first on, for as long as they fit a block beside their fence. It may take
+ * none. Fills in the entry, which starts zeroed.
+ */
 static int add_block(struct psi_writer *writer, const struct psi_view *view, size_t first,
 		     size_t fence_weight, struct psi_block_entry *entry)
 {
 	const struct psi_store *const store = writer->store;
 	const struct psi_sizes *const sizes = &writer->sizes;
 	const size_t row_weight = psi_row_weight(&store->layout);
-	/* Key bytes weigh too, and come in proportion to the texts. */
+	/* Leave room for key bytes, taking texts to be half of the weight. */
 	const size_t allowed = sizes->block_weight * 16 / (16 + store->key_sixteenths / 2);
 
 	if (first == view->count || fence_weight >= allowed)
@@ -125,6 +147,7 @@ static int add_block(struct psi_writer *writer, const struct psi_view *view, siz
 	entry->rows = psi_encode_rows(&store->layout, &encoder, view, first);
 	entry->text_bytes = allowed - fence_weight - encoder.weight_left - entry->rows * row_weight;
 	entry->page.stored_bytes = entry->page.bytes = (size_t)(encoder.at - start);
+	PSI_ASSERT(entry->page.bytes <= most && entry->rows < sizes->block_rows);
 	if (entry->rows && writer->on_disk)
 		err = psi_page_seal(store, &entry->page, start, stored);
 	writer->blocks_used += entry->page.stored_bytes;
@@ -136,7 +159,7 @@ static int add_block(struct psi_writer *writer, const struct psi_view *view, siz
 	return err;
 }
 
-/* The index has room for it. */
+/* Appends an entry and its fence to the index, in which the caller has made room. */
 static void add_entry(struct psi_writer *writer, const struct psi_block_entry *entry,
 		      const struct psi_view *view, size_t fence)
 {
@@ -154,6 +177,7 @@ static void add_entry(struct psi_writer *writer, const struct psi_block_entry *e
 	}
 	psi_encode_rows(&writer->store->layout, &encoder, view, fence);
 	writer->index_used = (size_t)(encoder.at - index);
+	PSI_ASSERT(writer->index_used <= writer->index.size);
 }
 
 int psi_writer_add(struct psi_writer *writer, const struct psi_view *view)
@@ -196,15 +220,15 @@ static int put_directory(const struct psi_writer *writer, struct psi_part *part)
 				      &part->address);
 	}
 
-	unsigned char *const piece = psi_arena_take(&writer->store->arena, bytes);
+	unsigned char *const memory = psi_arena_take(&writer->store->arena, bytes);
 
-	if (!piece)
+	if (!memory)
 		return -ENOMEM;
-	part->address = (uintptr_t)memcpy(piece, writer->directory.data, bytes);
+	part->address = (uintptr_t)memcpy(memory, writer->directory.data, bytes);
 	return 0;
 }
 
-/* A long row must not leave every lane that has met one with a long buffer. */
+/* Frees a buffer that a long row has enlarged, or in time every lane would keep one. */
 static void shrink(const struct psi_writer *writer, struct psi_buffer *buffer)
 {
 	if (buffer->size > 4 * (writer->sizes.segment_bytes + writer->sizes.block_weight))

@@ -1,4 +1,4 @@
-/* Writes sorted rows as a part of a run. */
+/* Writes sorted rows as a part of a run: psi_writer_begin, any number of adds, psi_writer_end. */
 #ifndef PSI_STREAM_WRITER_H
 #define PSI_STREAM_WRITER_H
 
@@ -10,17 +10,22 @@ struct psi_writer {
 	struct psi_sizes sizes;
 	bool on_disk;
 	struct psi_measures measures;
-	size_t promised_bytes; /* its part of the store's, which it gives up as it takes them */
+	size_t promised_bytes; /* of the arena, reserved for this part and not yet taken */
 
-	struct psi_buffer blocks, index, directory, plain;
+	struct psi_buffer blocks, index; /* of the segment that is being built */
+	struct psi_buffer directory;	 /* of the segments that are stored */
+	struct psi_buffer plain;	 /* one block, before it is packed */
 	size_t blocks_used, index_used, segment_rows, segments;
 };
 
 void psi_writer_begin(struct psi_writer *writer, struct psi_store *store, struct psi_sizes sizes,
 		      bool on_disk);
-/* The rows need not stay. Each call starts a new block. */
+/* Copies the rows, which follow those added before. Each call starts a new block. */
 int psi_writer_add(struct psi_writer *writer, const struct psi_view *view);
-/* Takes the result so far. *part is NULL after an error, and for no rows. */
+/*
+ * Must follow every begin. If err is set, it discards what was written, and returns err. *part is
+ * NULL after any error, and if there were no rows.
+ */
 int psi_writer_end(struct psi_writer *writer, int err, struct psi_part **part);
 void psi_writer_free(struct psi_writer *writer);
 
