@@ -28,6 +28,12 @@ int psi_merge_new(struct psi_merge **result, struct psi_store *store, struct psi
 		  size_t count, size_t share, uint64_t limit)
 {
 	const struct psi_layout *const layout = &store->layout;
+
+	/* With 32-bit sizes, many sources of large rows could make the sizes below wrap. */
+	if (count > PTRDIFF_MAX / 4 / (sizeof(struct psi_strand) + layout->wide_size))
+		return psi_fail(-ENOMEM, "out of memory: cannot merge %zu runs of such rows",
+				count);
+
 	const size_t sizes[] = { sizeof(struct psi_merge), count * sizeof(struct psi_strand),
 				 2 * (count + 1) * sizeof(size_t), count * layout->row_size,
 				 count * layout->wide_size };

@@ -11,7 +11,7 @@
  *
  *	            previous cut      cut
  *	run 0	|-----|---:--|-----|---:--|--		|  a fence, and then its block
- *	run 1	---|------|-----|------:-|---
+ *	run 1	---|------|-----|------:-|---		:  a cut within a block
  *	run 2	-|-----|--:---|--------|-----
  *
  * The range is the rows after the previous cut, up to and including this one. Rows that tie with a

@@ -16,12 +16,13 @@
  * The calls come in this order, and move the stream through these phases:
  *
  *	psort_stream_new
- *	push, fill and add_source, in any mix		PSI_INPUT
- *	psort_stream_exchange, optionally
- *	the first pull, take or drain			PSI_PASSES: merge until one pass is left
- *	  (with a group, one of those two calls		PSI_EXCHANGE, then PSI_PASSES again)
- *	more pulls, or more takes and batch_frees	PSI_OUTPUT: the last merge gives batches
+ *	push, fill and add_source, in any mix	PSI_INPUT
+ *	the first pull, take or drain		PSI_PASSES: merge until one pass is left
+ *	more pulls, or more takes		PSI_OUTPUT: the last merge gives batches
  *	psort_stream_free, in any phase
+ *
+ * With a group, the passes first end in one run and PSI_EXCHANGE (group.c), and then begin again.
+ * psort_stream_exchange does that much ahead of the first pull, take or drain.
  *
  * A cancel or an error may come at any time. It raises store.stop, which is never lowered. No step
  * begins after that, and every call returns the same error.
@@ -122,14 +123,12 @@ struct psort_stream {
 	uint64_t batches_given; /* to a pull, or to the sink */
 	struct psort_sink sink;
 
-	/*
-	 * Progress must never seem to fall, so each event is counted and shown under this one lock.
-	 */
+	/* Each event is counted and shown under this one lock, so progress never falls. */
 	pthread_mutex_t event_lock;
 	_Atomic uint64_t rows_spilled; /* plan.c reads it without event_lock */
 	uint64_t rows_merged, rows_to_merge;
 
-	/* With a limit: a row such that no row which sorts after it can reach the output. */
+	/* With a limit: no row that sorts after this one can reach the output. */
 	pthread_mutex_t bound_lock;
 	struct psi_kept_row bound;
 };
