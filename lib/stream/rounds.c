@@ -95,7 +95,8 @@ static int unpack_step(struct psi_bench *bench, const unsigned char **at, const 
 							   psi_max(room, STEP_BYTES))))))
 			return err;
 
-		unsigned char *texts = (unsigned char *)bench->texts.data + text_bytes;
+		unsigned char *texts =
+			rows > 1 ? (unsigned char *)bench->texts.data + text_bytes : NULL;
 
 		/* One row alone may be a long one, and its texts can stay where they are. */
 		*at = psi_decode_rows(layout, packet, rows,
