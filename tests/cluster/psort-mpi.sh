@@ -30,10 +30,10 @@ messages() {
 	sed -n '/^psort-mpi: ranks: /d; s/^psort\(-mpi\)\{0,1\}: \(rank [0-9]*: \)\{0,1\}//p' "$1" | sort
 }
 
-# agrees RANKS ARGUMENT...: with psort, in standard output, the file out, messages and status.
-agrees() {
-	ranks=$1 ours=0 theirs=0
-	shift
+# agrees_on STATUS RANKS ARGUMENT...: with psort, also in standard output, the file out and messages.
+agrees_on() {
+	status=$1 ranks=$2 ours=0 theirs=0
+	shift 2
 	echo old >out
 	"$psort" "$@" >expected 2>said </dev/null || theirs=$?
 	cat out >>expected
@@ -43,7 +43,11 @@ agrees() {
 	cat said
 	cat out >>got
 	messages said >>got
-	[ $ours = $theirs ] && cmp got expected
+	[ $ours = "$status" ] && [ $theirs = "$status" ] && cmp got expected
+}
+
+agrees() {
+	agrees_on 0 "$@"
 }
 
 # as_sort RANKS ARGUMENT...
@@ -114,7 +118,7 @@ check "a position that the header makes a name" agrees 3 --header -k 2024 years
 printf 'few\000more.gz\000short' >list
 check "--files0-from" agrees 3 -s -k 1,1 --files0-from=list
 check "-R with a given seed" agrees 3 -R --random-source=ties few
-check "-c" agrees 3 -c few
+check "-c" agrees_on 1 3 -c few
 check "--version" agrees 3 --version
 seq 900 | awk '{ print $1 "|" $1 * 7 % 31 }' >records
 printf '\004' | cat records - >ended
@@ -125,9 +129,9 @@ check "--format=buffer" agrees 3 --format=buffer -o out buffer buffer buffer
 check "kinds, --debug and the first misfit" agrees 4 --debug --csv -k price:r -k day -o out sales.csv
 check "a table's --count, of two files" agrees 3 --count -k note sales.csv sales.csv
 sed '40s|/[0-9]*/|/1/|; 40s|;[0-9]*/|;14/|' sales.csv >clash.csv
-check "a verdict on cells of two ranks" agrees 4 --csv -k day -o out clash.csv
+check "a verdict on cells of two ranks" agrees_on 2 4 --csv -k day -o out clash.csv
 sed '/^\(14000\|26000\);/s/$/;1;2/' sales.csv >bad.csv
-check "the first bad record, and its line" agrees 4 --csv -k id -o out bad.csv
+check "the first bad record, and its line" agrees_on 2 4 --csv -k id -o out bad.csv
 awk 'BEGIN {
 	print "n\ttext"
 	for (i = 900; i; i--)
@@ -228,6 +232,8 @@ check "a rank that waits for its input ends too" fails "rank 1: cannot read stuc
 	run 2 -o safe/out.0 'stuck.{rank}.gz'
 
 # In a user namespace of its own, a rank cannot see rank 0's descriptors, as on another machine.
+# MPICH's own transport must then do without them too.
+export UCX_POSIX_USE_PROC_LINK=n
 apart='echo $$ >"pid.$rank"; [ "$rank" = 0 ] && exec "$@"; exec unshare -c "$@"'
 
 # While rank 1 has its turn to write, its compressor lists the folder and kills a rank.

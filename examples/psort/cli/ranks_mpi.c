@@ -31,9 +31,11 @@ enum { DATA_TAG, ALARM_TAG, ANSWER_TAG };
 /* MPI counts in ints. */
 enum { PIECE_BYTES = 1 << 30 };
 
-/* Earlier ranks have earlier lines, so they get a moment to find the fault that psort would name.
- */
+/* Earlier ranks have earlier lines, so they get a moment to find the fault that psort names. */
 enum { WATCH_MS = 10, GRACE_MS = 1000 };
+
+/* A launcher may drop what it has not yet passed on when the job is aborted. */
+enum { LINGER_MS = 50 };
 
 enum { BUSY_POLLS = 100, SLEEP_STEP_NS = 2000, SLEEP_MAX_NS = 1000000 };
 
@@ -50,6 +52,7 @@ static _Atomic uint64_t committing; /* the meeting after which it must not be in
 static atomic_bool has_failed, has_ended;
 static char last_words[REPORT_MAX_BYTES];
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not follow requests into await */
 static void sleep_ns(long ns)
 {
 	nanosleep(&(struct timespec){ 0, ns }, NULL);
@@ -98,14 +101,14 @@ static bool await_alarm(struct alarm *alarm)
 	}
 
 	const bool is_own = has_failed;
-	const struct alarm own = *alarm = (struct alarm){ ranks.own, meetings };
-	MPI_Request request = MPI_REQUEST_NULL;
 
+	*alarm = (struct alarm){ ranks.own, meetings };
 	/* Rank 0 receives only one alarm, so nobody waits for the sending of another. */
 	if (is_own && ranks.own) {
 		static struct alarm sent;
+		MPI_Request request;
 
-		sent = own;
+		sent = *alarm;
 		MPI_Isend(&sent, sizeof sent, MPI_BYTE, 0, ALARM_TAG, MPI_COMM_WORLD, &request);
 		MPI_Request_free(&request);
 	}
@@ -147,8 +150,7 @@ static void *watch(void *unused)
 		MPI_Recv(*first ? answer : first, REPORT_MAX_BYTES, MPI_CHAR, rank, ANSWER_TAG,
 			 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 	fprintf(stderr, "%s: %s\n", ranks.program, first);
-	/* A launcher may drop what it has not yet passed on when the job is aborted. */
-	sleep_ns(5 * WATCH_MS * 1000000L);
+	sleep_ns(LINGER_MS * 1000000L);
 	MPI_Abort(MPI_COMM_WORLD, EXIT_TROUBLE);
 	_exit(EXIT_TROUBLE);
 }
@@ -169,8 +171,7 @@ void ranks_start(void)
 	sigset_t endings, before;
 	int level, own, count, err;
 
-	/* MPI's threads and the watcher leave these to the main thread, which may hold them back.
-	 */
+	/* MPI's threads and the watcher leave these to the main thread, which may block them. */
 	sigemptyset(&endings);
 	sigaddset(&endings, SIGHUP);
 	sigaddset(&endings, SIGINT);
@@ -284,3 +285,4 @@ void ranks_receive(unsigned from, struct bytes *bytes)
 		MPI_Recv(bytes->data + at, (int)least(bytes->used - at, PIECE_BYTES), MPI_BYTE,
 			 (int)from, DATA_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

@@ -1,5 +1,4 @@
-/* Gives each rank a part of the inputs, so that the parts, joined by rank, are the inputs in order.
- */
+/* Gives each rank a part of the inputs, so that the parts in order are the inputs in order. */
 #ifndef COMMAND_SHARE_H
 #define COMMAND_SHARE_H
 

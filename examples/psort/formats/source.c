@@ -96,14 +96,14 @@ void *inputs_own(struct inputs *inputs, void *memory)
 
 void inputs_free(struct inputs *inputs)
 {
-	for (size_t i = 0; i < inputs->owned.used / sizeof(void *); i++)
-		free(((void **)(void *)inputs->owned.data)[i]);
-	free(inputs->owned.data);
 	for (size_t i = 0; i < inputs->count; i++) {
 		input_close(&inputs->sources[i].input);
 		free(inputs->sources[i].rest.data);
 		psort_decoder_free(inputs->sources[i].decoder);
 	}
+	for (size_t i = 0; i < inputs->owned.used / sizeof(void *); i++)
+		free(((void **)(void *)inputs->owned.data)[i]);
+	free(inputs->owned.data);
 	free(inputs->sources);
 	free(inputs->names.data);
 	parser_free(&inputs->parser);

@@ -9,8 +9,7 @@ struct machine_share {
 	size_t memory_bytes;
 };
 
-/* All ranks call it, each with the threads that it would use alone. A budget of 0 is the default.
- */
+/* All ranks call it, with the threads that each would use alone. A budget of 0 is the default. */
 struct machine_share machine_share(unsigned threads);
 
 #endif
