@@ -221,7 +221,7 @@ int psi_order_vet(const struct psi_order *order, const unsigned char *rows, size
 	for (size_t i = first; order->pointers && order->key_count && i < first + count; i++)
 		if (!psi_item_of(order, rows + i * order->row_size))
 			return psi_fail(-EINVAL, "row %zu is a NULL pointer, so it has no keys", i);
-	for (size_t k = 0; k < order->key_count && !err; k++)
+	for (size_t k = 0; count && k < order->key_count && !err; k++)
 		err = vet_key(order, k, rows, first, first + count);
 	return err;
 }
