@@ -124,6 +124,7 @@ static int write_run(const struct psi_load *load, const struct psi_view *view)
 		stream->store.layout.gap_bytes + 2 * stream->store.layout.member_count;
 	struct psi_part *part;
 
+	PSI_ASSERT(load->count && view->count <= load->count);
 	pthread_mutex_lock(&stream->lock);
 	stream->rows_in += load->rows_seen;
 	stream->weight_in += load->count * bench_weight(&stream->store.layout) + load->text_bytes;
