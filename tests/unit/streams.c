@@ -6,6 +6,7 @@
 #include "support/test.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { MIB = 1 << 20, TEXTS_MAX_BYTES = 400 * TABLE_KEYS_MAX };
@@ -268,6 +269,52 @@ static void the_widest_rows(void **state)
 	free(row);
 }
 
+/* Its answer has nothing to do with the rows, and changes from call to call. */
+static int compare_at_random(const void *a, const void *b, void *context)
+{
+	uint64_t state = atomic_fetch_add((atomic_uint *)context, 1);
+
+	(void)a, (void)b;
+	return (int)random_below(&state, 3) - 1;
+}
+
+/* Ranges must agree on where a block is cut, though no two searches of it would. */
+static void a_comparator_that_contradicts_itself_loses_no_row(void **state)
+{
+	enum { ROWS = 5000 };
+	atomic_uint calls = 0;
+
+	(void)state;
+	for (size_t round = 0; round < 6; round++) {
+		const struct psort_order order = { sizeof(struct note), &note_key, round % 2,
+						   compare_at_random, &calls };
+		struct psort_stream_options options = note_options(MIB);
+		struct psort_stream *stream;
+		bool seen[ROWS] = { false };
+		size_t total = 0;
+
+		options.order = &order;
+		small_budget = (size_t)8000 << round;
+		assert_ok(psort_stream_new(&stream, &options));
+		small_budget = 0;
+		for (uint32_t i = 0; i < ROWS; i++)
+			assert_ok(psort_stream_push(stream, &(struct note){ i % 3, i }, 1));
+		for (size_t count = 1; count; total += count) {
+			const void *rows;
+
+			assert_ok(psort_stream_pull(stream, &rows, &count));
+			for (size_t i = 0; i < count; i++) {
+				const uint32_t position = ((const struct note *)rows)[i].position;
+
+				assert_true(position < ROWS && !seen[position]);
+				seen[position] = true;
+			}
+		}
+		assert_int_equal(total, ROWS);
+		psort_stream_free(stream);
+	}
+}
+
 static void assert_refused(struct psort_stream_options options, int error, const char *words)
 {
 	struct psort_stream *stream;
@@ -356,6 +403,7 @@ int main(void)
 		cmocka_unit_test(on_every_transport),
 		cmocka_unit_test(large_rows_among_small),
 		cmocka_unit_test(the_widest_rows),
+		cmocka_unit_test(a_comparator_that_contradicts_itself_loses_no_row),
 		cmocka_unit_test(bad_options),
 		cmocka_unit_test(bad_rows_and_their_errors_repeat),
 	};
