@@ -16,7 +16,7 @@ export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_m
 # mpirun would give the ranks of a failed job, which have ended, a second or two to end.
 export OMPI_MCA_odls_base_sigkill_timeout=0
 # The same for MPICH.
-export HYDRA_LAUNCHER=fork HYDRA_IFACE=lo UCX_TLS=self,posix
+export HYDRA_LAUNCHER=fork HYDRA_IFACE=lo UCX_TLS=self,sysv
 # Open MPI keeps memory to the end, in plugins that it unloads before they can be named.
 export ASAN_OPTIONS="${ASAN_OPTIONS:-}:detect_leaks=0"
 
