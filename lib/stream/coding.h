@@ -66,6 +66,12 @@ static inline size_t psi_coded_max_bytes(const struct psi_layout *layout)
 	return layout->gap_bytes + (layout->member_count + 1) * PSI_NUMBER_MAX_BYTES;
 }
 
+/* Rows that have been encoded. */
+struct psi_coded_rows {
+	size_t count, text_bytes, bytes;
+	const unsigned char *data;
+};
+
 /* Where rows are being encoded. */
 struct psi_encoder {
 	unsigned char *at;

@@ -218,13 +218,11 @@ static int count_for(struct search *search, unsigned cut)
 	struct psi_channel *const channel = search->channel;
 	const uint64_t *const order = search->orders[cut].values;
 	struct iovec *const arrival = &channel->arrivals[order[PROBE_RANK]];
-	const unsigned char *packet = arrival->iov_base;
+	const unsigned char *probe = psi_packet_at(arrival->iov_base).data;
 	int err = 0;
 
-	psi_get_number(&packet);
-	psi_get_number(&packet);
 	arrival->iov_base =
-		(void *)(uintptr_t)psi_decode_rows(layout, packet, 1, search->rows.data, NULL);
+		(void *)(uintptr_t)psi_decode_rows(layout, probe, 1, search->rows.data, NULL);
 	if (order[PROBE_RANK] == channel->group.rank)
 		search->own[cut].counted = order[PROBE_POSITION] + 1;
 	else

@@ -184,29 +184,30 @@ int psi_outbox_row(const struct psi_outbox *outbox, struct psi_bench *bench, uin
 
 /* Writes a packet's numbers, and returns the room for so many bytes of rows, or NULL. */
 static unsigned char *begin_packet(struct psi_parcel *parcel, const struct psi_layout *layout,
-				   size_t rows, size_t text_bytes, size_t bytes)
+				   struct psi_coded_rows packet, size_t bytes)
 {
 	if (psi_buffer_extend(&parcel->memory, layout->allocator, parcel->bytes,
-			      parcel->bytes + (size_t)2 * PSI_NUMBER_MAX_BYTES + bytes +
+			      parcel->bytes + (size_t)3 * PSI_NUMBER_MAX_BYTES + bytes +
 				      PSI_SLACK_BYTES))
 		return NULL;
-	return psi_put_number(
-		psi_put_number((unsigned char *)parcel->memory.data + parcel->bytes, rows),
-		text_bytes);
+
+	unsigned char *const at = (unsigned char *)parcel->memory.data + parcel->bytes;
+
+	return psi_put_number(psi_put_number(psi_put_number(at, packet.count), packet.text_bytes),
+			      packet.bytes);
 }
 
 int psi_parcel_add(struct psi_parcel *parcel, const struct psi_layout *layout,
 		   const struct psi_view *view)
 {
-	size_t text_bytes = 0;
+	struct psi_coded_rows packet = { view->count };
 
 	for (size_t i = 0; i < view->count; i++)
-		text_bytes += psi_text_bytes(layout, psi_view_row(view, i));
+		packet.text_bytes += psi_text_bytes(layout, psi_view_row(view, i));
 
-	struct psi_encoder encoder = { begin_packet(parcel, layout, view->count, text_bytes,
-						    text_bytes + view->count * psi_coded_max_bytes(
-										       layout)),
-				       view->count > 1, view->count, SIZE_MAX, 1 };
+	const size_t most = packet.text_bytes + view->count * psi_coded_max_bytes(layout);
+	struct psi_encoder encoder = { begin_packet(parcel, layout, packet, most), view->count > 1,
+				       view->count, SIZE_MAX, 1 };
 
 	if (!encoder.at)
 		return -ENOMEM;
@@ -219,8 +220,8 @@ static int copy_block(const struct walk *walk, const unsigned char *bytes,
 		      struct psi_parcel *parcel)
 {
 	const struct psi_block_entry *const block = &walk->block;
-	unsigned char *const to = begin_packet(parcel, &walk->store->layout, block->rows,
-					       block->text_bytes, block->page.bytes);
+	const struct psi_coded_rows packet = { block->rows, block->text_bytes, block->page.bytes };
+	unsigned char *const to = begin_packet(parcel, &walk->store->layout, packet, packet.bytes);
 
 	if (!to)
 		return -ENOMEM;

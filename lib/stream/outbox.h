@@ -3,7 +3,8 @@
  * position, and from several threads.
  *
  * A parcel is packets, one after another. A packet is a number of rows, the number of bytes of
- * their texts, and then the rows as coding.h has them. So most blocks travel as they are stored.
+ * their texts, their length if they are a whole block or else 0, and then the rows as coding.h has
+ * them. So most blocks travel as they are stored, and can be stored as they arrive.
  */
 #ifndef PSI_STREAM_OUTBOX_H
 #define PSI_STREAM_OUTBOX_H
@@ -46,5 +47,15 @@ int psi_outbox_pack(const struct psi_outbox *outbox, struct psi_bench *bench, si
  * texts. */
 int psi_parcel_add(struct psi_parcel *parcel, const struct psi_layout *layout,
 		   const struct psi_view *view);
+
+static inline struct psi_coded_rows psi_packet_at(const unsigned char *at)
+{
+	struct psi_coded_rows packet = { psi_get_number(&at) };
+
+	packet.text_bytes = psi_get_number(&at);
+	packet.bytes = psi_get_number(&at);
+	packet.data = at;
+	return packet;
+}
 
 #endif

@@ -73,40 +73,50 @@ static void pack_for(void *context, unsigned lane, size_t rank)
 		(struct iovec){ peer->parcel.memory.data, peer->parcel.bytes };
 }
 
-/* Decodes packets until the bench is full, and writes their rows. Moves *at past them. */
+/*
+ * Decodes packets until the bench is full, and writes their rows. Moves *at past them. A block that
+ * can be stored as it is ends the step, and the row before it becomes its fence.
+ */
 static int unpack_step(struct psi_bench *bench, const unsigned char **at, const unsigned char *end)
 {
 	const struct psi_layout *const layout = &bench->stream->store.layout;
-	size_t count = 0, text_bytes = 0;
+	struct psi_view view = { .stride = layout->row_size };
+	size_t text_bytes = 0;
 	int err = 0;
 
 	while (*at < end) {
-		const unsigned char *packet = *at;
-		const size_t rows = psi_get_number(&packet), more = psi_get_number(&packet);
-		const size_t row_bytes = (count + rows) * layout->row_size,
-			     room = text_bytes + more + PSI_SLACK_BYTES;
+		const struct psi_coded_rows packet = psi_packet_at(*at);
+		const size_t row_bytes = (view.count + packet.count) * layout->row_size,
+			     room = text_bytes + packet.text_bytes + PSI_SLACK_BYTES;
+		/* One row alone may be a long one, and its texts can stay where they are. */
+		const bool copies = packet.count > 1;
 
-		if (count && (row_bytes > bench->rows.size || room > bench->texts.size))
+		if (view.count && packet.bytes && psi_writer_takes_coded(&bench->writer, &packet)) {
+			const unsigned char *const fence = psi_view_row(&view, --view.count);
+
+			*at = packet.data + packet.bytes;
+			err = psi_writer_add(&bench->writer, &view);
+			return err ? err : psi_writer_add_coded(&bench->writer, fence, &packet);
+		}
+		if (view.count && (row_bytes > bench->rows.size || room > bench->texts.size))
 			break;
-		if (!count &&
+		if (!view.count &&
 		    ((err = psi_buffer_extend(&bench->rows, layout->allocator, 0,
 					      psi_max(row_bytes, STEP_BYTES))) ||
-		     (rows > 1 && (err = psi_buffer_extend(&bench->texts, layout->allocator, 0,
-							   psi_max(room, STEP_BYTES))))))
+		     (err = psi_buffer_extend(&bench->texts, layout->allocator, 0,
+					      psi_max(copies ? room : 0, STEP_BYTES)))))
 			return err;
 
-		unsigned char *texts =
-			rows > 1 ? (unsigned char *)bench->texts.data + text_bytes : NULL;
+		unsigned char *const rows = bench->rows.data;
+		unsigned char *texts = (unsigned char *)bench->texts.data + text_bytes;
 
-		/* One row alone may be a long one, and its texts can stay where they are. */
-		*at = psi_decode_rows(layout, packet, rows,
-				      (unsigned char *)bench->rows.data + count * layout->row_size,
-				      rows > 1 ? &texts : NULL);
-		count += rows;
-		text_bytes += rows > 1 ? more : 0;
+		*at = psi_decode_rows(layout, packet.data, packet.count,
+				      rows + view.count * layout->row_size, copies ? &texts : NULL);
+		view.rows = rows;
+		view.count += packet.count;
+		text_bytes += copies ? packet.text_bytes : 0;
 	}
-	return psi_writer_add(&bench->writer, &(struct psi_view){ bench->rows.data,
-								  layout->row_size, NULL, count });
+	return psi_writer_add(&bench->writer, &view);
 }
 
 static void unpack_from(void *context, unsigned lane, size_t rank)

@@ -148,21 +148,28 @@ static int add_block(struct psi_writer *writer, const struct psi_view *view, siz
 	entry->text_bytes = allowed - fence_weight - encoder.weight_left - entry->rows * row_weight;
 	entry->page.stored_bytes = entry->page.bytes = (size_t)(encoder.at - start);
 	PSI_ASSERT(entry->page.bytes <= most && entry->rows < sizes->block_rows);
-	if (entry->rows && writer->on_disk)
-		err = psi_page_seal(store, &entry->page, start, stored);
-	writer->blocks_used += entry->page.stored_bytes;
-	writer->measures.block_rows = psi_max(writer->measures.block_rows, entry->rows);
-	writer->measures.block_weight =
-		psi_max(writer->measures.block_weight,
-			entry->rows * row_weight + entry->text_bytes +
-				psi_key_weight(store, entry->rows, entry->text_bytes));
-	return err;
+	return entry->rows && writer->on_disk ? psi_page_seal(store, &entry->page, start, stored) :
+						0;
 }
 
-/* Appends an entry and its fence to the index, in which the caller has made room. */
-static void add_entry(struct psi_writer *writer, const struct psi_block_entry *entry,
-		      const struct psi_view *view, size_t fence)
+/* Makes room in the index for a fence with so many bytes of text. It may end the segment. */
+static int begin_entry(struct psi_writer *writer, size_t texts)
 {
+	const size_t most = ENTRY_MAX_BYTES + psi_coded_max_bytes(&writer->store->layout) + texts;
+	int err = 0;
+
+	if (writer->index_used && (writer->index_used + most > writer->sizes.index_bytes ||
+				   writer->blocks_used >= writer->sizes.segment_bytes))
+		err = end_segment(writer);
+	return err ? err : make_room(writer, &writer->index, writer->index_used, most);
+}
+
+/* Appends an entry and its fence to the index. Its block has been put after the others. */
+static void end_entry(struct psi_writer *writer, const struct psi_block_entry *entry,
+		      const struct psi_view *view, size_t fence, size_t texts)
+{
+	const struct psi_store *const store = writer->store;
+	struct psi_measures *const measures = &writer->measures;
 	unsigned char *const index = writer->index.data;
 	struct psi_encoder encoder = { psi_put_number(index + writer->index_used, entry->rows),
 				       false, 1, SIZE_MAX, 1 };
@@ -175,38 +182,63 @@ static void add_entry(struct psi_writer *writer, const struct psi_block_entry *e
 		psi_store64(encoder.at, entry->page.checksum);
 		encoder.at += sizeof(uint64_t);
 	}
-	psi_encode_rows(&writer->store->layout, &encoder, view, fence);
+	psi_encode_rows(&store->layout, &encoder, view, fence);
 	writer->index_used = (size_t)(encoder.at - index);
 	PSI_ASSERT(writer->index_used <= writer->index.size);
+	writer->blocks_used += entry->page.stored_bytes;
+	writer->segment_rows += 1 + entry->rows;
+	measures->rows += 1 + entry->rows;
+	measures->page_bytes += entry->page.bytes;
+	measures->text_bytes += texts + entry->text_bytes;
+	measures->block_rows = psi_max(measures->block_rows, entry->rows);
+	measures->block_weight =
+		psi_max(measures->block_weight,
+			entry->rows * psi_row_weight(&store->layout) + entry->text_bytes +
+				psi_key_weight(store, entry->rows, entry->text_bytes));
 }
 
 int psi_writer_add(struct psi_writer *writer, const struct psi_view *view)
 {
 	const struct psi_layout *const layout = &writer->store->layout;
-	int err = 0;
 
-	for (size_t fence = 0; fence < view->count && !err;) {
+	for (size_t fence = 0; fence < view->count;) {
 		const size_t texts = psi_text_bytes(layout, psi_view_row(view, fence));
-		const size_t most = ENTRY_MAX_BYTES + psi_coded_max_bytes(layout) + texts;
 		struct psi_block_entry entry = { 0 };
+		int err = begin_entry(writer, texts);
 
-		if (writer->index_used && (writer->index_used + most > writer->sizes.index_bytes ||
-					   writer->blocks_used >= writer->sizes.segment_bytes))
-			err = end_segment(writer);
-		if (!err)
-			err = make_room(writer, &writer->index, writer->index_used, most);
-		if (!err)
-			err = add_block(writer, view, fence + 1, psi_row_weight(layout) + texts,
-					&entry);
-		if (!err)
-			add_entry(writer, &entry, view, fence);
+		if (err || (err = add_block(writer, view, fence + 1, psi_row_weight(layout) + texts,
+					    &entry)))
+			return err;
+		end_entry(writer, &entry, view, fence, texts);
 		fence += 1 + entry.rows;
-		writer->segment_rows += 1 + entry.rows;
-		writer->measures.page_bytes += entry.page.bytes;
-		writer->measures.text_bytes += texts + entry.text_bytes;
 	}
-	writer->measures.rows += view->count;
-	return err;
+	return 0;
+}
+
+/* Texts may share prefixes only on disk, and pack does better on blocks of its own size. */
+bool psi_writer_takes_coded(const struct psi_writer *writer, const struct psi_coded_rows *block)
+{
+	return writer->on_disk && !packs(writer) && block->count < writer->sizes.block_rows &&
+	       block->count * psi_row_weight(&writer->store->layout) + block->text_bytes <=
+		       writer->sizes.block_weight;
+}
+
+int psi_writer_add_coded(struct psi_writer *writer, const unsigned char *fence,
+			 const struct psi_coded_rows *block)
+{
+	const struct psi_layout *const layout = &writer->store->layout;
+	const size_t texts = psi_text_bytes(layout, fence);
+	struct psi_block_entry entry = { block->count, block->text_bytes, { block->bytes } };
+	int err = begin_entry(writer, texts);
+
+	PSI_ASSERT(psi_writer_takes_coded(writer, block));
+	if (err || (err = make_room(writer, &writer->blocks, writer->blocks_used, block->bytes)) ||
+	    (err = psi_page_seal(writer->store, &entry.page, block->data, NULL)))
+		return err;
+	memcpy((unsigned char *)writer->blocks.data + writer->blocks_used, block->data,
+	       block->bytes);
+	end_entry(writer, &entry, &(struct psi_view){ fence, layout->row_size, NULL, 1 }, 0, texts);
+	return 0;
 }
 
 static int put_directory(const struct psi_writer *writer, struct psi_part *part)

@@ -22,6 +22,11 @@ void psi_writer_begin(struct psi_writer *writer, struct psi_store *store, struct
 		      bool on_disk);
 /* Copies the rows, which follow those added before. Each call starts a new block. */
 int psi_writer_add(struct psi_writer *writer, const struct psi_view *view);
+/* Whether these rows, as they are, can be a block of this part. */
+bool psi_writer_takes_coded(const struct psi_writer *writer, const struct psi_coded_rows *block);
+/* Adds a row, and such a block after it. */
+int psi_writer_add_coded(struct psi_writer *writer, const unsigned char *fence,
+			 const struct psi_coded_rows *block);
 /*
  * Must follow every begin. If err is set, it discards what was written, and returns err. *part is
  * NULL after any error, and if there were no rows.
