@@ -267,3 +267,29 @@ int psi_outbox_pack(const struct psi_outbox *outbox, struct psi_bench *bench, si
 		give_up(outbox->store, segment);
 	return err;
 }
+
+bool psi_outbox_can_hand_over(const struct psi_outbox *outbox, size_t number, uint64_t first,
+			      uint64_t end)
+{
+	const struct psi_listed_segment *const segment = &outbox->segments[number];
+
+	return segment->on_disk && first <= segment->first &&
+	       segment->first + segment->entry.rows <= end;
+}
+
+int psi_outbox_hand_over(const struct psi_outbox *outbox, struct psi_bench *bench, size_t number)
+{
+	struct psi_listed_segment *const segment = &outbox->segments[number];
+	struct walk walk;
+	int err = begin(&walk, outbox, bench, number, segment->first);
+
+	if (err || (err = psi_writer_adopt(&bench->writer, &segment->entry)))
+		return err;
+	segment->is_given_up = true;
+	for (;; advance(&walk)) {
+		psi_writer_measure(&bench->writer, &walk.block,
+				   psi_text_bytes(&outbox->store->layout, bench->rows.data));
+		if (end_of(&walk) == segment->first + segment->entry.rows)
+			return 0;
+	}
+}

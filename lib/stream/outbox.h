@@ -43,6 +43,12 @@ int psi_outbox_row(const struct psi_outbox *outbox, struct psi_bench *bench, uin
 int psi_outbox_pack(const struct psi_outbox *outbox, struct psi_bench *bench, size_t segment,
 		    uint64_t first, uint64_t end, struct psi_parcel *parcel);
 
+/* Whether a segment is on disk, and all its rows lie from first up to end. */
+bool psi_outbox_can_hand_over(const struct psi_outbox *outbox, size_t segment, uint64_t first,
+			      uint64_t end);
+/* Gives such a segment to the bench's writer, and reads only its index. */
+int psi_outbox_hand_over(const struct psi_outbox *outbox, struct psi_bench *bench, size_t segment);
+
 /* Adds rows to a parcel as one packet. A packet of one row can be decoded without copying its
  * texts. */
 int psi_parcel_add(struct psi_parcel *parcel, const struct psi_layout *layout,

@@ -53,6 +53,38 @@ static bool is_due(const struct exchange *exchange, size_t rank, uint64_t round)
 			(double)(round + 1) * (double)peer->segments);
 }
 
+static void begin_part(struct psi_bench *bench, size_t bytes, bool spills)
+{
+	pthread_mutex_lock(&bench->stream->lock);
+	psi_stream_begin_part(bench->stream, &bench->writer, bytes, spills);
+	pthread_mutex_unlock(&bench->stream->lock);
+}
+
+static void end_part(struct psi_bench *bench, int err, struct psi_run *run)
+{
+	struct psi_part *part;
+
+	if ((err = psi_writer_end(&bench->writer, err, &part)))
+		psi_store_fail(&bench->stream->store, err);
+	psi_run_add(run, part, &bench->writer.measures);
+}
+
+/* A rank's segments for itself stay where they are, up to the first in this round that cannot. */
+static void keep_own(const struct exchange *exchange, struct psi_bench *bench, size_t rank)
+{
+	struct peer *const peer = &exchange->peers[rank];
+	int err = 0;
+
+	begin_part(bench, 0, true);
+	while (!err && !exchange->stream->store.stop && is_due(exchange, rank, exchange->round) &&
+	       psi_outbox_can_hand_over(&exchange->outbox,
+					peer->first_segment + peer->segments_sent, peer->first,
+					peer->end))
+		err = psi_outbox_hand_over(&exchange->outbox, bench,
+					   peer->first_segment + peer->segments_sent++);
+	end_part(bench, err, peer->run);
+}
+
 static void pack_for(void *context, unsigned lane, size_t rank)
 {
 	const struct exchange *const exchange = context;
@@ -60,6 +92,8 @@ static void pack_for(void *context, unsigned lane, size_t rank)
 	struct peer *const peer = &exchange->peers[rank];
 	int err = 0;
 
+	if (rank == stream->channel.group.rank)
+		keep_own(exchange, &stream->benches[lane], rank);
 	peer->parcel.bytes = 0;
 	if (!is_due(exchange, rank, exchange->round))
 		psi_buffer_free(&peer->parcel.memory);
@@ -126,19 +160,14 @@ static void unpack_from(void *context, unsigned lane, size_t rank)
 	struct psi_bench *const bench = &stream->benches[lane];
 	const struct iovec arrival = stream->channel.arrivals[rank];
 	const unsigned char *at = arrival.iov_base;
-	struct psi_part *part;
 	int err = 0;
 
 	if (!arrival.iov_len || stream->store.stop)
 		return;
-	pthread_mutex_lock(&stream->lock);
-	psi_stream_begin_part(stream, &bench->writer, arrival.iov_len, false);
-	pthread_mutex_unlock(&stream->lock);
+	begin_part(bench, arrival.iov_len, false);
 	for (const unsigned char *const end = at + arrival.iov_len; at < end && !err;)
 		err = unpack_step(bench, &at, end);
-	if ((err = psi_writer_end(&bench->writer, err, &part)))
-		psi_store_fail(&stream->store, err);
-	psi_run_add(exchange->peers[rank].run, part, &bench->writer.measures);
+	end_part(bench, err, exchange->peers[rank].run);
 }
 
 /* Tells each rank about how many bytes it will get. */

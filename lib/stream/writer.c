@@ -91,14 +91,29 @@ static int put_on_disk(struct psi_writer *writer, struct psi_segment_entry *entr
 			      writer->blocks_used + entry->index.stored_bytes, &entry->address);
 }
 
+static int extend_directory(struct psi_writer *writer)
+{
+	const size_t size = sizeof(struct psi_segment_entry);
+
+	return make_room(writer, &writer->directory, writer->segments * size, size);
+}
+
+/* The directory has room for it. */
+static void list_segment(struct psi_writer *writer, const struct psi_segment_entry *entry)
+{
+	((struct psi_segment_entry *)writer->directory.data)[writer->segments++] = *entry;
+	writer->measures.bytes += entry->blocks_bytes + entry->index.stored_bytes;
+	writer->measures.index_bytes = psi_max(writer->measures.index_bytes, entry->index.bytes);
+	writer->measures.page_bytes += entry->index.bytes;
+}
+
 static int end_segment(struct psi_writer *writer)
 {
 	struct psi_segment_entry entry = { 0,
 					   writer->blocks_used,
 					   { writer->index_used, writer->index_used },
 					   writer->segment_rows };
-	const size_t used = writer->segments * sizeof entry;
-	int err = make_room(writer, &writer->directory, used, sizeof entry);
+	int err = extend_directory(writer);
 
 	if (!err && writer->store->stop)
 		err = -ECANCELED;
@@ -106,11 +121,7 @@ static int end_segment(struct psi_writer *writer)
 		err = writer->on_disk ? put_on_disk(writer, &entry) : put_in_arena(writer, &entry);
 	if (err)
 		return err;
-	memcpy((unsigned char *)writer->directory.data + used, &entry, sizeof entry);
-	writer->segments++;
-	writer->measures.bytes += entry.blocks_bytes + entry.index.stored_bytes;
-	writer->measures.index_bytes = psi_max(writer->measures.index_bytes, writer->index_used);
-	writer->measures.page_bytes += writer->index_used;
+	list_segment(writer, &entry);
 	writer->blocks_used = writer->index_used = writer->segment_rows = 0;
 	return 0;
 }
@@ -164,12 +175,26 @@ static int begin_entry(struct psi_writer *writer, size_t texts)
 	return err ? err : make_room(writer, &writer->index, writer->index_used, most);
 }
 
+void psi_writer_measure(struct psi_writer *writer, const struct psi_block_entry *entry,
+			size_t fence_text_bytes)
+{
+	const struct psi_store *const store = writer->store;
+	struct psi_measures *const measures = &writer->measures;
+
+	measures->rows += 1 + entry->rows;
+	measures->page_bytes += entry->page.bytes;
+	measures->text_bytes += fence_text_bytes + entry->text_bytes;
+	measures->block_rows = psi_max(measures->block_rows, entry->rows);
+	measures->block_weight =
+		psi_max(measures->block_weight,
+			entry->rows * psi_row_weight(&store->layout) + entry->text_bytes +
+				psi_key_weight(store, entry->rows, entry->text_bytes));
+}
+
 /* Appends an entry and its fence to the index. Its block has been put after the others. */
 static void end_entry(struct psi_writer *writer, const struct psi_block_entry *entry,
 		      const struct psi_view *view, size_t fence, size_t texts)
 {
-	const struct psi_store *const store = writer->store;
-	struct psi_measures *const measures = &writer->measures;
 	unsigned char *const index = writer->index.data;
 	struct psi_encoder encoder = { psi_put_number(index + writer->index_used, entry->rows),
 				       false, 1, SIZE_MAX, 1 };
@@ -182,19 +207,12 @@ static void end_entry(struct psi_writer *writer, const struct psi_block_entry *e
 		psi_store64(encoder.at, entry->page.checksum);
 		encoder.at += sizeof(uint64_t);
 	}
-	psi_encode_rows(&store->layout, &encoder, view, fence);
+	psi_encode_rows(&writer->store->layout, &encoder, view, fence);
 	writer->index_used = (size_t)(encoder.at - index);
 	PSI_ASSERT(writer->index_used <= writer->index.size);
 	writer->blocks_used += entry->page.stored_bytes;
 	writer->segment_rows += 1 + entry->rows;
-	measures->rows += 1 + entry->rows;
-	measures->page_bytes += entry->page.bytes;
-	measures->text_bytes += texts + entry->text_bytes;
-	measures->block_rows = psi_max(measures->block_rows, entry->rows);
-	measures->block_weight =
-		psi_max(measures->block_weight,
-			entry->rows * psi_row_weight(&store->layout) + entry->text_bytes +
-				psi_key_weight(store, entry->rows, entry->text_bytes));
+	psi_writer_measure(writer, entry, texts);
 }
 
 int psi_writer_add(struct psi_writer *writer, const struct psi_view *view)
@@ -239,6 +257,16 @@ int psi_writer_add_coded(struct psi_writer *writer, const unsigned char *fence,
 	       block->bytes);
 	end_entry(writer, &entry, &(struct psi_view){ fence, layout->row_size, NULL, 1 }, 0, texts);
 	return 0;
+}
+
+int psi_writer_adopt(struct psi_writer *writer, const struct psi_segment_entry *entry)
+{
+	const int err = extend_directory(writer);
+
+	PSI_ASSERT(writer->on_disk && !writer->index_used);
+	if (!err)
+		list_segment(writer, entry);
+	return err;
 }
 
 static int put_directory(const struct psi_writer *writer, struct psi_part *part)

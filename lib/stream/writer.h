@@ -28,6 +28,13 @@ bool psi_writer_takes_coded(const struct psi_writer *writer, const struct psi_co
 int psi_writer_add_coded(struct psi_writer *writer, const unsigned char *fence,
 			 const struct psi_coded_rows *block);
 /*
+ * A part on disk may instead be made of segments that lie there already. The caller then has each
+ * entry of their indices measured, as the calls above do for the entries that they make.
+ */
+int psi_writer_adopt(struct psi_writer *writer, const struct psi_segment_entry *entry);
+void psi_writer_measure(struct psi_writer *writer, const struct psi_block_entry *entry,
+			size_t fence_text_bytes);
+/*
  * Must follow every begin. If err is set, it discards what was written, and returns err. *part is
  * NULL after any error, and if there were no rows.
  */
