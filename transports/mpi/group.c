@@ -97,6 +97,7 @@ static int exchange(const struct iovec *out, const struct iovec *in, void *conte
 			MPI_Isend(out[peer].iov_base, (int)out[peer].iov_len, MPI_BYTE, (int)peer,
 				  TAG, own->comm, &own->requests[count++]);
 	wait_for(own, count, longest <= NOTE_MAX_BYTES);
+	/* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Testall. */
 	return 0;
 }
 
@@ -148,7 +149,7 @@ int psort_mpi_group_new(struct psort_group **group, MPI_Comm comm)
 	const int error = !group ? EINVAL : own ? 0 : ENOMEM;
 
 	MPI_Allreduce(&error, &worst, 1, MPI_INT, MPI_MAX, duplicate);
-	if (worst || error) {
+	if (worst || !group || !own) {
 		MPI_Comm_free(&duplicate);
 		release(own);
 		return -worst;
