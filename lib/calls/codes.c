@@ -1,21 +1,32 @@
 /*
- * A country takes a dozen bytes of a key stream, but only 9 bits of a tag, which leaves room for
- * the keys after it. A key's dictionary is the sorted values of a sample. Value i gets the code 2i
- * + 1. Any other gets the even code of its gap and ends the tag, so no scan is needed to find them
- * all.
+ * A tag has room for only about 40 bits of a row's keys (tags.h). The name of a country would fill
+ *it, though there are only 200 countries. So a key with few values enters the tag as a short code,
+ *which leaves room for the keys after it.
+ *
+ * Finding all the values would take a scan. Instead the dictionary holds the sorted values of a
+ *sample. Value i gets the odd code 2i + 1, and a value that the sample missed gets the even code of
+ *its gap:
+ *
+ *	value	(before)  Chad  (between)  Peru  (after)
+ *	code	   0       1       2        3       4
+ *
+ * Codes thus order as the values do. Different values may share an even code, so the tag ends after
+ * one, and such rows are then compared by their keys.
  */
 #include "calls/codes.h"
 
 #include "order/prepare.h"
 #include "sort/slots.h"
 
+/* Codes have up to 13 bits. The sample has room to show each value about four times. */
 enum { VALUES_MAX = 4095, SAMPLES_MIN = 32, SAMPLES_MAX = 1 << 14, ROWS_PER_SAMPLE = 64 };
+/* A value has at most 32 key bytes, and the hash table is at most an eighth full. */
 enum { WIDTH_MAX = 32, HASH_BITS = 15, HASH_MASK = (1 << HASH_BITS) - 1 };
 
 /* Values that a sample has only once are about as common as those that it lacks. */
 enum { SAMPLES_PER_RARE_VALUE = 8 };
 
-/* Past this many places, a value is left to the binary search. */
+/* After this many collisions, a value is left to the binary search. */
 enum { PROBES_MAX = 4 };
 
 struct psi_dictionary {
@@ -27,7 +38,7 @@ struct psi_dictionary {
 	unsigned char values[VALUES_MAX * WIDTH_MAX];
 };
 
-/* A slot's bytes may all lie at its start or at its end, and the top of a product feels each. */
+/* Values may differ in any one byte, and the top bits of a product depend on all of them. */
 PSI_INLINE size_t hash_of(const unsigned char *slot, size_t width)
 {
 	uint64_t hash = 0;

@@ -2,7 +2,7 @@
 #ifndef PSI_CALLS_CODES_H
 #define PSI_CALLS_CODES_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
 enum { PSI_CODED_KEYS_MAX = 4 };
 

@@ -1,7 +1,12 @@
 /*
- * Each row becomes a word: its index, under its tag (tags.h). The engine sorts those words, and
- * reads the rows again only where tags tie. If the tag is the whole key, the words are sorted as
- * bare numbers. If it is also short, the indices are placed by counting instead (tally.h).
+ * Finds the order of rows without moving them. Sorting bare indices would fetch a row from memory
+ *for every look at a key. So each row becomes one word that holds the start of its keys too:
+ *
+ *	| tag (tags.h) | index |
+ *
+ * The engine sorts those words, and reads the rows again only where tags tie. If the tag holds all
+ *of the keys, the words are sorted as bare numbers, and the index makes that stable. If the tag is
+ *also short, the indices are placed by counting instead (tally.h).
  *
  * Memory: the words, unless the caller wants every index and so has room for them.
  */
@@ -63,7 +68,6 @@ static void sort_words(struct indexer *indexer)
 		psi_order_index(&order, table->order, table->rows, indexer->index_mask);
 	words.order = &order;
 	words.rows = (unsigned char *)indexer->words;
-	words.shared = psi_start_place(&order);
 	if (!psi_stopped(table->sort))
 		psi_sort_range(words);
 }

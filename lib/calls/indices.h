@@ -2,7 +2,7 @@
 #ifndef PSI_CALLS_INDICES_H
 #define PSI_CALLS_INDICES_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
 /* Writes the positions of the first wanted rows of a whole range, as far as its ranks matter. */
 void psi_sort_indices(struct psi_range *table, size_t *indices, size_t wanted);

@@ -21,8 +21,7 @@
 
 #include <errno.h>
 
-/* Of the wider array. Smaller blocks move slowly, and the buffers of larger ones leave the cache.
- */
+/* For the array with larger rows. Smaller blocks move slowly; larger ones overflow the cache. */
 enum { BLOCK_BYTES = 1024 };
 
 struct pairs {
@@ -32,6 +31,7 @@ struct pairs {
 	const struct psi_order *zipped; /* the order of zipped rows */
 	struct psi_buffer *buffers;	/* for each lane */
 	struct psi_buffer *deal_memory; /* for each array */
+	struct psi_descent descent;
 };
 
 static struct pairs with_keys(const struct pairs *whole, struct psi_range keys)
@@ -159,8 +159,8 @@ struct split {
 	struct psi_context unstoppable;
 	struct psi_splitter splitter;
 	struct psi_deal deals[2];
-	size_t *starts; /* of the buckets: a copy, since a bucket's own split reuses the deals'
-			   memory */
+	/* Of the buckets. It is a copy, since the split of a bucket reuses the deals' memory. */
+	size_t *starts;
 };
 
 static int prepare(struct split *split)
@@ -180,12 +180,12 @@ static int prepare(struct split *split)
 					.order = keys->order,
 					.rows = keys->rows,
 					.count = keys->count,
-					.shared = keys->shared,
-					.by_comparing =
-						keys->poor_splits >= PSI_POOR_SPLITS_BY_WINDOWS,
+					.shared = pairs->descent.shared,
+					.by_comparing = pairs->descent.poor_splits >=
+							PSI_POOR_SPLITS_BY_WINDOWS,
 					.buckets = psi_split_buckets(&zipped, 2),
 					.end = keys->count,
-					.seed = keys->seed });
+					.seed = pairs->descent.seed });
 
 	for (size_t i = 0; i < 2 && !err; i++) {
 		split->deals[i] = (struct psi_deal){
@@ -250,15 +250,13 @@ static void sort_large_buckets(const struct split *split)
 		if (!needs_sorting(split, bucket) || fits_buffers(&alone))
 			continue;
 
-		struct psi_range keys =
+		const struct psi_range keys =
 			psi_range_part(whole, split->starts[bucket], alone.keys.count);
+		struct pairs part = with_keys(split->pairs, keys);
 
-		keys.shared = psi_bucket_shares(&split->splitter, bucket, keys.rows);
-		keys.poor_splits += keys.count > whole->count - whole->count / 4;
-		keys.seed = psi_secret_seed(keys.sort);
-
-		const struct pairs part = with_keys(split->pairs, keys);
-
+		part.descent.shared = psi_bucket_shares(&split->splitter, bucket, keys.rows);
+		part.descent.poor_splits += keys.count > whole->count - whole->count / 4;
+		part.descent.seed = psi_secret_seed(keys.sort);
 		sort_pairs(&part);
 	}
 }
@@ -286,11 +284,10 @@ static void sort_pairs(const struct pairs *pairs)
 	struct psi_buffer shared = { 0 };
 
 	if (psi_count_rising(keys->order, keys->rows, keys->count) == keys->count)
-		psi_report_step(keys, PSORT_PHASE_PLACE, keys->context.lane, keys->count,
-				psi_event_clock(keys->sort));
+		psi_report_placed(keys, keys->count);
 	else if (fits_buffers(pairs))
 		sort_zipped(pairs, &shared);
-	else if (keys->poor_splits < PSI_POOR_SPLITS_MAX)
+	else if (pairs->descent.poor_splits < PSI_POOR_SPLITS_MAX)
 		split_and_sort(pairs);
 	else
 		sort_by_indices(pairs);
@@ -346,15 +343,15 @@ int psort_sort_pairs(void *keys, void *values, size_t count, const struct psort_
 	psi_order_init(&zipped, &of_zipped, NULL);
 	psi_sort_begin(&sort, &setting, count);
 
-	const struct pairs pairs = { { .sort = &sort,
-				       .context = psi_sort_context(&sort, count),
-				       .order = &order,
-				       .rows = keys,
-				       .count = count,
-				       .shared = psi_start_place(&order) },
-				     values,
-				     value_size,
-				     &zipped };
+	const struct pairs pairs = { .keys = { .sort = &sort,
+					       .context = psi_sort_context(&sort, count),
+					       .order = &order,
+					       .rows = keys,
+					       .count = count },
+				     .values = values,
+				     .value_size = value_size,
+				     .zipped = &zipped,
+				     .descent.shared = psi_start_place(&order) };
 
 	if (order.needs_widening || zipped.row_size > PSI_ENGINE_ROW_MAX_BYTES)
 		sort_by_indices(&pairs);

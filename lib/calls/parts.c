@@ -72,7 +72,7 @@ static void sort_task(void *context, unsigned lane, size_t task)
 	for (size_t i = part_from(parts, from); i < end && !psi_stopped(range->sort); i++) {
 		const size_t first = bounds[i] - *bounds, count = bounds[i + 1] - bounds[i];
 
-		/* A small part is sorted too soon for the hardware to see what comes next. */
+		/* A sort reads out of order, so the hardware does not prefetch the next parts. */
 		for (size_t at = 0; at < psi_min(count * size, 2048); at += 64)
 			psi_prefetch_beyond(psi_range_row(range, first), 2048 + at);
 		if (count > parts->alone_max_rows)
@@ -102,7 +102,7 @@ static void sort_parts(struct psi_range *range, void *context)
 						    2 * range->sort->tuning->lane_rows) :
 					    range->count;
 	psi_range_run(range, psi_scan_tasks(range), sort_task, parts);
-	/* A longer part holds one of the rows that this loop looks at. */
+	/* Steps of alone_max_rows cannot skip a longer part, and need not visit every short one. */
 	for (size_t row = 0; row < range->count && !psi_stopped(range->sort);) {
 		const size_t i = part_from(parts, row + 1) - 1, count = bounds[i + 1] - bounds[i];
 		struct psi_range part = psi_range_part(range, bounds[i] - *bounds, count);

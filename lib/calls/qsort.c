@@ -68,7 +68,7 @@ void psort_qsort_r(void *rows, size_t count, size_t row_size,
 /* qsort may be called on a small stack. */
 enum { SERIAL_STACK_BYTES = 1024 };
 
-/* What a lane may have beside an eighth of the array. */
+/* The documented bound on memory is this much, and an eighth of the array. */
 enum { SERIAL_HEAP_BYTES = 24 << 20 };
 
 static void sort_through_heap(const struct psi_comparer *comparer, void *rows, size_t count,

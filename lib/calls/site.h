@@ -1,5 +1,4 @@
-/* Where a call runs: on the driver that the thread uses, or else on threads and memory of its own.
- */
+/* Where a call runs: on the driver that its thread uses, or on threads and memory of its own. */
 #ifndef PSI_CALLS_SITE_H
 #define PSI_CALLS_SITE_H
 
@@ -23,8 +22,7 @@ static inline struct psi_site *psi_used_site(void)
 	return (struct psi_site *)psi_ambient()->used;
 }
 
-/* Whether this thread is in one of the site's jobs or in its observer, and so cannot wait for it.
- */
+/* Whether this thread is inside one of the site's jobs or its observer, and so cannot wait. */
 bool psi_site_is_calling(const struct psi_site *site);
 
 /* The setting for an order with these flags. site may be NULL. */

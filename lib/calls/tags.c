@@ -1,6 +1,7 @@
 /*
- * The first keys enter a tag as dictionary codes, where they have few values (codes.h). The rest of
- * it is the next window of the key stream.
+ * The first keys enter a tag as codes, where they have few values (codes.h). The rest of the tag is
+ * the window of key bytes that follows. Its top bits are often the same in every row, as in dates
+ * of one year, so the window is first scaled to the range of values that a sample shows.
  */
 #include "calls/tags.h"
 
@@ -45,9 +46,9 @@ bool psi_tags_init(struct psi_tags *tags, const struct psi_range *table, unsigne
 	if (!order->key_count || table->sort->setting.sorter || table->count < SAMPLES ||
 	    room_bits < 8)
 		return false;
-	tags->reading = psi_reading_at(order, table->shared, 8);
+	tags->reading = psi_reading_at(order, psi_start_place(order), 8);
 
-	const size_t bytes = psi_key_bytes_bound(order, table->shared);
+	const size_t bytes = psi_key_bytes_bound(order, psi_start_place(order));
 	const bool window_is_all = tags->reading.ends && !compares && 8 * bytes <= room_bits;
 
 	if (table->count >= CODED_MIN_LANES * table->sort->tuning->lane_rows &&

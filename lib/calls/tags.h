@@ -9,13 +9,13 @@ enum { PSI_TALLIED_MAX_BITS = 13 };
 
 struct psi_tags {
 	const struct psi_range *table;
-	/* If not 0, so many top bits are the whole order, unless a value turns out to have no code.
-	 */
+	/* If not 0, this many top bits hold all of the keys, unless codes.missed gets set. */
 	unsigned whole_bits;
 	struct psi_codes codes;
 	bool has_windows; /* of the keys that have no codes */
 	struct psi_reading reading;
-	/* If high is set, a window is first held between these, less low, and shifted up. */
+	/* If high is set, a window is clamped to low and high, and becomes (window - low) << shift.
+	 */
 	uint64_t low;
 	uint64_t high;
 	unsigned shift;

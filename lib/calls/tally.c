@@ -1,4 +1,6 @@
 /*
+ * A counting sort of indices, for tags that hold all of the keys in a few bits.
+ *
  * Lanes note each row's tag, and count the tags of each stripe of the rows. Sums of those counts,
  * by tag and then by stripe, say where each stripe's rows with each tag go. A second pass writes
  * the indices there, in their input order.
@@ -90,7 +92,7 @@ PSI_INLINE void place_rows(struct tally tally, size_t first, size_t end, size_t 
 		const size_t place = places[two_bytes ? ((const uint16_t *)tally.noted)[i] :
 							((const uint8_t *)tally.noted)[i]]++;
 
-		/* The hardware cannot follow as many streams as there are values. */
+		/* The hardware cannot prefetch for as many destinations as there are values. */
 		if (place < tally.end) {
 			__builtin_prefetch((const void *)((uintptr_t)(tally.indices + place) + 128),
 					   1);

@@ -23,10 +23,7 @@ PSI_INLINE int sort_numbers(void *values, size_t count, enum psort_type type, si
 {
 	const struct psort_key key = { .type = type, .length = size };
 
-	/*
-	 * Small arrays are mostly sorted one after another, and too briefly for the hardware to see
-	 * it.
-	 */
+	/* Small arrays often lie one after another, so this fetches the next caller's rows. */
 	for (size_t at = 0; count <= DIRECT_MAX_ROWS && at < psi_min(count * size, 2048); at += 64)
 		psi_prefetch_beyond(values, 2048 + at);
 	if ((count <= SCALAR_MAX_ROWS ||

@@ -2,7 +2,7 @@
 #ifndef PSI_CALLS_WIDEN_H
 #define PSI_CALLS_WIDEN_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
 /* Rearranges a whole range, which has yet to be vetted. */
 typedef void psi_rearrange_fn(struct psi_range *range, void *context);

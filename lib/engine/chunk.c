@@ -45,11 +45,12 @@ int psi_chunk_memory(const struct psi_range *range, unsigned lane, size_t count,
 	return err;
 }
 
-size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory, bool uniform)
+size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
+			struct psi_place shared, bool uniform)
 {
 	struct psi_sort *const sort = range->sort;
 	const struct psi_chunk_sorter *const sorter = sort->setting.sorter;
-	const struct psi_chunk chunk = { range->order, memory.copy, range->count, range->shared };
+	const struct psi_chunk chunk = { range->order, memory.copy, range->count, shared };
 	const size_t size = range->order->row_size;
 	uint64_t start_ns = psi_event_clock(sort);
 	int outcome = 0;

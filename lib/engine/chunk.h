@@ -2,9 +2,9 @@
 #ifndef PSI_ENGINE_CHUNK_H
 #define PSI_ENGINE_CHUNK_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
-/* The size that chunks should have, and the most that they may. */
+/* How many rows a chunk should have, and how many it may have at most. */
 size_t psi_chunk_rows(const struct psi_range *range);
 size_t psi_chunk_max_rows(const struct psi_range *range);
 
@@ -13,15 +13,17 @@ struct psi_chunk_memory {
 	uint64_t *work;
 };
 
-/* Finds room on a lane for a chunk of count rows. It lasts until the lane's next. */
+/* Finds room on a lane for a chunk of count rows. It lasts until the lane's next chunk. */
 int psi_chunk_memory(const struct psi_range *range, unsigned lane, size_t count,
 		     struct psi_chunk_memory *memory);
 
 /*
- * Puts the rows of a range of one lane, which are in memory, back in the array: sorted if all is
- * well. Returns 0, or how many pieces they must first be split into. If uniform, they may all tie.
+ * Takes a range of one lane whose rows are in memory.copy, and whose key bytes agree before shared.
+ * Puts the rows back in the array, sorted unless the sort stops. If they are too many for a worker,
+ * it leaves them unsorted and returns how many pieces to split them into; otherwise 0. uniform says
+ * that they all have one window, so it is worth checking whether they all tie.
  */
 size_t psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
-			bool uniform);
+			struct psi_place shared, bool uniform);
 
 #endif

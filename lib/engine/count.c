@@ -163,8 +163,7 @@ static bool list_values(struct tally *tally)
 	tally->kernel = psi_numbers_of(range->order->keys).kernel;
 	for (size_t i = 0; i < samples; i++) {
 		const uint64_t word = psi_word_get(
-			range->rows, psi_sample_position(range->count, samples, i, range->seed),
-			width);
+			range->rows, psi_sample_position(range->count, samples, i, 0), width);
 
 		if (tally->kernel->count_equal(tally->listed, tally->listed_count, word))
 			continue;

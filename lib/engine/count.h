@@ -2,9 +2,9 @@
 #ifndef PSI_ENGINE_COUNT_H
 #define PSI_ENGINE_COUNT_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
-/* Returns whether the range is such, is large enough, and so has been dealt with. */
+/* Returns false, having changed nothing, for other rows or too few of them. */
 bool psi_sort_by_counting(const struct psi_range *range);
 
 #endif

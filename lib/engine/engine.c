@@ -1,4 +1,14 @@
-/* Tries the special ways in turn, and then the general one. */
+/*
+ * Picks the way that does least work for a range. In turn:
+ *
+ * 1. If only the first few rows are wanted, one scan finds them, and the range shrinks (front.c).
+ * 2. If the rows are a few long runs, those are merged (look.c, runs.c).
+ * 3. Bare numbers, which are rows that consist of one number, cannot be told apart when they are
+ *    equal. So they need no stable method: they are counted (count.c) or partitioned (numbers.c).
+ * 4. All else is split into chunks, and those are sorted (split.c).
+ *
+ * Each special way finds out quickly when it does not apply, and has then moved no row.
+ */
 #include "engine/engine.h"
 
 #include "engine/count.h"
@@ -8,21 +18,18 @@
 #include "engine/split.h"
 #include "sort/numbers.h"
 
-/* Up to so many stretches, merging them beats sorting afresh. */
+/*
+ * A merge compares rows, and a sort by keys does not. So with keys, merging beats sorting afresh
+ * only for a few stretches. With only a comparator, it does for as many as the look can list.
+ */
 enum { NUMBER_STRETCHES_MAX = 4, KEYED_STRETCHES_MAX = 4 };
 
 static void sort_afresh(const struct psi_range *range)
 {
-	/* A chosen transport is never bypassed for being slow. */
+	/* A caller who chose workers gets them, even where this process would be faster. */
 	if (range->sort->setting.sorter ||
 	    !(psi_sort_by_counting(range) || psi_sort_bare_numbers(range)))
 		psi_split_and_sort(*range);
-}
-
-static void report_placed(const struct psi_range *range, size_t rows)
-{
-	psi_report_step(range, PSORT_PHASE_PLACE, range->context.lane, rows,
-			psi_event_clock(range->sort));
 }
 
 static size_t stretches_worth_merging(const struct psi_range *range)
@@ -37,7 +44,7 @@ static size_t stretches_worth_merging(const struct psi_range *range)
 	return order->key_count ? KEYED_STRETCHES_MAX : PSI_STRETCHES_MAX;
 }
 
-/* Returns whether the range was a few runs, and so has been dealt with. */
+/* Sorts the range if it is a few runs. Returns false if it must still be sorted. */
 static bool sort_by_runs(struct psi_range *range)
 {
 	struct psi_stretch stretches[PSI_STRETCHES_MAX];
@@ -57,7 +64,7 @@ static bool sort_by_runs(struct psi_range *range)
 	}
 	if (count > 1 && !psi_stopped(range->sort) && !psi_merge_stretches(range, stretches, count))
 		return false;
-	report_placed(range, range->count);
+	psi_report_placed(range, range->count);
 	return true;
 }
 
@@ -67,7 +74,7 @@ void psi_sort_range(struct psi_range range)
 		const size_t front = psi_select_front(&range);
 
 		if (front) {
-			report_placed(&range, range.count - front);
+			psi_report_placed(&range, range.count - front);
 			range = psi_range_part(&range, 0, front);
 		}
 	}

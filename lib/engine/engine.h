@@ -4,7 +4,7 @@
 
 #include "engine/vet.h"
 
-/* Rows that are larger are better sorted by their indices. */
+/* A split moves each row several times. Larger rows are sorted by index, and move once. */
 enum { PSI_ENGINE_ROW_MAX_BYTES = 512 };
 
 /* Sorts a range. However it ends, every row is in the array. */

@@ -1,10 +1,15 @@
 /*
- * When few rows are wanted, nearly all the others can be dismissed without moving them.
+ * Finds the first few rows of a large range. Nearly all the others can be dismissed in one scan,
+ * without being moved.
  *
- * A sample gives a threshold: a row that somewhat more rows precede than are wanted. Ties with it
- * count by their position, so no choice of keys lets more through. Lanes mark the rows that do not
- * follow it, which a window of the key decides for nearly all. No row moves until the marks are
- * known to be enough, since moving them disturbs the order of the others.
+ * A sorted sample gives a threshold. For the first 1,000 rows of ten million, that is a row with a
+ * few thousand before it: more than are wanted, by a margin for the sample's error. The lanes then
+ * mark each row that does not sort after the threshold. One window of the key decides that for
+ * nearly all. Rows that tie with the threshold count by their position, so even equal keys let no
+ * more through.
+ *
+ * If the sample was unlucky and too few rows are marked, the caller sorts in the usual way. So no
+ * row moves until the marks are known to be enough: moving them disturbs the order of the others.
  *
  * Memory: a bit a row.
  */
@@ -34,6 +39,7 @@ enum { NUMBERS_SHARE = 1024, NUMBERS_MIN_TASKS = 512 };
  */
 enum { INDEXED_SHARE_PER_LANE = 32, INDEXED_MAX_ROWS = 1 << 18 };
 
+/* Sorting the sample must cost much less than the scan. */
 enum { SAMPLES_MIN = 64, SAMPLES_MAX = 4096, ROWS_PER_SAMPLE = 128 };
 
 /* Rows are marked in groups of half a word. Where one bare number passes, its group is read. */
@@ -145,8 +151,8 @@ static size_t mark_batch(const struct scan *scan, size_t first, size_t count)
 }
 
 /*
- * Skips the bare numbers from at on that cannot pass. All are mapped to words as the threshold was,
- * by one XOR, since another sign decides by itself.
+ * Returns the first bare number from at on that may pass. As in numbers.c, all are mapped to words
+ * by the threshold's XOR, since a number of the other sign is decided by its sign.
  */
 static size_t skip_numbers(const struct scan *scan, size_t at, size_t end)
 {
@@ -185,8 +191,7 @@ static void scan_task(void *context, unsigned lane, size_t task)
 	psi_report_step(range, PSORT_PHASE_SPLIT, lane, count, start_ns);
 }
 
-/* Returns whether it has marked all the rows that matter, which a sample can fail to bring about.
- */
+/* Returns whether all the wanted rows are marked. With an unlucky sample they are not. */
 static bool mark_front(struct scan *scan)
 {
 	const struct psi_range *const range = scan->range;
@@ -208,17 +213,18 @@ static bool mark_front(struct scan *scan)
 	uint64_t *const sample = parts[0];
 
 	for (size_t i = 0; i < samples; i++) {
-		sample[i] = psi_sample_position(range->count, samples, i, range->seed);
+		sample[i] = psi_sample_position(range->count, samples, i, 0);
 		__builtin_prefetch(psi_range_row(range, sample[i]));
 	}
-	psi_sort_positions(order, range->rows, range->shared, sample, samples, true, parts[1]);
+	psi_sort_positions(order, range->rows, psi_start_place(order), sample, samples, true,
+			   parts[1]);
 	scan->threshold = sample[chosen];
 	/* Skipping pays while most groups have no row that passes. */
 	scan->skips = has_kernel(order) && chosen * 4 * GROUP_ROWS < samples;
 	scan->marks = parts[2];
 	scan->task_rows = psi_round_up(range->sort->tuning->task_rows, 64);
 	if (order->key_count) {
-		scan->reading = psi_reading_at(order, range->shared, 8);
+		scan->reading = psi_reading_at(order, psi_start_place(order), 8);
 		psi_read_windows(order,
 				 &(struct psi_batch){ .rows = psi_range_row(range, scan->threshold),
 						      .count = 1 },
@@ -229,7 +235,7 @@ static bool mark_front(struct scan *scan)
 	return scan->marked >= range->ranks->end && !psi_stopped(range->sort);
 }
 
-/* Takes the next count marks off, from a word of them on, and writes their positions. */
+/* Clears the next count marks, searching from *word on, and writes their positions. */
 static void take_marks(uint64_t *marks, size_t *word, uint64_t *positions, size_t count)
 {
 	size_t at = *word;
@@ -295,12 +301,11 @@ bool psi_index_front(const struct psi_range *range, size_t *indices)
 	const size_t marked = scan.marked;
 
 	take_marks(scan.marks, &word, positions, marked);
-	psi_sort_positions(range->order, range->rows, range->shared, positions, marked, true,
-			   positions + marked);
+	psi_sort_positions(range->order, range->rows, psi_start_place(range->order), positions,
+			   marked, true, positions + marked);
 	for (size_t i = 0; i < range->ranks->end; i++)
 		indices[i] = (size_t)positions[i];
 	psi_buffer_free(&own);
-	psi_report_step(range, PSORT_PHASE_PLACE, range->context.lane, range->count,
-			psi_event_clock(range->sort));
+	psi_report_placed(range, range->count);
 	return true;
 }

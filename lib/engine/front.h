@@ -2,14 +2,14 @@
 #ifndef PSI_ENGINE_FRONT_H
 #define PSI_ENGINE_FRONT_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
 /* Whether only so few of the first ranks matter that the next call is worth trying. */
 bool psi_front_is_small(const struct psi_range *range);
 /*
- * Swaps some rows that precede all the others to the front, in their order, among them all that
- * matter. Returns their number, or 0 if it has moved none or the sort has stopped. The
- * rows have been vetted.
+ * Swaps the least rows to the front, keeping their input order: all that are wanted, and some more.
+ * Returns their number, or 0 if it has moved none or the sort has stopped. The rows have been
+ * vetted.
  */
 size_t psi_select_front(const struct psi_range *range);
 /*

@@ -1,6 +1,17 @@
 /*
- * A few probes dismiss most input. Otherwise lanes scan the neighbouring pairs of rows, in tasks.
- * A task finds one run, or the end of one and the start of another; anything else is disorder.
+ * Finds out whether a range is a few long runs, which are cheaper to merge than to sort. A sorted
+ * table with some new rows at its end is one example, and a reversed one is another.
+ *
+ * Most input is not like that, and must not pay for a scan. So eight probes of a dozen rows come
+ * first. If enough of them are in order, the lanes compare all neighbouring rows, in tasks. A task
+ * finds one run, or the end of one run and the start of another; anything else is disorder. The
+ * findings are then joined into stretches:
+ *
+ *	tasks		| rise | rise | rise, fall | fall | disorder | disorder |
+ *	stretches	| rising           | falling      | not sorted          |
+ *
+ * A falling run is reversed here. Rows that tie in it must keep their order, so the scan notes
+ *which neighbours tie.
  *
  * Memory: a bit a row, if a probe falls.
  */
@@ -10,6 +21,7 @@
 #include "engine/vet.h"
 #include "order/prepare.h"
 
+/* Twelve random rows are in order once in 240 million times, yet cost only a few comparisons. */
 enum { PROBES = 8, PROBE_ROWS = 12 };
 
 /* A small array has smaller tasks, so that a little disorder does not hide its runs. */
@@ -18,7 +30,7 @@ enum { TASKS_MIN = 16 };
 /* Vetting a few rows at a time leaves them in L1 for comparing. */
 enum { VETTED_ROWS = 64 };
 
-/* Rows that are all ties have both bits. */
+/* LEVEL is RISING | FALLING: rows that all tie can continue a run of either kind. */
 enum slope { DISORDER, RISING, FALLING, LEVEL };
 
 struct finding {
@@ -145,10 +157,13 @@ struct list {
 	size_t most;
 };
 
-/* Goes on from a row, which with joined belongs to the last stretch too. */
+/*
+ * Adds rows of one slope, from this row on, to the list. If joined, that row is also the last of
+ * the stretch before, which they may thus continue. Returns false if the list is full.
+ */
 static bool extend(struct list *list, size_t row, enum slope slope, bool joined)
 {
-	/* A run of the one row that two tasks share is none. */
+	/* If the last stretch is only this row, which two tasks share, it joins the disorder. */
 	list->count -=
 		slope == DISORDER && list->count && list->stretches[list->count - 1].first == row;
 

@@ -2,7 +2,7 @@
 #ifndef PSI_ENGINE_LOOK_H
 #define PSI_ENGINE_LOOK_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
 enum { PSI_STRETCHES_MAX = 32 };
 

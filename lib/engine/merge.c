@@ -1,8 +1,22 @@
-/* A task merges a chunk at a time, cutting what is left of its runs again for each. */
+/*
+ * Merges sorted runs on all lanes, without any lane waiting for another.
+ *
+ * The output is divided into equal tasks. For the first rank of each task, a search finds how many
+ * rows of every run precede it (merge/cut.c). Between two such cuts lie exactly the rows of one
+ *task:
+ *
+ *	run 0	| task 0     | task 1 | task 2       |
+ *	run 1	| task 0 | task 1         | task 2   |
+ *	output	| task 0        | task 1        | task 2        |
+ *
+ * A task cuts its pieces again in the same way, a chunk at a time, and merges each chunk in its
+ *cache. Of rows that tie, those of the earlier run go first, so the merge is stable.
+ */
 #include "engine/merge.h"
 
 #include "merge/runs.h"
 
+/* Several tasks a lane let a slow lane take fewer. */
 enum { TASKS_PER_LANE = 4 };
 
 /* With fewer rows from each run, cutting would cost more than merging. */
@@ -51,6 +65,7 @@ int psi_merge_plan(struct psi_merge *merge)
 	psi_range_run(range, tasks, cut_task, merge);
 	for (size_t i = 0; i < count; i++)
 		merge->cuts[tasks * count + i] = merge->runs[i].count;
+	/* A comparator that contradicts itself could make two cuts cross, and rows get lost. */
 	for (size_t task = 1; task < tasks; task++)
 		psi_mend_cut(merge->cuts + (task - 1) * count, merge->cuts + task * count, count);
 	return 0;
@@ -78,6 +93,7 @@ void psi_cursor_merge(const struct psi_cursor *cursor, size_t count, unsigned ch
 
 	for (size_t i = 0; i < run_count; i++)
 		left += cursor->taken[i] = cursor->left[i].count;
+	PSI_ASSERT(count <= left);
 	if (count < left)
 		psi_cut_runs(range->order, cursor->left, run_count, count, cursor->taken,
 			     cursor->heap);

@@ -1,6 +1,4 @@
-/*
- * Merges sorted runs on all lanes. Each task owns a range of the output, found by cutting the runs.
- */
+/* Merges sorted runs on all lanes. Each task writes one stretch of the output. */
 #ifndef PSI_ENGINE_MERGE_H
 #define PSI_ENGINE_MERGE_H
 
@@ -18,7 +16,10 @@ struct psi_merge {
 	struct psi_buffer memory;
 };
 
-/* Takes the first four fields, and makes the cuts. Fails only for memory. Free merge->memory. */
+/*
+ * Makes the cuts, from the first four members. It can fail only for lack of memory. Either way the
+ * caller frees merge->memory.
+ */
 int psi_merge_plan(struct psi_merge *merge);
 
 /* What a task has yet to merge of each run, and room to work. */
@@ -31,7 +32,7 @@ struct psi_cursor {
 	struct psi_chunk_memory memory;
 };
 
-/* The lane must already have had memory for a chunk of most rows, or this may fail. */
+/* It cannot fail if the lane has had the memory for a chunk of most rows before. */
 int psi_cursor_start(struct psi_cursor *cursor, const struct psi_merge *merge, unsigned lane,
 		     size_t task, size_t most);
 /* Merges the task's next count rows. */

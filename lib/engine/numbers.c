@@ -1,9 +1,17 @@
 /*
- * A quicksort whose first levels are shared among the lanes.
+ * Sorts bare numbers in place, by a quicksort whose first levels are shared among the lanes. Equal
+ * numbers cannot be told apart, so this needs neither the stable split nor its memory.
  *
- * Round by round, each large interval is cut in two: lanes partition its stripes around one pivot,
- * and exchange the numbers that landed on the wrong side of the cut. Last, lanes sort whole
- * intervals. Only then are numbers mapped to unsigned words, so a stop leaves nothing to undo.
+ * In each round, every large interval is cut in two around one pivot. The lanes each partition a
+ * stripe of it. The sum of their lesser numbers (L) says where the cut belongs, and as many of
+ *those lie right of it as greater ones (G) lie left. The lanes exchange the two:
+ *
+ *	| L L L G G | L L G G G | L L L G G |	three stripes, partitioned
+ *	| L L L L L   L L L|G G   G G G G G |	after the exchange, with the cut
+ *
+ * When the intervals are many and small, each is sorted by one lane. Only then are signed numbers
+ *and floats mapped to unsigned words, and back. So between tasks the array always holds the
+ *original numbers, and a stop leaves nothing to undo.
  */
 #include "engine/numbers.h"
 
@@ -33,8 +41,8 @@ enum {
 struct interval {
 	size_t first;
 	size_t count;
-	uint64_t low; /* no word is less */
-	uint64_t high;
+	uint64_t low;  /* no word of it is less */
+	uint64_t high; /* or greater, so if the two are equal it needs no sorting */
 	/* While it is being cut. */
 	uint64_t pivot;
 	size_t first_stripe;
@@ -121,8 +129,8 @@ static void choose_pivot(void *context, unsigned lane, size_t index)
 }
 
 /*
- * A number whose sign is not the pivot's is decided by that alone. So all may be mapped as the
- * pivot was, which is one XOR.
+ * A float maps to a word by an XOR that depends on its sign. But a number with the other sign than
+ * the pivot's is decided by its sign alone. So all may take the pivot's XOR, without a branch.
  */
 static void partition_stripe(void *context, unsigned lane, size_t index)
 {
@@ -185,6 +193,8 @@ static void exchange_share(void *context, unsigned lane, size_t index)
 	     rank < end && !psi_stopped(range->sort); rank += count) {
 		count = psi_min(end - rank, psi_min(find_misplaced(stripes, false, rank, &left),
 						    find_misplaced(stripes, true, rank, &right)));
+		PSI_ASSERT(left + count <= interval->first + interval->less &&
+			   right >= interval->first + interval->less);
 		psi_swap_bytes(psi_range_row(range, left), psi_range_row(range, right),
 			       count * size);
 	}
@@ -287,7 +297,8 @@ static size_t small_for(const struct psi_range *range)
 	const size_t least = psi_max(INTERVAL_MIN_WORDS, range->sort->tuning->lane_rows / 2);
 	const size_t lanes = range->context.lanes;
 	const size_t share = range->count / lanes;
-	/* Lanes meet three times in a round, which short intervals repay only to give each some. */
+	/* A round makes the lanes meet three times. For short intervals, that pays only until every
+	 * lane has one. */
 	const size_t worth_a_round = psi_min(2 * range->sort->tuning->lane_rows, share - share / 4);
 	size_t small = lanes > 1 ? psi_max(share / INTERVALS_PER_LANE, worth_a_round) : SIZE_MAX;
 

@@ -2,12 +2,9 @@
 #ifndef PSI_ENGINE_NUMBERS_H
 #define PSI_ENGINE_NUMBERS_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
-/*
- * Returns whether the range is such, has no NaN, is best sorted this way, and so has been dealt
- * with.
- */
+/* Returns false, having moved nothing, for other rows, with a NaN, or if a split is faster. */
 bool psi_sort_bare_numbers(const struct psi_range *range);
 
 #endif

@@ -1,4 +1,11 @@
-/* Reverses each group of ties, and then the whole run, which restores the order in each. */
+/*
+ * Reversing a falling run would also reverse the rows that tie. So each group of ties is reversed
+ * first, and reversing the whole run then restores their order:
+ *
+ *	3 2a 2b 1	->	3 2b 2a 1	->	1 2a 2b 3
+ *
+ * A task reverses the short groups that start among its rows. All lanes share a long one.
+ */
 #include "engine/reverse.h"
 
 #include "kernel/move.h"
@@ -70,7 +77,7 @@ static void ties_task(void *context, unsigned lane, size_t task)
 					  (at + 1 - first) / 2, range->order->row_size);
 }
 
-/* Such a group covers some pair that is a whole number of tasks into the run. */
+/* A long group covers some whole task, so only the tasks' first pairs need to be tried. */
 static void mirror_long_groups(const struct reversal *run)
 {
 	const size_t step = run->range->sort->tuning->task_rows;

@@ -1,6 +1,22 @@
 /*
- * A task writes its output, a block at a time, into seats of the array whose rows it has merged
- * already, or else into a few spare blocks. Then all blocks move to their places.
+ * Merges a few long runs in place, on all lanes.
+ *
+ * The plain way merges into a second array, and so doubles the memory. But a merge frees its input
+ *as fast as it makes output. So the output is written in blocks, into whichever seats of the array
+ *have been read already, and afterwards the blocks are moved to their places (split/blocks.h).
+ *
+ * The output is cut into tasks, and each task has one piece of every run (merge.h). A task writes
+ *only within its own pieces, so tasks need no lock. One piece, while its task is under way:
+ *
+ *	| head | written | written | read | not yet read ... |
+ *	       ^ first whole seat  ^ next ^ cursor
+ *
+ * The head and the part between the next seat and the cursor are each smaller than a seat, and so
+ * cannot be used. A task therefore needs two spare blocks for each run, and two for the block at
+ *hand and its short last one.
+ *
+ * If the sort is stopped, a task's spare rows are exactly as many as it has left unwritten at both
+ * ends of its pieces, and go back there. So no row is lost.
  *
  * Memory: a sixteenth of the array, or 2 MiB a lane.
  */
@@ -9,9 +25,10 @@
 #include "engine/merge.h"
 #include "split/blocks.h"
 
+/* Several tasks a lane let a slow lane take fewer. Their spare blocks get 1/16 of their rows. */
 enum { TASKS_PER_LANE = 4, SPARE_SHARE = 16 };
 
-/* A task does not look at the stop flag. */
+/* A task that has begun cannot be stopped, so these limits keep a cancel prompt. */
 enum { TASK_MAX_BYTES = 4 << 20, COMPARED_TASK_MAX_ROWS = 1 << 18 };
 
 struct task {
@@ -24,7 +41,7 @@ struct merger {
 	struct psi_merge merge;
 	const struct psi_stretch *stretches;
 	size_t block_rows;
-	size_t spare_blocks; /* for each task: a piece frees no seat at its start or its cursor */
+	size_t spare_blocks; /* for each task */
 	unsigned char *spare;
 	struct task *tasks;
 	struct psi_blocks blocks;
@@ -51,7 +68,7 @@ static bool is_in_place(const struct merger *merger, size_t task, size_t first, 
 	return false;
 }
 
-/* Finds room for the block of this rank. */
+/* Finds room for a block of the output: a seat whose rows have all been read, or a spare one. */
 static unsigned char *claim(const struct merger *merger, size_t index,
 			    const struct psi_cursor *cursor, size_t block, size_t rows)
 {
@@ -69,6 +86,7 @@ static unsigned char *claim(const struct merger *merger, size_t index,
 			return blocks->array + seat * blocks->block_bytes;
 		}
 	}
+	PSI_ASSERT(used < merger->spare_blocks);
 	task->spare_goals[used] = block;
 	task->spare_rows += rows;
 	return spare_of(merger, index) + used * blocks->block_bytes;
@@ -123,6 +141,7 @@ static void restore_task(void *context, unsigned lane, size_t index)
 		memcpy(psi_range_row(range, end - tail), from + head * size, tail * size);
 		from += (head + tail) * size;
 	}
+	PSI_ASSERT(from == spare_of(merger, index) + task->spare_rows * size);
 }
 
 static void place_spare(void *context, unsigned lane, size_t index)
@@ -149,7 +168,7 @@ static void choose_sizes(struct merger *merger)
 
 	merger->spare_blocks = 2 * merger->merge.run_count + 2;
 
-	/* Only a few tasks, which are then short of the most rows, may exceed the spare's share. */
+	/* Small tasks keep blocks of a useful size. They are few, so their spares stay small. */
 	const size_t least = psi_min(psi_divide_up(block_bytes, size),
 				     most / SPARE_SHARE / merger->spare_blocks);
 	const size_t block_rows =
@@ -205,7 +224,7 @@ static void merge_by_blocks(struct merger *merger)
 					    merger->tasks[i].spare_rows * range->order->row_size);
 }
 
-/* A small array is copied aside, and merged back. */
+/* A small array is merged into a buffer, and copied back. */
 static int merge_as_chunk(const struct psi_range *range, struct psort_run *runs, size_t count)
 {
 	const size_t size = range->order->row_size;

@@ -1,10 +1,25 @@
 /*
- * Deals a range into buckets on all its lanes, and hands those out as pieces. Most are chunks. One
- * that is too large for a chunk is split again by the lane that takes it, and one that is too large
- * for a lane's share by all of them, afterwards.
+ * Sorts a range by splitting it into chunks.
  *
- * A split that hardly shrinks a bucket is poor. After a few of those the rows are split by
- * comparing them, and after a few more, which takes a comparator that contradicts itself, merged.
+ * One split deals the rows into up to 2,048 buckets, each a range of keys (split/). The buckets
+ *differ in size, so they are sorted into pieces of four kinds, which the lanes then claim as tasks:
+ *
+ *	buckets	|a|b|c|   d   |     e     |            f            |    g    |
+ *	pieces	|CHUNK| CHUNK |   LARGE   |         SHARED          | SETTLED |
+ *
+ * - A CHUNK is one bucket, or several small ones. A lane gathers it into its cache, and sorts it.
+ * - A LARGE bucket does not fit a chunk. The lane that takes it splits it again, alone.
+ * - A SHARED bucket would keep one lane busy long after the others. It waits until the other pieces
+ *   are done, and then all the lanes split it together.
+ * - A SETTLED bucket needs no sorting, because its rows all tie or their ranks do not matter.
+ *
+ * After the deal, a bucket's rows lie in blocks and buffers, and not yet in its place in the array.
+ * So every piece must be gathered or settled exactly once, even if the sort has been stopped. That
+ *is what keeps every row in the array, and it needs no memory. A bucket's rows keep their input
+ *order until a chunk is sorted, so the result is stable.
+ *
+ * The recursion is bounded: a split either shrinks a piece by a quarter, or counts as poor
+ *(split.h).
  */
 #include "engine/split.h"
 
@@ -17,16 +32,19 @@
 
 #include <errno.h>
 
-/* Chunks for each lane, so that the lanes end together. */
+/* With at least so many chunks each, the lanes finish within one small chunk of each other. */
 enum { CHUNKS_PER_LANE = 8 };
 
-/* Smaller blocks would move too slowly. */
+/* Blocks move to random places, and a smaller one would not repay its cache and TLB misses. */
 enum { BLOCK_MIN_BYTES = 1024 };
 
-/* So many buckets still get blocks of 2 KiB. */
+/*
+ * A lane's buffers share 1 MiB, so up to 500 buckets still get blocks of 2 KiB. Rather than have
+ * more buckets, chunks grow to four times their usual size.
+ */
 enum { ROOMY_BUCKETS = 500, CHUNK_GROWTH_MAX = 4 };
 
-/* A range of one lane that is this many chunks large gains nothing from a split. */
+/* Up to this many chunks, one lane loses less to cache misses than a split would cost. */
 enum { UNSPLIT_MAX_CHUNKS = 8 };
 
 enum kind {
@@ -36,21 +54,22 @@ enum kind {
 	SETTLED /* needs no sorting, or is one portion of a shared piece */
 };
 
-/* Some portions that follow one another. */
+/* One or more neighbouring buckets, or one portion of a shared bucket. */
 struct piece {
 	enum kind kind;
 	size_t first_portion;
 	size_t end_portion;
 	size_t first;
 	size_t count;
-	size_t bucket; /* or SIZE_MAX, if it has several */
-	bool placed;   /* settling it finishes it */
-	size_t pieces; /* if not 0, it is still to be sorted, in at least so many */
-	struct psi_place shared;
+	size_t bucket;		 /* or SIZE_MAX, if it has several */
+	bool placed;		 /* settling it finishes it */
+	size_t pieces;		 /* if not 0, it is still to be sorted, in at least so many */
+	struct psi_place shared; /* its rows' key bytes agree before this place */
 };
 
 struct split {
 	const struct psi_range *range;
+	struct psi_descent descent;
 	size_t buckets_wanted;
 	struct psi_splitter splitter;
 	struct psi_deal deal;
@@ -59,7 +78,7 @@ struct split {
 	uint64_t start_ns;
 };
 
-static void sort_range(const struct psi_range *range, size_t pieces);
+static void sort_range(const struct psi_range *range, struct psi_descent descent, size_t pieces);
 
 static void merge_in_place(const struct psi_range *range)
 {
@@ -72,7 +91,10 @@ static void merge_in_place(const struct psi_range *range)
 	psi_report_chunk(range, PSORT_PHASE_PLACE, psi_event_clock(range->sort));
 }
 
-/* The rows are still in their input order, so the result is stable. A transport is not bypassed. */
+/*
+ * Merges in place, which is slow but needs no memory. The rows are still in their input order, so
+ * the result is stable. A sort that was to use workers fails instead.
+ */
 static void do_without_memory(const struct psi_range *range, int err)
 {
 	if (!range->sort->setting.sorter)
@@ -83,15 +105,23 @@ static void do_without_memory(const struct psi_range *range, int err)
 
 static struct psi_range range_of(const struct split *split, const struct piece *piece)
 {
-	const size_t count = split->range->count;
 	struct psi_range range = psi_range_part(split->range, piece->first, piece->count);
 
 	range.unvetted = false;
-	range.shared = piece->shared;
-	range.poor_splits += piece->count > count - count / 4;
-	if (piece->count / 2 > count / psi_max(3, split->buckets_wanted / 2))
-		range.seed = psi_secret_seed(range.sort);
 	return range;
+}
+
+static struct psi_descent descent_of(const struct split *split, const struct piece *piece)
+{
+	const size_t count = split->range->count;
+	struct psi_descent descent = split->descent;
+
+	descent.shared = piece->shared;
+	descent.poor_splits += piece->count > count - count / 4;
+	/* Several times its share of the rows: the input may have been made to fool the sample. */
+	if (piece->count / 2 > count / psi_max(3, split->buckets_wanted / 2))
+		descent.seed = psi_secret_seed(split->range->sort);
+	return descent;
 }
 
 static void find_shared(const struct split *split, struct piece *piece, const unsigned char *row)
@@ -112,13 +142,13 @@ static bool sort_as_chunk(const struct split *split, struct piece *piece, unsign
 
 	for (size_t i = piece->first_portion; i < piece->end_portion; i++)
 		end = psi_gather_portion(&split->deal, i, end);
+	PSI_ASSERT(end == memory.copy + piece->count * split->range->order->row_size);
 	find_shared(split, piece, memory.copy);
 
 	struct psi_range range = psi_range_part(split->range, piece->first, piece->count);
 
 	range.context = psi_alone(range.context, lane);
-	range.shared = piece->shared;
-	piece->pieces = psi_finish_chunk(&range, memory,
+	piece->pieces = psi_finish_chunk(&range, memory, piece->shared,
 					 piece->bucket != SIZE_MAX &&
 						 split->splitter.uniform[piece->bucket]);
 	return true;
@@ -151,12 +181,12 @@ static void take_piece(void *context, unsigned lane, size_t task)
 
 		range.context = psi_alone(range.context, lane);
 		range.inner = true;
-		sort_range(&range, piece->pieces);
+		sort_range(&range, descent_of(split, piece), piece->pieces);
 		piece->pieces = 0;
 	}
 }
 
-/* Settles a large bucket a portion to a task. */
+/* Makes a task of each portion of a large bucket, so that all lanes help to settle it. */
 static void add_portions(struct split *split, struct piece bucket, bool placed)
 {
 	const size_t stripes = split->deal.stripes;
@@ -189,7 +219,7 @@ static bool needs_sorting(const struct split *split, size_t bucket)
 	       !psi_bucket_is_tied(splitter, bucket);
 }
 
-/* Joins small buckets into chunks. */
+/* Turns the buckets into pieces, and joins small neighbours into one chunk. */
 static void list_pieces(struct split *split)
 {
 	const struct psi_range *const range = split->range;
@@ -199,6 +229,7 @@ static void list_pieces(struct split *split)
 		psi_min(psi_chunk_rows(range), range->count / split->buckets_wanted) / 2;
 	struct piece *last = NULL;
 
+	PSI_ASSERT(!*starts && starts[split->splitter.bucket_count] == range->count);
 	for (size_t b = 0; b < split->splitter.bucket_count; b++) {
 		const size_t count = starts[b + 1] - starts[b];
 		const bool sorted = !needs_sorting(split, b);
@@ -212,7 +243,7 @@ static void list_pieces(struct split *split)
 					     .count = count,
 					     .bucket = b,
 					     .placed = sorted,
-					     .shared = range->shared };
+					     .shared = split->descent.shared };
 
 		if (!count)
 			continue;
@@ -243,10 +274,7 @@ static void report_stripe(const void *context, unsigned lane, size_t rows)
 	psi_report_step(split->range, PSORT_PHASE_SPLIT, lane, rows, split->start_ns);
 }
 
-/*
- * More buckets mean smaller blocks, so from some number on the chunks grow instead. A split whose
- * buckets would be too large for chunks leaves work for the next.
- */
+/* If even grown chunks are too many for one split, its buckets will be split again. */
 size_t psi_split_buckets(const struct psi_range *range, size_t pieces)
 {
 	const size_t usual = psi_chunk_rows(range);
@@ -259,6 +287,7 @@ size_t psi_split_buckets(const struct psi_range *range, size_t pieces)
 	return psi_min(most, psi_max(psi_max(pieces, chunks), lanes * CHUNKS_PER_LANE));
 }
 
+/* Whether a copy of the rows stays within the memory bound: an eighth of them, and the scratch. */
 static bool fits_scratch(const struct psi_range *range)
 {
 	const size_t size = range->order->row_size, bytes = range->count * size;
@@ -295,12 +324,12 @@ static int prepare(struct split *split)
 		.order = range->order,
 		.rows = range->rows,
 		.count = range->count,
-		.shared = range->shared,
-		.by_comparing = range->poor_splits >= PSI_POOR_SPLITS_BY_WINDOWS,
+		.shared = split->descent.shared,
+		.by_comparing = split->descent.poor_splits >= PSI_POOR_SPLITS_BY_WINDOWS,
 		.buckets = split->buckets_wanted,
 		.first = ranks ? ranks->first - psi_min(ranks->first, range->rank) : 0,
 		.end = ranks ? psi_min(range->count, ranks->end - range->rank) : range->count,
-		.seed = range->seed,
+		.seed = split->descent.seed,
 		.vet = range->unvetted ? vet_rows : NULL,
 		.context = split,
 	};
@@ -356,7 +385,7 @@ static size_t split_once(struct split *split)
 }
 
 /* Returns 0, or how many pieces the range must be split into. */
-static size_t sort_whole(const struct psi_range *range)
+static size_t sort_whole(const struct psi_range *range, struct psi_place shared)
 {
 	struct psi_chunk_memory memory;
 	const int err = psi_chunk_memory(range, range->context.lane, range->count, &memory);
@@ -366,7 +395,7 @@ static size_t sort_whole(const struct psi_range *range)
 		return 0;
 	}
 	memcpy(memory.copy, range->rows, range->count * range->order->row_size);
-	return psi_finish_chunk(range, memory, false);
+	return psi_finish_chunk(range, memory, shared, false);
 }
 
 static bool is_one_chunk(const struct psi_range *range)
@@ -376,16 +405,17 @@ static bool is_one_chunk(const struct psi_range *range)
 				       UNSPLIT_MAX_CHUNKS * psi_chunk_rows(range));
 }
 
-static void split_range(const struct psi_range *range, size_t pieces)
+static void split_range(const struct psi_range *range, struct psi_descent descent, size_t pieces)
 {
-	if (pieces < 2 && is_one_chunk(range) && !(pieces = sort_whole(range)))
+	if (pieces < 2 && is_one_chunk(range) && !(pieces = sort_whole(range, descent.shared)))
 		return;
-	if (range->poor_splits >= PSI_POOR_SPLITS_MAX) {
+	if (descent.poor_splits >= PSI_POOR_SPLITS_MAX) {
 		merge_in_place(range);
 		return;
 	}
 
 	struct split split = { .range = range,
+			       .descent = descent,
 			       .buckets_wanted = psi_split_buckets(range, pieces),
 			       .start_ns = psi_event_clock(range->sort) };
 	const size_t left = split_once(&split);
@@ -393,33 +423,31 @@ static void split_range(const struct psi_range *range, size_t pieces)
 	for (size_t i = 0; i < left; i++) {
 		const struct psi_range part = range_of(&split, &split.pieces[i]);
 
-		sort_range(&part, split.pieces[i].pieces);
+		sort_range(&part, descent_of(&split, &split.pieces[i]), split.pieces[i].pieces);
 	}
 	psi_release(split.pieces);
 }
 
-static void sort_range(const struct psi_range *range, size_t pieces)
+static void sort_range(const struct psi_range *range, struct psi_descent descent, size_t pieces)
 {
 	struct psi_stretch run;
 
 	if (psi_stopped(range->sort))
 		return;
 	if (psi_look(range, &run, 1) && run.sorted)
-		psi_report_step(range, PSORT_PHASE_PLACE, range->context.lane, range->count,
-				psi_event_clock(range->sort));
+		psi_report_placed(range, range->count);
 	else
-		split_range(range, pieces);
+		split_range(range, descent, pieces);
 }
 
 void psi_split_and_sort(struct psi_range range)
 {
-	/*
-	 * A deal through scratch vets as it reads, since no row moves until it has read them all.
-	 */
+	/* A deal into scratch changes no row of the array, so it can vet the rows as it goes. */
 	if ((is_one_chunk(&range) || !fits_scratch(&range)) && !psi_vet_range(&range))
 		return;
 	if (range.count < 2)
 		psi_report_chunk(&range, PSORT_PHASE_PLACE, psi_event_clock(range.sort));
 	else
-		split_range(&range, 1);
+		split_range(&range, (struct psi_descent){ .shared = psi_start_place(range.order) },
+			    1);
 }

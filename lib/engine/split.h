@@ -2,15 +2,26 @@
 #ifndef PSI_ENGINE_SPLIT_H
 #define PSI_ENGINE_SPLIT_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
 /* However it ends, the rows are all in the array. */
 void psi_split_and_sort(struct psi_range range);
 
-/* After so many splits that hardly shrank a range, the next compares rows, or none is tried. */
+/* What the splits that led to a range have learnt about its rows. */
+struct psi_descent {
+	struct psi_place shared; /* the rows' key bytes agree before this place */
+	uint64_t seed;		 /* for the positions of the next sample */
+	unsigned poor_splits;	 /* how many of those splits left over 3/4 of their rows together */
+};
+
+/*
+ * Poor splits come from keys whose windows tell few rows apart at a time, such as a, aa, aaa. After
+ * three, rows are split by comparing them with pivots, which no keys can defeat. If splits are
+ * still poor after eight, the comparator contradicts itself, and only a merge sort is sure to end.
+ */
 enum { PSI_POOR_SPLITS_BY_WINDOWS = 3, PSI_POOR_SPLITS_MAX = 8 };
 
-/* How many buckets suit a range. Those are at least so many pieces, if it has the rows. */
+/* How many buckets suit a range: at least pieces, if it has so many rows. */
 size_t psi_split_buckets(const struct psi_range *range, size_t pieces);
 
 #endif

@@ -8,7 +8,10 @@
 /* Lanes hold their events back for at most this long, so that they rarely meet at the lock. */
 enum { HOLD_NS = 10 * 1000 * 1000 };
 
-/* Starting and ending a thread costs more than waking one (tests/bench, "lanes"). */
+/*
+ * Starting and joining a thread costs more than waking one. So a sort makes a pool of its own only
+ * if it has the rows for this many lanes (see the benchmark lanes).
+ */
 enum { START_MIN_LANES = 6 };
 
 void psi_sort_begin(struct psi_sort *sort, const struct psi_setting *setting, size_t rows_total)
@@ -42,7 +45,7 @@ static void show_events(struct psi_sort *sort, struct psi_lane *lane)
 	lane->event_count = 0;
 }
 
-static void show_held_events(struct psi_sort *sort)
+void psi_show_held_events(struct psi_sort *sort)
 {
 	struct psi_workspace *const workspace = sort->setting.workspace;
 
@@ -52,7 +55,7 @@ static void show_held_events(struct psi_sort *sort)
 
 int psi_sort_end(struct psi_sort *sort)
 {
-	show_held_events(sort);
+	psi_show_held_events(sort);
 	psi_pool_free(sort->own_pool);
 	if (sort->setting.workspace == &sort->own_workspace)
 		psi_workspace_free(&sort->own_workspace);
@@ -111,91 +114,10 @@ void psi_report(struct psi_sort *sort, struct psort_event event)
 	event.context = sort->setting.job_context;
 	event.rows_total = sort->rows_total;
 	lane->events[lane->event_count++] = event;
-	/* A reason is only lent. */
+	/* The text of a reason is gone when this returns, so such an event cannot wait. */
 	if (lane->event_count == PSI_HELD_EVENTS || event.reason ||
 	    event.end_ns > lane->events->start_ns + HOLD_NS)
 		show_events(sort, lane);
-}
-
-static void report_rows(const struct psi_range *range, struct psort_event event)
-{
-	if (event.phase != PSORT_PHASE_PLACE || !(range->provisional || psi_stopped(range->sort)))
-		psi_report(range->sort, event);
-}
-
-void psi_report_step(const struct psi_range *range, enum psort_phase phase, unsigned lane,
-		     size_t rows, uint64_t start_ns)
-{
-	if (range->sort->setting.context.observer)
-		report_rows(range, (struct psort_event){ .phase = phase,
-							 .worker = lane,
-							 .chunk = PSORT_NO_CHUNK,
-							 .rows = rows,
-							 .start_ns = start_ns });
-}
-
-void psi_report_chunk(const struct psi_range *range, enum psort_phase phase, uint64_t start_ns)
-{
-	if (range->sort->setting.context.observer)
-		report_rows(range,
-			    (struct psort_event){ .phase = phase,
-						  .worker = range->context.lane,
-						  .chunk = range->provisional ? PSORT_NO_CHUNK :
-										range->rank,
-						  .rows = range->count,
-						  .start_ns = start_ns });
-}
-
-void psi_range_run(const struct psi_range *range, size_t tasks, psi_task_fn *run, void *context)
-{
-	psi_run(&range->context, tasks, run, context);
-	if (!range->inner)
-		show_held_events(range->sort);
-}
-
-void psi_range_scan(const struct psi_range *range, size_t tasks, psi_task_fn *run, void *context)
-{
-	psi_run_short(&range->context, tasks, run, context);
-	if (!range->inner)
-		show_held_events(range->sort);
-}
-
-struct psi_range psi_range_part(const struct psi_range *range, size_t first, size_t count)
-{
-	const size_t share =
-		psi_divide_up(count, psi_divide_up(range->count, range->context.lanes));
-	struct psi_range part = *range;
-
-	part.rows = psi_range_row(range, first);
-	part.count = count;
-	part.rank += first;
-	part.context.lanes = (unsigned)psi_min(
-		range->context.lanes,
-		psi_max(psi_max(1, share), count / range->sort->tuning->lane_rows));
-	return part;
-}
-
-struct psi_range psi_range_for_lane(const struct psi_range *range, size_t first, size_t count,
-				    unsigned lane)
-{
-	struct psi_range part = *range;
-
-	part.rows = psi_range_row(range, first);
-	part.count = count;
-	part.rank += first;
-	part.context = psi_alone(range->context, lane);
-	part.inner = true;
-	return part;
-}
-
-bool psi_order_matters(const struct psi_range *range, size_t first, size_t count)
-{
-	const struct psi_ranks *const ranks = range->ranks;
-
-	first += range->rank;
-	return count > 1 &&
-	       (!ranks || (first < ranks->end && first + count > ranks->first &&
-			   (!ranks->next_cut || ranks->next_cut(ranks, first) < first + count)));
 }
 
 /* A host may forbid getrandom. With PSORT_ONE_THREAD even the clock may be out of bounds. */

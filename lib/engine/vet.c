@@ -1,4 +1,8 @@
-/* First meets an array: checks its rows, and weighs what sorting them will cost. */
+/*
+ * What happens when a sort first meets an array. Some keys can be invalid, such as a record whose
+ * length is over 27, and vetting refuses those before any row moves. Weighing estimates from a few
+ * rows what the sort will cost, which decides how many lanes it gets.
+ */
 #include "engine/vet.h"
 
 #include "order/check.h"
@@ -13,6 +17,7 @@ enum { KEY_COST_BYTES = 32, COMPARISON_COST_NS = 4 };
 /* Even the cheapest comparator adds this much to a row. */
 enum { COMPARED_ROW_COST = 2 };
 
+/* Finding a rank among numbers takes about an eighth of the time of sorting them. */
 enum { PARTITIONS_PER_SORT = 8 };
 
 bool psi_vet_rows(const struct psi_range *range, size_t first, size_t count)
@@ -60,8 +65,7 @@ static size_t comparison_ns(const struct psi_range *range)
 	return (size_t)(psi_now_ns() - start_ns) / WEIGHED_ROWS;
 }
 
-/* The kernels sort a number faster than any other row, and merely partition most that have ranks.
- */
+/* Numbers sort so fast that a call which would have to start threads needs more of them. */
 static size_t numbers_work(const struct psi_range *range)
 {
 	if (range->sort->setting.context.lanes)
@@ -70,7 +74,7 @@ static size_t numbers_work(const struct psi_range *range)
 	       (range->ranks ? PARTITIONS_PER_SORT : 1);
 }
 
-/* As a number of rows of the cheapest kind. */
+/* The cost of sorting the range, as a number of rows of the cheapest kind. */
 static size_t work_of(const struct psi_range *range)
 {
 	const struct psi_order *const order = range->order;
@@ -100,7 +104,6 @@ struct psi_range psi_whole_range(struct psi_sort *sort, const struct psi_order *
 				   .rows = rows,
 				   .count = count,
 				   .ranks = ranks,
-				   .shared = psi_start_place(order),
 				   .unvetted =
 					   sort->setting.sorter || psi_order_needs_vetting(order) };
 

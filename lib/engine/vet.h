@@ -2,7 +2,7 @@
 #ifndef PSI_ENGINE_VET_H
 #define PSI_ENGINE_VET_H
 
-#include "engine/state.h"
+#include "engine/range.h"
 
 /* These do nothing unless the range is unvetted. They return whether the sort goes on. */
 bool psi_vet_rows(const struct psi_range *range, size_t first, size_t count);

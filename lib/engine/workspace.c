@@ -1,7 +1,11 @@
 /* Makes and frees a workspace. */
 #include "engine/workspace.h"
 
-/* tests/bench, "break-even", measures lane_rows. */
+/*
+ * The benchmark break-even measures lane_rows. A chunk and its place in the array fit an L2 cache
+ * of 1 MiB together, and so do a split's buffers. A block is at most a page. lane_bytes and
+ * scratch_bytes, with the buffers, stay within the 24 MiB a lane that the docs promise.
+ */
 #define USUAL_SIZES                                                           \
 	.lane_rows = 1 << 13, .task_rows = 1 << 14, .chunk_bytes = 384 << 10, \
 	.buffers_bytes = 1 << 20, .block_bytes = 4 << 10, .buckets = 2048, .lane_bytes = 5 << 20

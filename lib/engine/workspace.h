@@ -4,17 +4,16 @@
 
 #include "executor/context.h"
 
-/* A stream shrinks these to its budget, and tests do to reach every path with few rows. */
+/* workspace.c gives the values. Tests shrink them, to reach every path with few rows. */
 struct psi_tuning {
-	size_t lane_rows;     /* that repay a lane's wake-ups */
+	size_t lane_rows;     /* the fewest rows that repay waking a lane */
 	size_t task_rows;     /* in one task of a scan; a multiple of 64 */
-	size_t chunk_bytes;   /* for a chunk's rows and work, which should stay in L2 */
-	size_t buffers_bytes; /* for a lane's buffers in a split, likewise */
+	size_t chunk_bytes;   /* the usual size of a chunk's rows and proxies */
+	size_t buffers_bytes; /* for all of a lane's buffers in a split */
 	size_t block_bytes;   /* the most for one of those buffers: a power of two */
 	size_t buckets;	      /* the most in one split */
-	size_t lane_bytes;    /* the most for a chunk's rows and work */
-	size_t scratch_bytes; /* for each lane, beside an eighth of the array; else it is split in
-				 place */
+	size_t lane_bytes;    /* the most for a chunk's rows and proxies */
+	size_t scratch_bytes; /* for each lane; rows that do not fit are split in place */
 };
 
 extern const struct psi_tuning psi_usual_tuning;
@@ -25,7 +24,7 @@ enum { PSI_HELD_EVENTS = 32 };
 
 struct psi_lane {
 	struct psi_buffer chunk;
-	struct psi_buffer split; /* for one that it makes alone, within another */
+	struct psi_buffer split; /* for a split that the lane makes alone, within a larger one */
 	size_t event_count;
 	struct psort_event events[PSI_HELD_EVENTS]; /* not yet shown to the observer */
 };
@@ -47,7 +46,7 @@ static inline struct psi_lane *psi_workspace_lane(struct psi_workspace *workspac
 /* Makes room for so many lanes, and returns their number, which is less without memory. */
 unsigned psi_workspace_widen(struct psi_workspace *workspace, const struct psi_allocator *allocator,
 			     unsigned lanes);
-/* It can then be used again. */
+/* Frees the memory. The workspace can be used again afterwards. */
 void psi_workspace_free(struct psi_workspace *workspace);
 
 #endif

@@ -61,9 +61,9 @@ void __real_psi_reverse_run(const struct psi_range *range, size_t first, size_t 
 void __wrap_psi_reverse_run(const struct psi_range *range, size_t first, size_t count,
 			    const uint64_t *ties);
 size_t __real_psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
-			       bool uniform);
+			       struct psi_place shared, bool uniform);
 size_t __wrap_psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
-			       bool uniform);
+			       struct psi_place shared, bool uniform);
 
 void __wrap_psi_split_and_sort(struct psi_range range)
 {
@@ -79,10 +79,10 @@ void __wrap_psi_reverse_run(const struct psi_range *range, size_t first, size_t 
 }
 
 size_t __wrap_psi_finish_chunk(const struct psi_range *range, struct psi_chunk_memory memory,
-			       bool uniform)
+			       struct psi_place shared, bool uniform)
 {
 	raise_to(&largest_chunk, range->count);
-	return __real_psi_finish_chunk(range, memory, uniform);
+	return __real_psi_finish_chunk(range, memory, shared, uniform);
 }
 
 struct row {
