@@ -60,8 +60,8 @@ pages_cover_functions() {
 # A prototype that differs from its header's does not compile after it.
 prototypes_match() {
 	for page in "$manual"/man3/*.3; do
-		[ -L "$page" ] || synopsis "$page" | sed '/#include/a #undef psort_sort_strings' |
-			compiles c11 || return
+		[ -L "$page" ] || { synopsis "$page" && echo 'extern int not_empty;'; } |
+			sed '/#include/a #undef psort_sort_strings' | compiles c11 || return
 	done
 }
 
