@@ -18,7 +18,7 @@ foreach name : [
   benchmark(name, benches[name], env: bench_env, depends: worker, timeout: 600)
 endforeach
 benchmark('command', find_program('command.sh'), args: psort_command, timeout: 600)
-if mpi.found() and system == 'linux'
+if mpi.found() and mpi.name() == 'ompi-c' and system == 'linux'
   meter = shared_module('mpi-meter', 'mpi_meter.c', dependencies: [mpi, threads],
     build_by_default: false)
   benchmark('mpi', find_program('mpi.sh'), args: [psort_command, psort_mpi, meter], env: mpi_env,

@@ -1,7 +1,7 @@
 #!/bin/bash
 # mpi.sh PSORT PSORT_MPI METER [SHAPE...]: psort-mpi on hosts that are network namespaces of this
 # run's own, against one psort with the budget of one rank, and one with that of all. METER is
-# built from mpi_meter.c. It fails if the outputs differ.
+# built from mpi_meter.c. It needs Open MPI, and fails if the outputs differ.
 #
 # RANKS (4), BUDGET_MIB (8) and TIMES (10) make the input TIMES the budgets together. The ranks talk
 # by TCP, and each has a tmpfs for its temporary files, as psort has. Times are the median of RUNS (3).
@@ -11,7 +11,6 @@ PATH=$PATH:/usr/sbin:/sbin
 
 case ${1:-} in
 --login) # HOST WORD...: mpirun calls this in place of ssh.
-	[ "$2" != -x ] || shift
 	exec nsenter --net="$HOSTS/$2.net" unshare --uts sh -c "hostname $2; ${*:3}"
 	;;
 --inside) shift ;;
@@ -62,7 +61,6 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_plm_rsh_agent=$HOSTS/login OMPI_MCA_plm_rsh_no_tree_spawn=1 OMPI_MCA_rtc=^hwloc
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_hwloc_base_binding_policy=none
-export HYDRA_LAUNCHER=ssh HYDRA_LAUNCHER_EXEC=$HOSTS/login UCX_TLS=self,tcp UCX_NET_DEVICES=eth0
 
 # Lines of 100 bytes: a key of 10, and a rest that is noise. Short lines are a key of 15 alone.
 make_input() {
