@@ -5,6 +5,7 @@
 #include <emmintrin.h>
 #endif
 
+/* Rows that outgrow the L2 cache are prefetched, far enough ahead to hide a miss. */
 enum { CACHED_BYTES = 256 << 10, PREFETCH_ROWS = 24 };
 
 PSI_INLINE void gather(unsigned char *to, const unsigned char *from, const uint64_t *positions,

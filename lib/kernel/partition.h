@@ -11,7 +11,7 @@
 /* The largest block of which there are two in any array that is too long for the network. */
 enum { BLOCK_VECTORS = NETWORK_VECTORS / 2 };
 
-/* The hardware loses track of two streams that take turns at random. */
+/* The hardware cannot prefetch for two ends that take turns at random. */
 enum { PREFETCH_BYTES = 2048 };
 
 struct gaps {

@@ -4,9 +4,10 @@
  */
 #include "kernel/word.h"
 
+/* The counters of two such digits take 8 KiB, and stay in the L1 cache. */
 enum { DIGIT_MAX_BITS = 11, PROBES = 32 };
 
-/* The counters have 16 bits. */
+/* Fewer words do not repay clearing the counters, and more would overflow their 16 bits. */
 enum { RADIX_MIN_WORDS = 384, RADIX_MAX_WORDS = UINT16_MAX };
 
 struct digits {

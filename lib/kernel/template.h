@@ -22,8 +22,7 @@
  *   store_sides(v, key, pivot, valid, left, right)
  *                         of the first valid words, stores those whose key is under the pivot (both
  *                         biased) from left on and the others so that they end at right.
- *                         Returns how many the first are. It may write a whole vector at each
- * place.
+ *                         Returns how many went left. It may write a whole vector at both.
  *
  * It may also define EXTRACT_BITS(word, mask), which gathers the bits under any mask, and with it
  * the kernel's fit_mask. If doubles are cheaper to order than 64-bit words, it defines

@@ -9,6 +9,8 @@
 
 /* From here on, a better pivot repays sorting a sample for it. */
 enum { SAMPLED_PIVOT_MIN_WORDS = 2048, PIVOT_SAMPLES_MAX = 32 };
+
+/* Random pivots hardly ever give so many partitions with under a sixteenth on one side. */
 enum { LOPSIDED_MAX = 12 };
 
 PSI_INLINE uint64_t median_of_three(uint64_t a, uint64_t b, uint64_t c)

@@ -4,7 +4,7 @@
 
 #include "kernel/kernel.h"
 
-/* Of one word or more. Only the first word, XORed with its complement, gives the greatest. */
+/* count is not 0. A word XOR the complement of the first is all ones only if the two are equal. */
 static inline bool psi_words_all_equal(const struct psi_words *kernel, const void *words,
 				       size_t count)
 {
@@ -26,9 +26,7 @@ static inline void psi_sort_words(const struct psi_words *kernel, void *words, s
 		kernel->sort_small(words, count);
 }
 
-/*
- * The same for 64-bit words, through as many spare ones, which is faster if they are spread evenly.
- */
+/* The same for 64-bit words, with as many spare ones. It is faster if they are spread evenly. */
 void psi_sort_words_through(const struct psi_kernel *kernel, uint64_t *words, uint64_t *spare,
 			    size_t count);
 

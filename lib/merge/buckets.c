@@ -215,7 +215,7 @@ PSI_INLINE void scatter(unsigned char *to, const unsigned char *rows, size_t cou
 	for (size_t i = 0; i < count; i++) {
 		unsigned char *const place = to + next[buckets[i]]++ * size;
 
-		/* The buckets are more streams than the hardware follows. */
+		/* The hardware cannot prefetch for so many buckets. */
 		psi_prefetch_beyond(place, 128);
 		psi_copy_row(place, rows + i * size, size);
 	}

@@ -6,6 +6,13 @@
  * many at a time, always from the run whose step ends on the least row, which a heap finds. At most
  * k steps of rows precede that row, so the whole step belongs to the cut as long as k steps of rows
  * are still wanted. Then the step is halved. In all that takes O(k log k log n) comparisons.
+ *
+ *	run 0	| taken     | step * |		The heap holds the rows marked *. Whichever is
+ *	run 1	| taken | step * |		least, its whole step is taken.
+ *	run 2	|       taken | step * |
+ *
+ * Between steps, every row that has been taken belongs to the cut. Of rows that tie, the one in the
+ * earlier run counts as less, which makes the merge stable.
  */
 #include "merge/runs.h"
 

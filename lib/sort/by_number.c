@@ -15,6 +15,7 @@
 /* Up to here one sorting network takes the general proxies, and that is as fast. */
 enum { FEW_ROWS = 128 };
 
+/* A sample predicts bunched keys. If it errs, the insertion sort gives up after linear work. */
 enum { PROBES = 32, BUNCHED_MAX_PROBES = 2, STEPS_PER_ROW = 2 };
 
 struct keys {
@@ -58,7 +59,7 @@ PSI_INLINE void find_range(struct keys *keys)
 	keys->bits = psi_bit_width((high - low) | 1);
 }
 
-/* Whether the rows between two neighbours of a sample mostly have more proxies than they need. */
+/* Whether the gaps between the keys of a sample mostly span enough proxies for the rows in them. */
 PSI_INLINE bool seem_spread(struct keys keys)
 {
 	const size_t step = keys.count / PROBES;
@@ -89,8 +90,8 @@ PSI_INLINE void write_proxies(struct keys keys, uint32_t *restrict words)
 }
 
 /*
- * Gives up once that has taken a few steps for each row. Most ties are of two proxies, in either
- * order, so they are listed and then take their first step without a branch.
+ * Sorts the rows whose proxies tie, by insertion. Returns false if that takes too many steps. Most
+ * ties are of two proxies, in either order, so the first step of each has no branch.
  */
 PSI_INLINE bool settle_ties(struct keys keys, uint32_t *restrict words, uint32_t *restrict tied)
 {
@@ -138,8 +139,7 @@ PSI_INLINE bool order_strided(struct psi_number number, struct keys keys, uint32
 	return is_exact || settle_ties(keys, words, words + keys.count);
 }
 
-/* A key that is half of its row is the usual pair, and with a constant stride its loops vectorise.
- */
+/* A key and a value of one size are the usual pair. A constant stride lets its loops vectorise. */
 PSI_INLINE bool order_as(struct psi_number number, struct keys keys, uint32_t *words)
 {
 	return keys.stride == 2 * number.width && !number.is_float ?

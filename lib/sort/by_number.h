@@ -4,7 +4,7 @@
 
 #include "sort/proxy.h"
 
-/* As psi_sort_chunk, if the chunk is such and its keys suit. Returns whether it has sorted. */
+/* As psi_sort_chunk. Returns false, having written no row, for other orders or bunched keys. */
 bool psi_sort_by_number(const struct psi_chunk *chunk, uint64_t *work, unsigned char *to);
 
 #endif

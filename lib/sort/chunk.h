@@ -11,7 +11,7 @@ enum { PSI_CHUNK_MAX_ROWS = 1 << 17 };
 
 enum { PSI_CHUNK_MAX_WORDS = 9 };
 
-/* The words of work that these need for each row: from 2 to that. */
+/* The words of work that the calls below need for each row: from 2 to PSI_CHUNK_MAX_WORDS. */
 size_t psi_chunk_words(const struct psi_order *order);
 
 /* Writes the rows' positions, in stable order, to the start of work. */

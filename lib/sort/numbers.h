@@ -1,4 +1,4 @@
-/* Rows that are one number of 4 or 8 bytes. Equal numbers have equal bits, so no order shows. */
+/* Bare numbers: rows that are one number. Equal ones have equal bits, so any sort is stable. */
 #ifndef PSI_SORT_NUMBERS_H
 #define PSI_SORT_NUMBERS_H
 
@@ -12,8 +12,7 @@ struct psi_numbers {
 	struct psi_word_map map; /* to unsigned words */
 };
 
-/* Whether the rows are one integer, or a float of a word's size, whose ties have the same bits but
- * for NaNs. */
+/* A float that is a NaN breaks that rule, so those who sort floats look for NaNs first. */
 static inline bool psi_is_bare_number(const struct psi_order *order)
 {
 	return psi_order_is_number(order) && order->keys->length == order->row_size &&

@@ -1,17 +1,27 @@
 /*
- * Reads the next key bytes of each row into a slot, and sorts the slots. Rows that still tie are
- * read again from where their slots ended.
+ * Finds the stable order of rows by any keys, without comparing rows.
  *
- * That is slow for rows that share thousands of bytes. So a group that a reading has barely shrunk
- * is sorted by where each row parts from one of them, the model, and by which way it goes there:
+ * A comparison of two rows must find their keys, follow pointers, and skip the prefix that they
+ *share, and a sort makes about log2(n) of them for each row. Instead, this reads the next 8 to 48
+ *key bytes of every row once, into a slot. The slots lie side by side in the cache, and are sorted
+ *through proxies (slots.c). Most rows are then in order. Those that still tie form groups, and each
+ *group is sorted in the same way, from the place where its slots ended.
  *
- *	model	  a b c d e f		These three are in order, and each byte was read once.
- *	less	  a b a			Rows that part at the same place, in the same way, are a
- *	less	  a b c d a		group that goes on from that place.
+ *	work	| slots ...          | proxies | spare |	used afresh for each group
+ *
+ * Between steps, positions holds every row once, in the right order but for the order within
+ *groups. Within a group the positions ascend, so ties that are never broken keep their input order.
+ *
+ * That is slow for rows that share thousands of bytes. So a group that a step has barely shrunk is
+ * sorted by where each row parts from one of them, the model, and by which way it goes there:
+ *
+ *	less	  a b a			These are in order, and each byte was read once. Rows
+ *	less	  a b c d a		that part at the same place, in the same way, are a group
+ *	model	  a b c d e f		that goes on from that place.
  *	greater	  a b c z
  *
  * After too many steps that barely shrink a group it goes to the merge sort, which bounds both the
- * time and the depth of recursion.
+ * time and the depth of recursion. So do rows whose keys all tie, if the order has a comparator.
  */
 #include "sort/proxy.h"
 
@@ -22,10 +32,10 @@
 /* Up to here, comparing rows is cheaper than reading them again. */
 enum { COMPARED_MAX_ROWS = 3 };
 
-/* How many steps may leave more than three quarters of a group tied. */
+/* So many steps may leave over 3/4 of a group tied. By then a merge sort would have cost less. */
 enum { POOR_ROUNDS_MAX = 10 };
 
-/* So few rows mostly differ in their first bytes. */
+/* So few rows mostly differ in their first 8 bytes, so their first slots hold no more. */
 enum { FEW_ROWS = 64 };
 
 /* One key rarely needs more than this to be told from its neighbours. */
@@ -111,7 +121,7 @@ static size_t sort_by_slots(const struct sorter *sorter, const struct psi_batch 
 	return marked;
 }
 
-/* Where the rows that tie with this one in a reading go on. */
+/* The place from which to read on, for the group of rows whose slots equal this row's. */
 static struct psi_place place_after(const struct psi_order *order, const unsigned char *row,
 				    const struct psi_reading *reading)
 {
@@ -147,7 +157,11 @@ static bool is_poor(size_t group_rows, size_t count)
 static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_t *positions,
 		       size_t count, bool picked, unsigned poor_rounds);
 
-/* Returns how many positions it has marked PSI_STILL_TIED. */
+/*
+ * A row that is less than the model sorts earlier the sooner it parts, and one that is greater
+ * sorts later. So the offset counts up to the middle, and down from the top. Returns how many
+ * positions it has marked PSI_STILL_TIED.
+ */
 static size_t sort_by_partings(const struct sorter *sorter, const unsigned char *model,
 			       struct psi_place at, uint64_t *positions, size_t count)
 {
@@ -230,6 +244,7 @@ static void sort_group(const struct sorter *sorter, struct psi_place at, uint64_
 		const size_t rows = (size_t)(positions + end - group);
 		const bool poor = is_poor(rows, count);
 
+		PSI_ASSERT(rows >= 2 && rows - 1 <= marked && group[0] < group[1]);
 		marked -= rows - 1;
 		at = place_after(order, row_at(sorter, *group), &reading);
 		if (poor && (picked || poor_rounds) && at.key < order->key_count &&

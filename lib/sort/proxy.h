@@ -8,15 +8,16 @@ struct psi_chunk {
 	const struct psi_order *order;
 	const unsigned char *rows;
 	size_t count;
-	struct psi_place shared; /* the rows' streams agree before it */
+	struct psi_place shared; /* the rows' key bytes agree before it */
 };
 
 /* The words of work that it needs for each row. */
 size_t psi_proxy_words(const struct psi_order *order);
 
 /*
- * Puts the positions of count rows, whose streams agree before a place, in sorted order. With
- * picked they are given, ascending. Otherwise they are 0 to count - 1.
+ * Writes the positions of count rows in sorted order. Their key bytes agree before the place from.
+ * If picked, positions names the rows on entry, in ascending order. Otherwise they are the first
+ * count.
  */
 void psi_sort_positions(const struct psi_order *order, const unsigned char *rows,
 			struct psi_place from, uint64_t *positions, size_t count, bool picked,

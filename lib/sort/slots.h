@@ -6,15 +6,15 @@
 
 enum { PSI_SLOT_MAX_BYTES = 48 };
 
-/* On an index: its slot equals the one before it, and their order is still open. */
+/* On an index: its slot equals the one before it, and their rows still need sorting. */
 #define PSI_STILL_TIED (UINT64_C(1) << 63)
 
 struct psi_slots {
 	const unsigned char *bytes;
 	size_t count; /* 2 or more */
 	size_t width;
-	unsigned open_from; /* equal slots leave their order open if their last byte is this or more
-			     */
+	/* Equal slots still need sorting if their last byte is this or more. */
+	unsigned open_from;
 };
 
 /*

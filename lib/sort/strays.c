@@ -1,6 +1,7 @@
 /*
  * The split is stable, so the chunks of a nearly sorted array are nearly sorted too. Of such a
- * chunk only the strays go to the proxy sorter, and are then put back among the other rows.
+ * chunk, only the rows that are out of place, the strays, go to the proxy sorter. They are then put
+ * back among the others. With more than an eighth of strays, sorting all the rows is faster.
  */
 #include "sort/strays.h"
 
@@ -68,7 +69,7 @@ static size_t place_of(struct psi_chunk chunk, const uint64_t *kept, size_t coun
 	return low;
 }
 
-/* Each row sinks to its place. Returns false as soon as that has taken too many steps. */
+/* An insertion sort. Returns false as soon as that has taken too many steps. */
 static bool order_by_sinking(struct psi_chunk chunk, uint64_t *words)
 {
 	size_t steps_left = SINKING_STEPS_PER_ROW * chunk.count;

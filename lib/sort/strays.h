@@ -4,7 +4,7 @@
 
 #include "sort/proxy.h"
 
-/* As psi_order_chunk, if the chunk is such. Returns whether it is. */
+/* As psi_order_chunk. Returns false if the chunk is not nearly sorted. */
 bool psi_order_strays(struct psi_chunk chunk, uint64_t *words);
 
 #endif

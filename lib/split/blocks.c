@@ -1,7 +1,23 @@
 /*
- * A lane picks up a block that has not moved, and carries it to its goal. If another is still there
- * it takes that along, and so on, until it meets a hole. Any lane may break into any chain, which
- * makes a hole for whoever comes by, so even one long cycle is shared.
+ * Moves each block to the seat that is its goal, on all lanes, with room for only two blocks a
+ *lane.
+ *
+ * A lane picks up a block that has not moved, which leaves a hole, and carries it to its goal. If
+ * another block still sits there, the lane picks that up with its other hand, puts the first down,
+ *and goes on. The chain ends at a hole:
+ *
+ *	seats	| A | B | C | hole |	A goes to seat 2, and C to seat 3.
+ *	goals	  2   1   3		B is in place already.
+ *
+ * One lane for each cycle would leave the others idle if there were one long cycle. So any lane may
+ * start anywhere. That makes a hole, at which the lane that comes along behind it stops.
+ *
+ * Each seat's word in goals is its only lock, and changes in one direction:
+ *
+ *	a goal -> BEING_READ -> PSI_HOLE -> FILLED
+ *
+ * Only the lane that wins the first change reads the block. No two blocks have the same goal, so
+ *only one lane ever writes to a seat, and it waits while that seat is BEING_READ.
  */
 #include "split/blocks.h"
 
@@ -11,6 +27,7 @@
 #define BEING_READ (PSI_HOLE - 1)
 #define FILLED (PSI_HOLE - 2)
 
+/* A task starts chains from this much of the array, which repays claiming it. */
 enum { TASK_BYTES = 256 << 10 };
 
 /* The hardware fetches the rest of a block by itself. */
@@ -33,7 +50,7 @@ static void set_goal(const struct psi_blocks *blocks, size_t seat, size_t goal)
 	atomic_store_explicit(&blocks->goals[seat], goal, memory_order_release);
 }
 
-/* The block at goal was asked for a step ago, and the one that it will displace is now. */
+/* The block at goal was prefetched a step ago. This prefetches the next one of the chain. */
 static void prefetch_chain(const struct psi_blocks *blocks, size_t goal)
 {
 	const size_t next = atomic_load_explicit(&blocks->goals[goal], memory_order_relaxed);
@@ -79,6 +96,7 @@ static void move_from_seats(void *argument, unsigned lane, size_t task)
 			}
 			while ((next = pick_up(blocks, goal, hands + bytes - hand)) == BEING_READ)
 				sched_yield();
+			PSI_ASSERT(goal < blocks->seats + blocks->side_seats && next != FILLED);
 			memcpy(seat_at(blocks, goal), hands + hand, bytes);
 			set_goal(blocks, goal, FILLED);
 		}

@@ -26,6 +26,7 @@ struct psi_blocks {
  * the caller must pour its own loose rows into the holes that are left.
  */
 bool psi_move_blocks(const struct psi_context *context, struct psi_blocks *blocks);
+/* Writes bytes into the holes, from where the last such call ended. */
 void psi_pour_into_holes(struct psi_blocks *blocks, const unsigned char *bytes, size_t count);
 
 #endif

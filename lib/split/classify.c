@@ -1,6 +1,7 @@
 /* Finds each row's bucket. Several rows search at once, without branches, to hide the latency. */
 #include "split/splitter.h"
 
+/* So many searches keep the CPU busy, and their state still fits its registers. */
 enum { GROUP = 8 };
 
 #define FOR_GROUP(i) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < GROUP; (i)++)

@@ -1,7 +1,39 @@
 /*
- * A lane claims a stripe, and appends each row to a buffer for its bucket. A full buffer is a
- * block, and is written to the scratch, or else over rows that were already read. In place, sums of
- * the portions' sizes then give each block its seat, and the blocks move there.
+ * Deals rows into their buckets, on all lanes, keeping the order of the rows within each bucket.
+ *
+ * The plain way counts the buckets in one pass, and copies the rows to a second array in another.
+ *That reads every key twice and doubles the memory. Swapping rows into place, as quicksort does,
+ *needs no memory but is not stable. This way reads each key once, is stable, and needs only small
+ *buffers.
+ *
+ * 1. Read. A lane claims a stripe of the array, and appends each row to a buffer for its bucket. A
+ *    full buffer is a block. It is written back at the start of the stripe, over rows that have
+ *been read. The gap behind the last block is always exactly as large as the rows in the buffers:
+ *
+ *	stripe	| b2 | b0 | b2 | b1 |  gap  | not yet read ... |
+ *	buffers	 bucket 0: xx   bucket 1: x   bucket 2: xxx
+ *
+ * 2. Aim. The rows that one stripe gave to one bucket are a portion. In the result the portions lie
+ *by bucket, and within a bucket by stripe, which is their input order. Sums of their sizes say
+ *where. A portion starts at any row, but blocks move only between seats. So its blocks, in their
+ *order, get the whole seats that lie within its place:
+ *
+ *	seats	|      |      |      |      |
+ *	portion	    |..|block |block |.|
+ *
+ *    The dots add up to the rows that are still in its buffer. If there is one whole seat too few,
+ *the last block gets a seat outside the array, a side seat.
+ *
+ * 3. Move. The blocks go to their seats (blocks.c).
+ *
+ * The portions are not tidied up here. Most are about to be copied into a chunk, and portion.c then
+ * collects their blocks and buffers directly.
+ *
+ * If there is scratch memory for all the rows, step 1 writes the blocks there instead. Then nothing
+ * moves in step 3: each portion just gets a list of its blocks.
+ *
+ * At every moment, each row is in exactly one block or buffer, or not yet read. So after a stop,
+ *the rows outside the array are exactly enough to fill its gaps, and none is lost.
  */
 #include "split/deal.h"
 
@@ -10,16 +42,21 @@
 /* Rows are classified and then copied, and should stay in L1 between the two. */
 enum { BATCH_BYTES = 8 << 10 };
 
+/* Adding up one bucket is too little work to repay claiming a task. */
 enum { TASK_BUCKETS = 64 };
 
-/* More stripes than lanes let a slow lane take fewer, but each has buffers of its own. */
+/*
+ * More stripes than lanes let a slow lane take fewer. But each stripe has buffers of its own, so
+ * there are only as many as keep the buffers to 1/32 of the array.
+ */
 enum { BYTES_PER_BUFFERED_BYTE = 32 };
 
-/* Scratch this large would not have stayed in the cache. */
+/* Scratch this large cannot stay in the cache, so blocks are written to it past the cache. */
 enum { UNCACHED_MIN_BYTES = 16 << 20 };
 
-/* Until the seats are known, a block's goal is its number in its portion, above its bucket. */
+/* Until step 2, a block's goal is (its number in its portion << BUCKET_BITS) | its bucket. */
 enum { BUCKET_BITS = 16 };
+_Static_assert(PSI_BUCKETS_WANTED_MAX + 2 <= 1 << BUCKET_BITS, "a bucket fits those bits");
 
 static size_t first_seat(const struct psi_deal *deal, size_t stripe)
 {
@@ -95,6 +132,7 @@ static void write_block(struct stripe *stripe, size_t bucket, const unsigned cha
 	const struct psi_deal *const deal = stripe->deal;
 	const size_t bytes = deal->blocks.block_bytes, whole = deal->buffer_bytes;
 
+	PSI_ASSERT(stripe->next_seat < deal->blocks.seats);
 	if (!deal->in_scratch)
 		memcpy(deal->rows + stripe->next_seat * bytes, block, bytes);
 	else if (deal->blocks.seats * whole >= UNCACHED_MIN_BYTES)
@@ -106,7 +144,11 @@ static void write_block(struct stripe *stripe, size_t bucket, const unsigned cha
 		 stripe->portions[bucket].count++ << BUCKET_BITS | bucket);
 }
 
-/* The memory bus is idle meanwhile, so it fetches the next batch. */
+/*
+ * A buffer's size is a power of two, and its rows are aligned to its end. So one mask tells that it
+ * is full. The buffers are in the cache, which leaves the memory bus free to prefetch the next
+ * batch.
+ */
 PSI_INLINE void append_rows(struct stripe *stripe, const unsigned char *rows, size_t count,
 			    const uint16_t *buckets, size_t size)
 {
@@ -153,6 +195,7 @@ static void end_stripe(const struct stripe *stripe, size_t index)
 		stripe->portions[b].count =
 			stripe->portions[b].count * deal->block_rows +
 			(stripe->ends[b] % deal->buffer_bytes - unused) / deal->row_size;
+	PSI_ASSERT(stripe->next_seat <= first_seat(deal, index + 1));
 	for (size_t seat = stripe->next_seat; seat < first_seat(deal, index + 1); seat++)
 		set_goal(deal, seat, PSI_HOLE);
 }
@@ -221,7 +264,7 @@ static void restore_stripe(void *argument, unsigned lane, size_t stripe)
 		memcpy(to, psi_buffered(deal, i).data, psi_buffered(deal, i).length);
 }
 
-/* Places some buckets' portions within those, and leaves their sizes in starts. */
+/* For some buckets: sets where each portion starts within its bucket, and the bucket's size. */
 static void add_up_buckets(void *argument, unsigned lane, size_t task)
 {
 	const struct psi_deal *const deal = argument;
@@ -241,6 +284,7 @@ static void add_up_buckets(void *argument, unsigned lane, size_t task)
 	}
 }
 
+/* Gives each block of a stripe its seat: step 2, in place. */
 static void aim_stripe(void *argument, unsigned lane, size_t stripe)
 {
 	struct psi_deal *const deal = argument;
@@ -253,6 +297,7 @@ static void aim_stripe(void *argument, unsigned lane, size_t stripe)
 
 		portion->first += deal->starts[b];
 		portion->blocks_at = PSI_HOLE;
+		/* The buffered rows do not reach its first whole seat, so a block overhangs. */
 		if (portion->count >= block_rows &&
 		    psi_round_up(portion->first, block_rows) - portion->first >
 			    portion->count % block_rows) {
@@ -276,6 +321,7 @@ static void aim_stripe(void *argument, unsigned lane, size_t stripe)
 	}
 }
 
+/* Lists the blocks of each portion of a stripe: step 2, with scratch. */
 static void list_stripe(void *argument, unsigned lane, size_t stripe)
 {
 	const struct psi_deal *const deal = argument;
@@ -296,7 +342,7 @@ static void list_stripe(void *argument, unsigned lane, size_t stripe)
 	}
 }
 
-/* Follows the reading. */
+/* Steps 2 and 3. Returns false if it was stopped. */
 static bool place_blocks(struct psi_deal *deal)
 {
 	const struct psi_context *const context = deal->context;
@@ -306,8 +352,10 @@ static bool place_blocks(struct psi_deal *deal)
 	deal->starts[0] = 0;
 	for (size_t b = 0; b < buckets; b++)
 		deal->starts[b + 1] += deal->starts[b];
+	PSI_ASSERT(deal->starts[buckets] == deal->count);
 	psi_run(context, deal->stripes, deal->in_scratch ? list_stripe : aim_stripe, deal);
 	deal->blocks.side_seats = deal->side_used;
+	PSI_ASSERT(deal->side_used <= psi_min(deal->stripes * buckets, deal->blocks.seats));
 	if (deal->in_scratch || psi_move_blocks(context, &deal->blocks))
 		return true;
 	for (size_t i = 0; i < deal->stripes * buckets; i++)

@@ -12,13 +12,16 @@
 #include "split/blocks.h"
 #include "split/splitter.h"
 
-/* At most. */
+/* The most stripes for each lane. */
 enum { PSI_STRIPES_PER_LANE = 4 };
 
 struct psi_portion {
 	size_t first;
 	size_t count;
-	/* In scratch, where its blocks are listed. In place, the side seat of its last, if any. */
+	/*
+	 * With scratch: where its blocks start in block_list. In place: the side seat of its last
+	 * block, or PSI_HOLE.
+	 */
 	size_t blocks_at;
 };
 

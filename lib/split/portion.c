@@ -1,9 +1,15 @@
-/* Collects a portion from its blocks and its buffer. */
+/*
+ * After a deal in place, the rows of a portion lie in up to three places, in this order: whole
+ * blocks within the portion's place in the array, perhaps one block on a side seat, and its buffer.
+ * Gathering copies the three elsewhere. Settling shifts the blocks down to the start of the place,
+ * and appends the rest. Neither touches another portion's place, so lanes need no lock.
+ */
 #include "split/portion.h"
 
-/* The most that is moved between two looks at the stop flag. */
+/* The most that is moved between two looks at the stop flag, so that a cancel is prompt. */
 enum { STEP_BYTES = 256 << 10 };
 
+/* Blocks in scratch lie at random places, which the hardware cannot foresee. */
 enum { PREFETCH_BYTES = 2048 };
 
 /* Where the rows of a portion that was dealt in place lie, in their order. */
@@ -66,7 +72,10 @@ unsigned char *psi_gather_portion(const struct psi_deal *deal, size_t number, un
 	return append(append(append(to, parts.in_place), parts.on_side), parts.buffered);
 }
 
-/* After a stop the gap before the blocks stays where it is, and takes some of the loose rows. */
+/*
+ * The gap before the blocks travels up as they move down, and then takes the first of the other
+ * rows. After a stop it does so wherever it has got to, which spoils only the order.
+ */
 static void settle_in_place(const struct psi_deal *deal, struct parts parts, unsigned char *place)
 {
 	const unsigned char *const from = parts.in_place.data;
@@ -75,6 +84,7 @@ static void settle_in_place(const struct psi_deal *deal, struct parts parts, uns
 	struct psort_slice *const loose = parts.on_side.length ? &parts.on_side : &parts.buffered;
 	size_t done = 0;
 
+	PSI_ASSERT(gap <= loose->length);
 	for (size_t part; gap && done < length && !psi_must_stop(deal->context); done += part) {
 		part = psi_min(step, length - done);
 		memmove(place + done, from + done, part);

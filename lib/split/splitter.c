@@ -1,4 +1,26 @@
-/* Builds a splitter from a sorted sample of the rows. */
+/*
+ * Chooses the buckets of a split, so that they get about equally many rows whatever the keys are.
+ *
+ * A radix sort takes the next bits of the key as the bucket. That is fast, but real keys leave most
+ *such buckets empty and a few huge. A sample sort searches among quantiles of a sample. That is
+ *even, but takes ten dependent steps a row. This does both: the bounds of the buckets are quantiles
+ *of the sample's windows, and a table leads from a window's top bits to the few bounds that are
+ *left to search.
+ *
+ *	cells	| 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 |	equal shares of the windows' range
+ *	bounds	  | |  |      |               |		where the sample's quantiles fell
+ *
+ * Two things spoil that, and real data has both:
+ *
+ * - A frequent window fills several quantiles. It gets a bucket of its own, called uniform. The
+ *rows there either all tie, or are split again by the key bytes after the window.
+ * - All rows may start alike, as URLs do. Then the window is moved past the prefix that the sample
+ *   shares. One sampled row, the model, is kept, and each row is checked against it. The few that
+ *lack the prefix go to the first or the last bucket.
+ *
+ * Without keys there are no windows. The quantiles are then copies of rows, the pivots, and each
+ *row is compared with those.
+ */
 #include "split/splitter.h"
 
 #include "kernel/word.h"
@@ -12,6 +34,7 @@ enum { OVERSAMPLING = 16 };
 /* The sample is the one serial step of a split, so it takes no more than one row in so many. */
 enum { ROWS_PER_SAMPLE = 256 };
 
+/* So most cells hold at most one bound, and the table still fits the L1 cache. */
 enum { CELLS_PER_BOUND = 4 };
 
 struct sample {
@@ -20,7 +43,7 @@ struct sample {
 	size_t step; /* from one quantile to the next */
 	uint64_t *positions;
 	uint64_t *sorted; /* windows, or addresses */
-	/* The first and the last quantile that are needed, as places in sorted. */
+	/* The first and the last quantile that are needed, as indices into sorted. */
 	size_t first;
 	size_t last;
 };
@@ -74,7 +97,7 @@ static void sort_windows(struct psi_splitter *splitter, const struct sample *sam
 	psi_sort_words(&psi_kernel()->words64, sample->sorted, sample->count);
 }
 
-/* Whether many rows would be in buckets of one window that are much too large. */
+/* Whether over an eighth of the sample lies in uniform buckets of several times the wanted size. */
 static bool is_crowded(const struct sample *sample)
 {
 	const size_t span = psi_min(4 * sample->step, sample->count / 2);
@@ -130,8 +153,9 @@ static bool add_bounds(struct psi_splitter *splitter, const struct sample *sampl
 }
 
 /*
- * A window's cell leaves few bounds to search. If the bounds are evenly spread and none has to be
- * exact, the edges of the cells stand in for them.
+ * Notes the first bucket of each cell, and how many steps a search from there needs. If no cell has
+ * more than two bounds, a cell may as well be a bucket, and there is no search at all. But the
+ * bounds of a uniform bucket must be exact.
  */
 static void fill_cells(struct psi_splitter *splitter, size_t cells, bool exact)
 {

@@ -1,7 +1,7 @@
 /*
  * The splitter: cuts the range of keys into buckets, and says which bucket a row is in.
  *
- * It goes by a window of each row's key stream, or else by comparing the row with pivots. A window
+ * It goes by a window of each row's key bytes, or else by comparing the row with pivots. A window
  * or a pivot that is frequent gets a bucket of its own.
  */
 #ifndef PSI_SPLIT_SPLITTER_H
@@ -18,16 +18,13 @@ struct psi_sampling {
 	const struct psi_order *order;
 	const unsigned char *rows;
 	size_t count;
-	struct psi_place shared; /* the rows' streams agree before it */
+	struct psi_place shared; /* the rows' key bytes agree before it */
 	bool by_comparing;
 	size_t buckets; /* 2 to count */
 	size_t first;	/* ranks well outside first to end need no buckets of their own */
 	size_t end;
 	uint64_t seed;
-	/*
-	 * May be NULL. Sees each sampled row before its keys are read, and returns whether to go
-	 * on.
-	 */
+	/* May be NULL. Sees a sampled row before its keys are read. Returns whether to go on. */
 	bool (*vet)(const void *context, size_t first, size_t count);
 	const void *context;
 };
@@ -40,9 +37,7 @@ struct psi_splitter {
 	bool *uniform; /* for each bucket: it holds one window, or the ties of one pivot */
 	size_t samples;
 
-	/*
-	 * With windows. Buckets 0 and the last hold the rows that part from the model before them.
-	 */
+	/* With windows. The first and last bucket are for rows that lack the model's prefix. */
 	struct psi_reading reading;
 	uint64_t *bounds; /* bucket i holds the windows up to bounds[i]; NULL with pivots */
 	uint16_t *cells;  /* the first bucket of each equal share of the windows from low on */
