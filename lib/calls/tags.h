@@ -14,7 +14,8 @@ struct psi_tags {
 	struct psi_codes codes;
 	bool has_windows; /* of the keys that have no codes */
 	struct psi_reading reading;
-	/* If high is set, a window is clamped to low and high, and becomes (window - low) << shift.
+	/*
+	 * If high is set, a window is clamped to low and high, and becomes (window - low) << shift.
 	 */
 	uint64_t low;
 	uint64_t high;

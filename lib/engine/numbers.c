@@ -297,8 +297,10 @@ static size_t small_for(const struct psi_range *range)
 	const size_t least = psi_max(INTERVAL_MIN_WORDS, range->sort->tuning->lane_rows / 2);
 	const size_t lanes = range->context.lanes;
 	const size_t share = range->count / lanes;
-	/* A round makes the lanes meet three times. For short intervals, that pays only until every
-	 * lane has one. */
+	/*
+	 * A round makes the lanes meet three times. For short intervals, that pays only until every
+	 * lane has one.
+	 */
 	const size_t worth_a_round = psi_min(2 * range->sort->tuning->lane_rows, share - share / 4);
 	size_t small = lanes > 1 ? psi_max(share / INTERVALS_PER_LANE, worth_a_round) : SIZE_MAX;
 

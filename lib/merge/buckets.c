@@ -37,8 +37,10 @@ enum { MIN_TIES = 4 };
 /* Without repeats, buckets win only for rows that are larger, and too many for the L2 cache. */
 enum { CHEAP_ROW_BYTES = 16, CACHED_ROWS = 1 << 13 };
 
-/* So many rows take each step together, so that no comparison waits for the one before. They
- * stay in the cache from one step to the next. */
+/*
+ * So many rows take each step together, so that no comparison waits for the one before. They stay
+ * in the cache from one step to the next.
+ */
 enum { BATCH_ROWS = 512 };
 
 /* How far ahead the row behind an address is fetched, so that it arrives in time. */
@@ -180,7 +182,8 @@ static bool choose_pivots(const struct psi_array_sort *sort, const unsigned char
 {
 	const size_t ways =
 		psi_min(MAX_PIVOTS, (size_t)1 << psi_bit_width(count / BUCKET_MIN_ROWS / 2));
-	/* About the square root of count, which balances its cost against that of uneven buckets.
+	/*
+	 * About the square root of count, which balances its cost against that of uneven buckets.
 	 */
 	const size_t samples = ((size_t)1 << psi_bit_width(count) / 2) - 1;
 	const size_t spacing = (samples + 1) / ways;

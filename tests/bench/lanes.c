@@ -1,5 +1,7 @@
-/* What threads cost and what they gain: in a plain call, in a new driver, and beside a busy
- * process. */
+/*
+ * What threads cost and what they gain: in a plain call, in a new driver, and beside a busy
+ * process.
+ */
 #include "bench.h"
 
 #include <sched.h>

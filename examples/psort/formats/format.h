@@ -55,7 +55,8 @@ struct block {
 	struct bytes surpluses;
 };
 
-/* A row of lines or of a table starts with its line, a struct psort_slice without the line's end.
+/*
+ * A row of lines or of a table starts with its line, a struct psort_slice without the line's end.
  */
 static inline struct span line_of(const void *row)
 {
@@ -86,8 +87,10 @@ struct format {
 	 * it, it has had the key of each of those rows made.
 	 */
 	void (*leave)(struct block *block);
-	/* NULL if rows are lines. Otherwise they are parsed in turn, and this appends them to a
-	 * text. */
+	/*
+	 * NULL if rows are lines. Otherwise they are parsed in turn, and this appends them to a
+	 * text.
+	 */
 	void (*print)(const void *rows, size_t count, struct bytes *text);
 	/* May be NULL. Runs after all input has been parsed; returns what follows the last row. */
 	const char *(*finish)(const struct parser *parser);
@@ -103,7 +106,8 @@ void block_refuse(struct block *block, const unsigned char *at, const char *form
 /* Ends the process if the block has a problem. */
 void block_check(const struct block *block);
 bool block_is_utf16(const struct block *block);
-/* Adds the next lines before a place to the rows. So few are still in the cache when they are used.
+/*
+ * Adds the next lines before a place to the rows. So few are still in the cache when they are used.
  */
 void block_split(struct block *block, const unsigned char *end);
 void block_free(struct block *block);

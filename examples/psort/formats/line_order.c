@@ -8,7 +8,8 @@
 #include "keys/encode.h"
 #include "keys/fields.h"
 
-/* Under a limit of so few, most lines are dropped by their first key, and a copy would be wasted.
+/*
+ * Under a limit of so few, most lines are dropped by their first key, and a copy would be wasted.
  */
 enum { FEW_ROWS = 1 << 14 };
 

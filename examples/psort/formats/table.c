@@ -1,4 +1,5 @@
-/* The format of tables. Keys are made of the values of cells, and records are written as they came.
+/*
+ * The format of tables. Keys are made of the values of cells, and records are written as they came.
  */
 #include "formats/table_order.h"
 #include "formats/table_start.h"

@@ -1,5 +1,7 @@
-/* A launcher may have bound ranks to cores, so a rank shares its cores only with those that may run
- * there. */
+/*
+ * A launcher may have bound ranks to cores, so a rank shares its cores only with those that may run
+ * there.
+ */
 #include "io/machine.h"
 
 #include "cli/ranks.h"

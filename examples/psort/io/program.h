@@ -13,8 +13,10 @@ struct program {
 	int pipe_fd;	       /* -1 if the caller has closed it */
 };
 
-/* Starts it with one option or NULL. file_fd becomes its stdin or stdout, and stays the caller's
- * too. */
+/*
+ * Starts it with one option or NULL. file_fd becomes its stdin or stdout, and stays the caller's
+ * too.
+ */
 void program_start(struct program *program, const char *option, int file_fd);
 /* Closes the pipe, waits for the program, and checks that it succeeded. */
 void program_finish(struct program *program);

@@ -1,4 +1,5 @@
-/* What files, pipes and memory need beyond POSIX. Those that return an int fail as system calls do.
+/*
+ * What files, pipes and memory need beyond POSIX. Those that return an int fail as system calls do.
  */
 #ifndef COMMAND_SYSTEM_H
 #define COMMAND_SYSTEM_H

@@ -137,7 +137,8 @@ bool column_wants_more(const struct column *column, uint64_t records)
 	const enum kind kind = open ? tally_kind(&column->tally) : column->kind;
 	const unsigned clues = clues_of(column, kind);
 
-	/* A column that only breaks the ties of others is not worth a search for its first cells.
+	/*
+	 * A column that only breaks the ties of others is not worth a search for its first cells.
 	 */
 	if (open && (records < USUAL_RECORDS || (column->tally.cells < FEW_CELLS &&
 						 column->index == column->key->first_field)))

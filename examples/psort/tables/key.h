@@ -37,8 +37,10 @@ struct key_maker {
 	struct bytes cell;
 };
 
-/* Appends the record's key. In a locale only key_compare can order that, and elsewhere its bytes
- * do. */
+/*
+ * Appends the record's key. In a locale only key_compare can order that, and elsewhere its bytes
+ * do.
+ */
 void key_make(struct key_maker *maker, const struct record *record);
 int key_compare(struct span a, struct span b);
 

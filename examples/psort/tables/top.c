@@ -129,7 +129,8 @@ static enum fit fit_of(const struct top *top, const struct record *first, const 
 	if (cells > 1 && 2 * alike >= rows->count + !!rows->count)
 		return alike == rows->count ? CUTS_ALL : CUTS_MOST;
 
-	/* Bars are more often in a cell than between cells, and names prove that this is no title.
+	/*
+	 * Bars are more often in a cell than between cells, and names prove that this is no title.
 	 */
 	const bool bars = top->dialect.separator == '|', named = top->header == HEADER_BY_NAMES;
 
