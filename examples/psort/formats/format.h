@@ -8,7 +8,7 @@
 #include <psort/codec.h>
 #include <psort/order.h>
 
-/* In an input, after so many bytes and lines. */
+/* A position in an input: how many bytes and how many lines precede it. */
 struct place {
 	uint64_t offset, lines;
 };
@@ -55,9 +55,7 @@ struct block {
 	struct bytes surpluses;
 };
 
-/*
- * A row of lines or of a table starts with its line, a struct psort_slice without the line's end.
- */
+/* Every row of lines or of a table starts with a psort_slice: its line, without the line end. */
 static inline struct span line_of(const void *row)
 {
 	const struct psort_slice *const line = row;
@@ -67,30 +65,28 @@ static inline struct span line_of(const void *row)
 
 struct format {
 	/*
-	 * May be NULL. Takes what precedes a source's records off the left of its first block.
-	 * Returns false if it must see more. What it has taken by then does not come again.
+	 * May be NULL. Takes a source's top, such as a title and a header, off block->left of its
+	 * first block. Returns false if it must see more. What it has taken does not come again.
 	 */
 	bool (*start)(struct block *block);
 	/*
-	 * May be NULL. Before any block is parsed, it is shown the first ones until it returns
-	 * false, or memory allows no more.
+	 * May be NULL. Before any block is parsed, it is shown the first blocks, to learn the kinds
+	 * of the columns. That ends when it returns false, or when memory allows no more.
 	 */
 	bool (*preview)(const struct block *block);
-	/* Follows that. */
+	/* After the preview: says how the library is to order the rows. */
 	void (*describe)(struct parser *parser, struct psort_order *order);
-	/* Where the last whole record of the left ends. In the last block, it completes one. */
+	/* Returns where the last whole record of block->left ends. The last block gets a line end.
+	 */
 	const unsigned char *(*cut)(struct block *block);
-	/* Sets the block's rows to some of those that are left. */
+	/* Turns some records of block->left into the block's rows. */
 	void (*parse)(struct block *block);
 	/*
-	 * May be NULL. Says that this thread is done with the block. Since parse was last called on
-	 * it, it has had the key of each of those rows made.
+	 * May be NULL. Called when a thread is done with the block. By then the library has made
+	 * the key of each row from the last parse, on that thread.
 	 */
 	void (*leave)(struct block *block);
-	/*
-	 * NULL if rows are lines. Otherwise they are parsed in turn, and this appends them to a
-	 * text.
-	 */
+	/* Appends rows to a text. NULL if rows are lines; otherwise blocks are parsed in order. */
 	void (*print)(const void *rows, size_t count, struct bytes *text);
 	/* May be NULL. Runs after all input has been parsed; returns what follows the last row. */
 	const char *(*finish)(const struct parser *parser);
@@ -106,9 +102,7 @@ void block_refuse(struct block *block, const unsigned char *at, const char *form
 /* Ends the process if the block has a problem. */
 void block_check(const struct block *block);
 bool block_is_utf16(const struct block *block);
-/*
- * Adds the next lines before a place to the rows. So few are still in the cache when they are used.
- */
+/* Adds the next lines before end to the rows: so few that they are still cached when used. */
 void block_split(struct block *block, const unsigned char *end);
 void block_free(struct block *block);
 
