@@ -1,4 +1,15 @@
-/* The psort command: sort, on libpsort's public headers alone. See psort(1) and psort-mpi(1). */
+/*
+ * The psort command: sort, on libpsort's public headers alone. See psort(1) and psort-mpi(1).
+ *
+ * The library's stream does the sorting, the spilling and the merging, and owns the threads. The
+ * command gives it a feed, which reads and parses, and a sink, which writes:
+ *
+ *     files -> blocks of whole records -> rows -> stream -> batches of rows -> output
+ *      io/     formats/source.c         formats/            modes/writer.c      io/
+ *
+ * A row only points to its line. Its key is computed from the line when the stream asks for it, by
+ * keys/ as sort would, or by tables/ from the values of cells.
+ */
 #include "cli/arguments.h"
 #include "cli/options.h"
 #include "cli/ranks.h"

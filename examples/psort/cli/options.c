@@ -1,4 +1,4 @@
-/* The start and the end of the options. */
+/* Sets the default options, and frees the options. */
 #include "cli/options.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* The start and the end of a parser. */
+/* Sets up a parser, and frees it. */
 #include "formats/parser.h"
 
 void parser_start(struct parser *parser, const struct options *options)
