@@ -9,7 +9,7 @@ library_sources = system_sources + transport_sources + files(
   'order/computed.c',
   'order/export.c', 'order/made.c', 'order/natural.c', 'order/place.c', 'order/prepare.c',
   'order/read.c', 'order/record.c', 'order/shape_number.c', 'order/shape_record.c',
-  'order/shape_slice.c', 'order/shape_string.c',
+  'order/shape_slice.c', 'order/shape_string.c', 'order/wide_rows.c',
   'merge/adaptive.c', 'merge/buckets.c', 'merge/cut.c', 'merge/neighbours.c', 'merge/pair.c',
   'merge/sort.c',
   'sort/chunk.c', 'sort/by_number.c', 'sort/proxy.c', 'sort/slots.c', 'sort/strays.c',

@@ -23,7 +23,7 @@ void psi_tcp_forget(struct psort_link *link);
 /* The worker's connect. */
 int psi_tcp_dial(struct psort_link *link);
 
-/* getaddrinfo for a stream, with a message. */
+/* getaddrinfo for TCP, with a message. */
 int psi_tcp_resolve(const char *host, const char *port, struct addrinfo **list);
 /* A non-blocking socket without Nagle's delay, which those that it accepts inherit; or -1. */
 int psi_tcp_socket(int family);

@@ -1,4 +1,5 @@
-/* Ordering a table that comes through Apache Arrow's C data interface. No Arrow library is needed.
+/*
+ * Ordering a table that comes through Apache Arrow's C data interface. No Arrow library is needed.
  */
 #ifndef PSORT_ARROW_H
 #define PSORT_ARROW_H
@@ -11,7 +12,8 @@
 
 PSORT_BEGIN_DECLS
 
-/* The interface fixes these names and layouts, and the guard that lets many headers declare them.
+/*
+ * The interface fixes these names and layouts, and the guard that lets many headers declare them.
  */
 #ifndef ARROW_C_DATA_INTERFACE
 #define ARROW_C_DATA_INTERFACE

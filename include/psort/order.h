@@ -16,7 +16,8 @@ enum {
 	PSORT_NULLS_FIRST = 1 << 2,
 	PSORT_NAN_GREATEST = 1 << 3, /* floats only: NaN is a value above infinity, as in SQL */
 	PSORT_ZEROS_TIE = 1 << 4,    /* floats only: -0 ties with +0 */
-	/* Text only: runs of digits order as numbers of any length. a2 < a10, and a02 ties with a2.
+	/*
+	 * Text only: runs of digits order as numbers of any length. a2 < a10, and a02 ties with a2.
 	 */
 	PSORT_NATURAL = 1 << 5,
 	/* Text only, and neither folded nor natural: as strcoll orders it on the calling thread. */

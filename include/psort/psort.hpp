@@ -316,7 +316,8 @@ template <class T, class... Keys> void sort_by(T *elements, size_t count, Keys..
 	}
 }
 
-/* No exception may pass through the library. After one, all rows tie, so that the sort soon ends.
+/*
+ * No exception may pass through the library. After one, all rows tie, so that the sort soon ends.
  */
 template <class Row, class Less> void sort_rows_with(Row *rows, size_t count, const Less &less)
 {

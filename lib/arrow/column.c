@@ -217,8 +217,10 @@ static bool rows_tie(const struct psi_arrow_column *column, size_t first, size_t
 	return !sign;
 }
 
-/* Returns how many distinct values there are. A null's rank is 0 if nulls go first, and else that
- * number. */
+/*
+ * Returns how many distinct values there are. A null's rank is 0 if nulls go first, and else that
+ * number.
+ */
 static ptrdiff_t rank_values(const struct psi_arrow_column *values, const size_t *order,
 			     bool nulls_first, size_t *ranks)
 {

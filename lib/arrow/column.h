@@ -35,8 +35,10 @@ struct psi_arrow_column {
 int psi_arrow_column_init(struct psi_arrow_column *column, const struct psi_arrow_request *request);
 void psi_arrow_column_free(struct psi_arrow_column *column);
 
-/* Refuses an array that is released, or whose counts are impossible. It has at least so many
- * buffers. */
+/*
+ * Refuses an array that is released, or whose counts are impossible. It has at least so many
+ * buffers.
+ */
 int psi_arrow_array_check(const struct ArrowArray *array, int64_t buffers, size_t batch,
 			  const char *what);
 

@@ -65,8 +65,10 @@ static long take_number(const char **text, char mark)
 	return *text ? (long)number : 0;
 }
 
-/* "d:precision,scale" may go on with the bits. All values have that scale, so they order as
- * integers. */
+/*
+ * "d:precision,scale" may go on with the bits. All values have that scale, so they order as
+ * integers.
+ */
 static bool read_decimal(struct psi_format *format, const char *text)
 {
 	const long precision = take_number(&text, ':');

@@ -43,7 +43,7 @@ struct psort_codec {
 	/* As psort_decode, with some input and some capacity. *count starts at 0. */
 	int (*decode)(struct psort_decoder *decoder, struct psort_slice *input,
 		      struct psort_item *items, size_t capacity, size_t *count);
-	/* As psort_decode at the end of the stream. */
+	/* As psort_decode at the end of the input. */
 	int (*finish)(struct psort_decoder *decoder, struct psort_item *item, size_t *count);
 };
 

@@ -38,7 +38,7 @@ static int refuse_escape(const struct psort_decoder *decoder)
 	return refuse(decoder, "DLE (0x10) is not followed by J, M, D or P");
 }
 
-/* byte is EOT at the end of the stream. */
+/* byte is EOT at the end of the input. */
 static int refuse_id(const struct psort_decoder *decoder, unsigned char byte)
 {
 	if (!byte || (decoder->state == FILE_START && byte >= 0xfe))

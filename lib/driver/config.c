@@ -12,7 +12,7 @@
 
 enum { IO_BYTES_DEFAULT = 1 << 20 };
 
-/* A worker keeps up to 5, and takes the others while it starts. */
+/* A worker keeps up to 5 descriptors, and needs the others only while it starts. */
 enum { DESCRIPTORS_PER_WORKER = 11 };
 
 static size_t list_length(const char *const *list)

@@ -13,7 +13,7 @@
 /* After a goodbye, time for a launcher to close its session before it is killed. */
 enum { GOODBYE_MS = 1000 };
 
-/* On one machine. By default, sshd drops callers once 10 have yet to log in. */
+/* Workers that start at once on one machine. By default, sshd drops callers from 10 on. */
 enum { STARTING_MAX = 8 };
 
 static int spawn(struct psi_worker *worker)
@@ -71,7 +71,7 @@ static int start_now(struct psi_worker *worker)
 	return 0;
 }
 
-/* Without the user's name. */
+/* The host's name, without any user@. */
 static const char *machine_of(const char *host)
 {
 	return strrchr(host, '@') ? strrchr(host, '@') + 1 : host;

@@ -1,4 +1,4 @@
-/* A driver's life. */
+/* Makes, starts, stops and frees a driver. */
 #include "driver/driver.h"
 
 #include <errno.h>

@@ -45,8 +45,10 @@ struct psort_driver {
 			     */
 	bool closing;
 
-	/* The runner stands in for a caller, so it is no helper of the site's, but has its own
-	 * pool. */
+	/*
+	 * The runner stands in for a caller, so it is no helper of the site's, but has its own
+	 * pool.
+	 */
 	struct psi_help runner;
 	pthread_mutex_t runner_lock; /* for offers, which are made without the other lock */
 };

@@ -1,4 +1,5 @@
-/* Reads a chunk's key streams into slots, and those that are too long for one whole. */
+/* Reads a chunk's key bytes into slots. Those of a row that do not fit one are written out whole.
+ */
 #include "driver/keys.h"
 
 #include <limits.h>

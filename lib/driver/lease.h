@@ -1,4 +1,5 @@
-/* A lease: the use of a driver's lanes and memory, beside its jobs, for as long as a stream lives.
+/*
+ * A lease: the use of a driver's lanes and memory, beside its jobs, for as long as a stream lives.
  */
 #ifndef PSI_DRIVER_LEASE_H
 #define PSI_DRIVER_LEASE_H

@@ -142,7 +142,7 @@ static bool lengths_fit(const unsigned char *records, size_t count, size_t strid
 	return bits < 32;
 }
 
-/* The value is not null. */
+/* Refuses one value, which is not null, if it is invalid. */
 PSI_INLINE int vet_value(const struct psi_field *field, const unsigned char *at, const char *noun,
 			 size_t key, size_t row)
 {

@@ -80,8 +80,10 @@ struct psi_fetched {
 	uint8_t valid[PSI_BATCH_MAX_ROWS / 8 + 1];
 };
 
-/* Fetches some items. If one more is given, that is fetched too, and set to its place among the
- * cells. */
+/*
+ * Fetches some items. If one more is given, that is fetched too, and set to its place among the
+ * cells.
+ */
 void psi_fetch_items(const struct psi_field *field, const struct psi_items *items, bool consecutive,
 		     uintptr_t *extra, struct psi_fetched *fetched);
 
@@ -90,8 +92,10 @@ struct psi_two_cells {
 	uint8_t valid;
 };
 
-/* If the field is chunked, makes it plain, and the two items, which may be one, those that it then
- * has. */
+/*
+ * If the field is chunked, makes it plain, and the two items, which may be one, those that it then
+ * has.
+ */
 PSI_INLINE void psi_fetch_two(struct psi_field *field, uintptr_t *a, uintptr_t *b,
 			      struct psi_two_cells *cells)
 {

@@ -115,7 +115,8 @@ DEFINE_COMPARE(compare_strings, PSORT_CHAR_POINTER, 0)
 DEFINE_COMPARE(compare_slices, PSORT_SLICE, 0)
 DEFINE_COMPARE(compare_records, PSORT_RECORD, 0)
 
-/* A binary search calls this at every step, so one key of a usual type has a function of its own.
+/*
+ * A binary search calls this at every step, so one key of a usual type has a function of its own.
  */
 int psort_compare(const void *a, const void *b, const struct psort_order *order)
 {

@@ -1,4 +1,4 @@
-/* The one definition of how two values compare. The key stream is tested against it. */
+/* The one definition of how two values compare. Key bytes are tested against it. */
 #ifndef PSI_ORDER_COMPARE_H
 #define PSI_ORDER_COMPARE_H
 

@@ -61,7 +61,7 @@ struct psi_key_block {
  * Widens up to count vetted rows into out, which overlaps none, and advances the block. Whatever
  * the rows point to must outlast the wide rows. Returns how many it did, or the -errno of a key's
  * function. If it did fewer than count, the next row needs room for block->needed bytes. That
- * counts only as much as has been tried, so the row may then ask for more, up to four times for
+ * covers only the steps that were tried, so the row may ask for more again, up to four times for
  * each key.
  */
 ptrdiff_t psi_widen(const struct psi_wide *wide, void *out, const void *rows, size_t count,

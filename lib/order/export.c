@@ -1,4 +1,4 @@
-/* psort_key_bytes: one row's key stream, in room of any size. */
+/* psort_key_bytes: one row's key bytes, in room of any size. */
 #include "order/check.h"
 #include "order/made.h"
 #include "order/prepare.h"

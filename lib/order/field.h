@@ -23,7 +23,7 @@ struct psi_field {
 	size_t first_bit;
 	/* If set, values must be fetched first (chunked.h), and base is an offset in each. */
 	const struct psi_chunked *chunked;
-	bool marked;	/* its stream starts with a byte that says whether it is null */
+	bool marked;	/* its key bytes start with one that says whether it is null */
 	bool delimited; /* text whose zeros are escaped and whose end is written */
 };
 
@@ -78,8 +78,7 @@ PSI_INLINE unsigned char psi_marker(const struct psi_field *field, bool null)
 	return null != !!(field->flags & PSORT_NULLS_FIRST);
 }
 
-/* A number of more than 8 bytes is read as several of 8, its limbs. A shorter one is its only limb.
- */
+/* A number of over 8 bytes is read as limbs of 8. A shorter number is its own only limb. */
 PSI_INLINE size_t psi_limb_count(const struct psi_field *field)
 {
 	return (field->length + 7) / 8;

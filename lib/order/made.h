@@ -27,8 +27,10 @@ void psi_made_free(struct psi_made *made);
  * The item of a computed key is the row itself.
  */
 int psi_make_bytes(struct psi_made *made, const struct psi_field *field, uintptr_t item);
-/* As psi_compare_field, for such keys. One that cannot be made goes last, and sets err if that is
- * given. */
+/*
+ * As psi_compare_field, for such keys. One that cannot be made goes last, and sets err if that is
+ * given.
+ */
 int psi_compare_made(const struct psi_field *field, uintptr_t a, uintptr_t b, int *err);
 
 /* Explains the negative result of a computed key's function, and returns it as an errno. */

@@ -53,7 +53,10 @@ size_t psi_natural_write(unsigned char *out, struct psort_slice text, bool fold)
 
 	while (at < end) {
 		if (end - at >= 8) {
-			/* The room that is left is never less than the text that is left. */
+			/*
+			 * At least as much room is left as text, so 8 bytes can be read and
+			 * written.
+			 */
 			const uint64_t bytes = psi_load64(at),
 				       digits = psi_little64(digit_bits(bytes));
 			const size_t others = digits ? (size_t)__builtin_ctzll(digits) / 8 : 8;

@@ -78,7 +78,7 @@ PSI_INLINE uintptr_t psi_source_row(const struct psi_order *order, const unsigne
 	       (psi_load_size(row) & order->index_mask) * order->table_row_size;
 }
 
-/* What finds a row's keys: the address that their offsets apply to. */
+/* A row's item is the address that the offsets of its keys count from. */
 PSI_INLINE uintptr_t psi_item_of(const struct psi_order *order, const unsigned char *row)
 {
 	const uintptr_t source = psi_source_row(order, row);

@@ -1,4 +1,4 @@
-/* Finds places in key streams, and their lengths, without writing the bytes. */
+/* Finds places in key bytes, and counts them, without writing them. */
 #include "order/chunked.h"
 #include "order/compare.h"
 #include "order/shape.h"
@@ -41,7 +41,7 @@ struct psi_reading psi_reading_at(const struct psi_order *order, struct psi_plac
 	if (at.key == PSI_TAGS)
 		return reading;
 
-	/* No stream is a prefix of another, but where a last text is not delimited. */
+	/* One row's bytes can be a prefix of another's only if a last text is not delimited. */
 	const struct psi_field last = psi_field_of(order, order->key_count - 1);
 	const size_t bound = psi_key_bytes_bound(order, at);
 	size_t fixed = 0;
@@ -191,8 +191,8 @@ struct psi_place psi_key_parting(const struct psi_order *order, const unsigned c
 }
 
 /*
- * Moves *offset over up to *bytes of the field's stream, and lowers those. It never stops inside an
- * escape or an ending. Returns whether it has left the field.
+ * Moves *offset over up to *bytes of the field's key bytes, and lowers *bytes. It never stops
+ * inside an escape or an ending. Returns whether it has left the field.
  */
 static bool pass_field(const struct psi_field *field, uintptr_t item, size_t *offset, size_t *bytes)
 {

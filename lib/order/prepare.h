@@ -12,7 +12,7 @@ void psi_order_init(struct psi_order *order, const struct psort_order *source,
 		    int (*plain)(const void *, const void *));
 /* The order of the rows of order/columns.h. */
 void psi_order_of_columns(struct psi_order *order, const struct psi_field *columns, size_t count);
-/* One key of an order, for reading its stream and nothing else. */
+/* One key of an order, for reading its key bytes and nothing else. */
 void psi_order_of_key(struct psi_order *order, const struct psi_order *source, size_t key);
 /* Makes the order of words that name rows of a table in the source order. */
 void psi_order_index(struct psi_order *order, const struct psi_order *source, const void *table,
@@ -28,7 +28,8 @@ int psi_compare_keys(const struct psi_order *order, const void *a, const void *b
 
 /* How many of the first rows are in order. count is at least 1, and so is the result. */
 size_t psi_count_rising(const struct psi_order *order, const unsigned char *rows, size_t count);
-/* How many of up to 65 rows fall or tie. Bit i of ties says whether rows i and i + 1 of them tie.
+/*
+ * How many of up to 65 rows fall or tie. Bit i of ties says whether rows i and i + 1 of them tie.
  */
 size_t psi_count_falling(const struct psi_order *order, const unsigned char *rows, size_t count,
 			 uint64_t *ties);

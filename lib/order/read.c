@@ -1,5 +1,5 @@
 /*
- * Reads the key streams of any order. It appends one key to all the slots of a batch, and then the
+ * Reads the key bytes of any order. It appends one key to all the slots of a batch, and then the
  * next key, so each loop knows its key's type. Nothing past the end of a text is read.
  */
 #include "order/chunked.h"
@@ -9,7 +9,7 @@
 /* Up to this width a copy always takes the same steps, since a text's length is unpredictable. */
 enum { STEADY_WIDTH_MAX = 48 };
 
-/* Slots that were zeroed. A fill is what the stream has given so far, which may exceed width. */
+/* Slots that were zeroed. A fill counts the key bytes given so far, and may exceed width. */
 struct slots {
 	unsigned char *bytes;
 	size_t width;
@@ -36,7 +36,7 @@ static void append_markers(struct psi_field field, const struct psi_items *items
 	}
 }
 
-/* These return the least fill. */
+/* These return the least fill of any slot, so that the caller can stop once all are full. */
 
 PSI_INLINE size_t append_numbers(struct psi_number number, struct psi_field field,
 				 const struct psi_items *restrict items, size_t from,

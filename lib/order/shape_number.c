@@ -76,7 +76,7 @@ PSI_INLINE void read_sized(struct psi_number number, const unsigned char *at, si
 	}
 }
 
-/* Whoever reads bare numbers is scanning an array. */
+/* Bare numbers are read by scans of an array, so what follows them is prefetched. */
 PSI_INLINE bool read_as(struct psi_number number, const unsigned char *at, size_t count,
 			size_t size, bool as_bytes, unsigned char *restrict out)
 {

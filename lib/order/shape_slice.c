@@ -35,7 +35,7 @@ PSI_INLINE uint64_t word_at(struct psort_slice text, size_t from)
 		word = (uint64_t)bytes[0] << 56 |
 		       (uint64_t)bytes[length / 2] << (56 - length / 2 * 8) |
 		       (uint64_t)bytes[length - 1] << (64 - 8 * length);
-	/* In two steps, since all 64 bits may have to go. */
+	/* In two steps, since a shift by 64 is undefined. */
 	return word << 4 * (from - at) << 4 * (from - at);
 }
 

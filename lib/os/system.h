@@ -41,7 +41,7 @@ extern const int psi_shared_map_flags;
 int psi_pipe(int ends[2]);
 /* Asks that a pipe hold so much. */
 void psi_enlarge_pipe(int fd, int bytes);
-/* These give stream sockets that do not block. */
+/* These give sockets of SOCK_STREAM that do not block. */
 int psi_socket(int family);
 int psi_socket_pair(int ends[2]);
 int psi_accept(int listener);

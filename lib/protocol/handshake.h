@@ -15,7 +15,7 @@ struct psi_hello {
 	bool gives_fd;
 };
 
-/* Worker side. Sets the link up on two streams, all but its transport. */
+/* Worker side. Sets the link up on two descriptors, all but its transport. */
 int psi_handshake_follow(struct psi_link *link, int input_fd, int output_fd,
 			 struct psi_hello *hello);
 

@@ -38,7 +38,7 @@ struct psi_link {
 	size_t said_bytes;
 };
 
-/* The descriptors of the two streams and of stderr are set later, and only borrowed. */
+/* The descriptors for input, output and stderr are set later, and only borrowed. */
 void psi_link_init(struct psi_link *link, size_t io_bytes, uint64_t timeout_ms);
 /* Runs the transport's connect, and sees to a buffer. */
 int psi_link_connect(struct psi_link *link);

@@ -223,10 +223,10 @@ static void try_merge(const struct table *table, uint64_t *state)
 	free(runs);
 }
 
-/* The key streams of two rows order as the rows do. */
+/* The key bytes of two rows order as the rows do. */
 static void try_streams(const struct table *table, uint64_t *state)
 {
-	static unsigned char streams[2][8192];
+	static unsigned char written[2][8192];
 	const size_t size = table->order.row_size;
 	struct psort_order keys = table->order;
 	struct psi_order order;
@@ -237,15 +237,15 @@ static void try_streams(const struct table *table, uint64_t *state)
 		const unsigned char *const a =
 			table->expected + random_below(state, table->count - 1) * size;
 		const unsigned char *const b = i % 2 ? a + size : table->input + i * size;
-		const size_t x = psi_write_key_bytes(&order, a, streams[0], sizeof *streams);
-		const size_t y = psi_write_key_bytes(&order, b, streams[1], sizeof *streams);
-		const int bytes = memcmp(streams[0], streams[1], x < y ? x : y);
+		const size_t x = psi_write_key_bytes(&order, a, written[0], sizeof *written);
+		const size_t y = psi_write_key_bytes(&order, b, written[1], sizeof *written);
+		const int bytes = memcmp(written[0], written[1], x < y ? x : y);
 		const int sign = bytes ? (bytes > 0) - (bytes < 0) : (x > y) - (x < y);
 
 		table_expect(table,
 			     sign == reference_compare(a, b, &keys) &&
 				     x == psi_key_bytes_length(&order, a, false),
-			     "a key stream");
+			     "key bytes");
 	}
 }
 

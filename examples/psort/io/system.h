@@ -11,6 +11,8 @@
 /* Opens a new file that has no name until name_file gives it one. */
 int open_nameless(const char *directory, mode_t mode);
 int name_file(int fd, const char *path);
+/* Writes a path by which other processes on this machine can open the file, or else "". */
+void path_for_others(char *path, size_t room, int fd);
 /* Gives a new file the ACL and other extended attributes of an old one, and no others. */
 bool copy_attributes(int from, int to);
 /* Whether two files are known to agree in those, and in their flags and project. */

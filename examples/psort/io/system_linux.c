@@ -35,6 +35,11 @@ int open_nameless(const char *directory, mode_t mode)
 		       open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
 }
 
+void path_for_others(char *path, size_t room, int fd)
+{
+	snprintf(path, room, "/proc/%ld/fd/%d", (long)getpid(), fd);
+}
+
 int name_file(int fd, const char *path)
 {
 	char link[32];

@@ -13,6 +13,12 @@ int open_nameless(const char *directory, mode_t mode)
 	return -1;
 }
 
+void path_for_others(char *path, size_t room, int fd)
+{
+	(void)room, (void)fd;
+	*path = '\0';
+}
+
 int name_file(int fd, const char *path)
 {
 	(void)fd, (void)path;

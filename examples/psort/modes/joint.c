@@ -14,6 +14,7 @@
 #include "cli/report.h"
 #include "io/draft.h"
 #include "io/parts.h"
+#include "io/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,7 +102,7 @@ static bool invite(struct output *output, bool by_name)
 	struct invitation own = { .is_name = by_name };
 
 	if (!ranks.own && output->is_draft && !by_name && fstat(output->fd, &own.status) == 0)
-		snprintf(own.path, sizeof own.path, "/proc/%ld/fd/%d", (long)getpid(), output->fd);
+		path_for_others(own.path, sizeof own.path, output->fd);
 	if (!ranks.own && output->is_beside && by_name) {
 		const char *const name = draft_name(output->fd);
 
