@@ -1,42 +1,46 @@
-/* Exchanges notes and parcels, and spreads the first failure. */
+/*
+ * Exchanges notes and parcels, and spreads the first failure (channel.h).
+ *
+ * The group's function needs both ends to know each length, and cannot report a lack of memory. So
+ * shipping takes three calls of it:
+ *
+ * 1. Notes with the length and checksum of each parcel.
+ * 2. Notes again, after each rank has allocated its inbox, in case one could not.
+ * 3. The parcels.
+ */
 #include "stream/channel.h"
 
-#include "os/sized.h"
 #include "stream/checksum.h"
 #include "stream/coding.h"
 
 #include <errno.h>
 
-/* The group's exchange is promised less. */
+/* psort/group.h promises the exchange function that every length is under this. */
 enum { PARCEL_LIMIT_BYTES = 1 << 30 };
 
-enum { RANKS_MAX = 1 << 24, ERRNO_MAX = 4095 };
-
-int psi_channel_init(struct psi_channel *channel, const struct psort_group *given,
+int psi_channel_init(struct psi_channel *channel, const struct psort_group *group,
 		     struct psi_store *store)
 {
-	struct psort_group group;
-	int err = psi_copy_sized(&group, sizeof group, given, "psort_group");
+	const size_t notes = group->ranks * sizeof(struct psi_note);
+	const size_t vectors = group->ranks * sizeof(struct iovec);
+	const size_t sizes[] = { notes, notes, vectors, vectors, vectors, vectors };
+	void *parts[PSI_COUNT(sizes)];
+	const int err = psi_buffer_divide(&channel->memory, store->allocator, sizes, parts,
+					  PSI_COUNT(sizes));
 
+	PSI_ASSERT(group->exchange && group->rank < group->ranks);
 	if (err)
 		return err;
-	if (!group.exchange)
-		return psi_fail(-EINVAL, "the group has no exchange function");
-	if (group.rank >= group.ranks || group.ranks > RANKS_MAX)
-		return psi_fail(-EINVAL, "the group has rank %u of %u, and may have 1 to %d",
-				group.rank, group.ranks, RANKS_MAX);
-
-	const size_t notes = group.ranks * sizeof(struct psi_note),
-		     places = group.ranks * sizeof(struct iovec);
-	const size_t sizes[] = { notes, notes, places, places, places, places };
-	void *parts[PSI_COUNT(sizes)];
-
-	if ((err = psi_buffer_divide(&channel->memory, store->allocator, sizes, parts,
-				     PSI_COUNT(sizes))))
-		return err;
 	memset(channel->memory.data, 0, channel->memory.size);
-	*channel = (struct psi_channel){ group,	   store,    false,    parts[0], parts[1],
-					 parts[2], parts[3], parts[4], parts[5], channel->memory };
+	*channel = (struct psi_channel){ .group = *group,
+					 .store = store,
+					 .told = parts[0],
+					 .heard = parts[1],
+					 .parcels = parts[2],
+					 .arrivals = parts[3],
+					 .out = parts[4],
+					 .in = parts[5],
+					 .memory = channel->memory };
 	return 0;
 }
 
@@ -57,7 +61,7 @@ static bool exchange(struct psi_channel *channel)
 	return !err;
 }
 
-/* The first rank that has failed sends all others its message. */
+/* The lowest rank that has failed sends its message to all others, and the channel closes. */
 static void spread_failure(struct psi_channel *channel, unsigned failed)
 {
 	const int64_t error = channel->heard[failed].error;
@@ -74,7 +78,7 @@ static void spread_failure(struct psi_channel *channel, unsigned failed)
 	}
 	if (exchange(channel))
 		psi_store_fail(channel->store,
-			       psi_fail(error < 0 && error >= -ERRNO_MAX ? (int)error : -EPROTO,
+			       psi_fail(error < 0 && error >= -PSI_ERRNO_MAX ? (int)error : -EPROTO,
 					"rank %u: %.*s", failed, PSI_MESSAGE_SIZE - 32, message));
 	channel->is_closed = true;
 }
@@ -116,6 +120,7 @@ static uint64_t checksum_of(const void *data, size_t bytes)
 	return bytes ? psi_checksum(data, bytes) : 0;
 }
 
+/* Puts the length and checksum of each parcel into the note for its rank. */
 static void announce(struct psi_channel *channel)
 {
 	for (unsigned i = 0; i < channel->group.ranks && !channel->store->stop; i++) {
@@ -173,6 +178,8 @@ bool psi_channel_ship(struct psi_channel *channel)
 			(struct iovec){ bytes ? channel->parcels[i].iov_base : at, bytes };
 		channel->in[i] = (struct iovec){ at, (size_t)channel->heard[i].values[0] };
 	}
+	PSI_ASSERT(at + PSI_SLACK_BYTES <=
+		   (unsigned char *)channel->inbox.data + channel->inbox.size);
 	if (!exchange(channel))
 		return false;
 	for (unsigned i = 0; i < channel->group.ranks; i++) {

@@ -1,7 +1,16 @@
 /*
- * How the ranks of a group talk. Every rank makes the same calls here in the same order, whatever
- * has gone wrong on it. A rank that fails raises its store's stop, skips its own work, and goes on
- * to the next call. There all ranks hear of it at once, and stop together.
+ * How the ranks of a group talk, over the caller's one collective function.
+ *
+ * A rank that fails cannot simply return: the others would wait for it for ever in the next
+ * collective call. So a failure travels as data. Every message begins with a round of small notes,
+ * one from each rank to each, and every note carries its sender's error:
+ *
+ *	rank 0	tell --- work ------ tell --- hears why, and closes
+ *	rank 1	tell --- fails ----- tell --- says why, and closes
+ *
+ * A rank that fails raises its store's stop, skips its own work, and goes on to its next tell. All
+ * notes have one size, so that tell matches whichever tell the others have reached. Every rank sees
+ * the same errors there. So all close the channel in the same call, and none calls the group again.
  */
 #ifndef PSI_STREAM_CHANNEL_H
 #define PSI_STREAM_CHANNEL_H
@@ -20,29 +29,33 @@ struct psi_channel {
 	struct psort_group group;
 	struct psi_store *store;
 	bool is_closed; /* no rank will call the group again */
-	/* Each has an entry for every rank. */
+	/* Each of these arrays has an entry for every rank. */
 	struct psi_note *told, *heard;
 	struct iovec *parcels, *arrivals;
-	struct iovec *out, *in;
-	struct psi_buffer memory, inbox;
+	struct iovec *out, *in; /* the arguments of the group's exchange */
+	struct psi_buffer memory;
+	struct psi_buffer inbox; /* holds the arrivals */
 };
 
-/* Takes all the memory that a rank needs to report a failure. channel starts zeroed. */
+/*
+ * Takes a checked group, and a zeroed channel. It allocates all that notes need, so a rank that
+ * later runs out of memory can still say so.
+ */
 int psi_channel_init(struct psi_channel *channel, const struct psort_group *group,
 		     struct psi_store *store);
 void psi_channel_free(struct psi_channel *channel);
 
-/* These return false if some rank has failed. This rank's store has then failed too. */
+/* The following return false if some rank has failed. This rank's store has then failed too. */
 
-/* Sends each rank the values of its note in told, and sets heard. */
+/* Sends told[i].values to each rank i, and sets heard[i] to the note from rank i. */
 bool psi_channel_tell(struct psi_channel *channel);
-/* The same, with the same values for all. */
+/* As psi_channel_tell, with the same three values for every rank. */
 bool psi_channel_tell_all(struct psi_channel *channel, uint64_t first, uint64_t second,
 			  uint64_t third);
 /*
- * Sends each rank its parcel, and sets arrivals, which hold until the next such call. Each is
- * followed by PSI_SLACK_BYTES, if the parcels are. They must not be read if this rank's stop has
- * been raised.
+ * Sends parcels[i] to each rank i, and sets arrivals[i], which is valid until the next ship. Each
+ * arrival is followed by PSI_SLACK_BYTES, provided that this rank's parcel to itself is. A damaged
+ * arrival raises this rank's stop but still returns true, so look at the stop before reading any.
  */
 bool psi_channel_ship(struct psi_channel *channel);
 

@@ -1,32 +1,51 @@
 /*
  * Every rank has its rows in order, and rank i is to get the i-th equal share of them all.
- * Gathering samples would find the cuts, but good cuts need many samples for each pair of ranks. So
- * each cut is found by a search instead, which rank i leads for the cut that ends its own range.
- * All searches go on at once, and a rank needs memory for only one row of each.
  *
- * A cut is a position in each rank's rows. A search keeps two: the low one has fewer rows before it
- * than the target, and the high one has not. In each step:
+ * The plain method gathers a sample from every rank and takes its quantiles. But even shares need
+ * many samples for each pair of ranks, and rows may be long. So each cut is found by a search
+ * instead. Rank i leads the search for the cut that ends its own range. All searches go on at once,
+ * and a rank needs memory for only one row of each.
  *
- * 1. The leader chooses a row between the two, the probe, and the rank that has it sends it to all.
- * 2. Each rank counts its rows up to the probe. Rows that tie with it count if their rank is
- * earlier, so even equal keys are shared out evenly. Rows that fold must meet, so of those all ties
- * count.
- * 3. The leader adds up the counts, which become the low cut or the high one.
+ * A cut is a position in each rank's rows, and its size is the sum of those positions. A search
+ * keeps two cuts, low and high, and closes the gap between them:
  *
- * The search ends when one of the two is near enough. A rank's positions only ever move towards
- * each other, so a comparator that contradicts itself spoils the order but loses no row.
+ *	rank 0	|-------L=====c======H------|		L, H: low and high
+ *	rank 1	|---L========P=H------|			P: the probe
+ *	rank 2	|----------L=c===H------------|		c: counted, just after the probe
+ *
+ * In each step:
+ *
+ * 1. The leader chooses a row between the two cuts, the probe. The rank that has it sends it to
+ *    all.
+ * 2. Each rank counts its rows up to the probe. Rows that tie with the probe count if their rank is
+ *    earlier, so even equal keys are shared out evenly. But rows that fold must end on one rank, so
+ *    then all ties count.
+ * 3. The leader adds up the counts. They become the low cut if the sum is under the target, and
+ *    else the high cut.
+ *
+ * While a search goes on, the size of low is under the target, and the size of high is not. The
+ * search ends when either is near enough. Each rank counts only between its own low and high, so
+ * those never cross. The final cuts are made to rise. So a comparator that contradicts itself
+ * spoils the order, but every row still goes to exactly one rank.
  */
 #include "stream/cuts.h"
 
 #include <errno.h>
 
-/* A cut may be off by this part of a share, and a range has two. */
+/* A cut may miss its target by a share divided by this. A smaller miss would cost more steps. */
 enum { TOLERANCE_PARTS = 32 };
 
-/* Random probes need about 1.4 steps for each bit of the count, and every third probe is one. */
+/*
+ * Random probes need about 1.4 steps for each bit of the row count, and every third probe is
+ * random. So this is enough for 64 bits. It only ends a search that a bad comparator keeps from
+ * converging.
+ */
 enum { STEPS_MAX = 400 };
 
-/* What a leader tells every rank. With a rank in it, it names the next probe. */
+/*
+ * A leader's verdict is a note with these three values: how the last count moved the cuts, and
+ * which row is the next probe. Once the search is over, PROBE_RANK is ENDS_LOW or ENDS_HIGH.
+ */
 enum { LAST_MOVE, PROBE_RANK, PROBE_POSITION };
 enum move { NO_MOVE, LOW_MOVES, HIGH_MOVES };
 #define ENDS_LOW UINT64_MAX
@@ -41,28 +60,31 @@ struct search {
 	struct psi_channel *channel;
 	const struct psi_outbox *outbox;
 	struct psi_bench *bench;
-	/* For each cut: this rank's positions, and the leader's last note. */
+	/* For each cut: this rank's positions, and its leader's last verdict. */
 	struct bounds *own;
-	struct psi_note *orders;
+	struct psi_note *verdicts;
 	/* Of the cut that this rank leads: each rank's positions, and their sums. */
 	struct bounds *led;
 	struct bounds sums;
 	uint64_t target, tolerance;
 	bool is_last;
 	struct psi_parcel probes;
-	struct psi_buffer rows; /* a probe, that widened, and a row of the outbox widened */
+	struct psi_buffer
+		rows; /* room for three: a probe, the probe widened, and an own row widened */
 };
 
 static void move(struct bounds *bounds, enum move move)
 {
-	PSI_ASSERT(!move || (bounds->low <= bounds->counted && bounds->counted <= bounds->high));
 	bounds->low = move == LOW_MOVES ? bounds->counted : bounds->low;
 	bounds->high = move == HIGH_MOVES ? bounds->counted : bounds->high;
 }
 
 /* ---- The leader's part ---- */
 
-/* Takes the ranks' counts of rows. With a limit, only so many are shared out, unless they fold. */
+/*
+ * Sets the target from the ranks' counts of rows, which were just heard. With a limit, only that
+ * many rows are shared out. If rows fold, nobody knows yet how many make up the limit, so all are.
+ */
 static void aim(struct search *search, uint64_t limit)
 {
 	const struct psort_group *const group = &search->channel->group;
@@ -82,8 +104,9 @@ static void aim(struct search *search, uint64_t limit)
 }
 
 /*
- * Three kinds of probe take turns. The first is right at once if all ranks have alike rows, and the
- * second if the input is in order. The third is random, and so makes progress on any input.
+ * Three kinds of probe take turns. The first is right at once if all ranks have similar rows, and
+ * the second if the input is in order across the ranks. The third is random, and so makes progress
+ * on any input.
  */
 static void choose_probe(const struct search *search, unsigned step, uint64_t *note)
 {
@@ -94,6 +117,8 @@ static void choose_probe(const struct search *search, unsigned step, uint64_t *n
 			wanted :
 			psi_scramble((uint64_t)step << 32 | search->channel->group.rank) % between;
 	const struct bounds *bounds = search->led;
+
+	PSI_ASSERT(search->sums.low < search->target && search->target <= search->sums.high);
 
 	for (; skipped >= bounds->high - bounds->low; bounds++)
 		skipped -= bounds->high - bounds->low;
@@ -107,8 +132,11 @@ static void choose_probe(const struct search *search, unsigned step, uint64_t *n
 	note[PROBE_POSITION] = bounds->low + skipped;
 }
 
-/* The last cut must not be low, which would lose rows. Each rank may have a row that folds with the
- * probe. */
+/*
+ * Ends the search, or chooses its next probe. The last cut must not fall short of its target, since
+ * rows after it are dropped. If rows fold, one key may have a row on every rank and cannot be
+ * split, so a gap that small is final.
+ */
 static void decide(const struct search *search, unsigned step, uint64_t *note)
 {
 	const struct bounds *const sums = &search->sums;
@@ -127,6 +155,7 @@ static void decide(const struct search *search, unsigned step, uint64_t *note)
 		choose_probe(search, step, note);
 }
 
+/* Sums the counts that were just heard, and makes them the new low or high cut. */
 static enum move add_up(struct search *search)
 {
 	const unsigned ranks = search->channel->group.ranks;
@@ -146,20 +175,20 @@ static enum move add_up(struct search *search)
 
 /* ---- Every rank's part ---- */
 
-static bool is_open(const struct psi_note *order)
+static bool is_open(const struct psi_note *verdict)
 {
-	return order->values[PROBE_RANK] < ENDS_HIGH;
+	return verdict->values[PROBE_RANK] < ENDS_HIGH;
 }
 
-/* Returns whether any search goes on. */
-static bool take_orders(struct search *search)
+/* Applies every leader's verdict. Returns whether any search goes on. */
+static bool take_verdicts(struct search *search)
 {
 	bool goes_on = false;
 
 	for (unsigned cut = 0; cut < search->channel->group.ranks; cut++) {
-		search->orders[cut] = search->channel->heard[cut];
-		move(&search->own[cut], (enum move)search->orders[cut].values[LAST_MOVE]);
-		goes_on |= is_open(&search->orders[cut]);
+		search->verdicts[cut] = search->channel->heard[cut];
+		move(&search->own[cut], (enum move)search->verdicts[cut].values[LAST_MOVE]);
+		goes_on |= is_open(&search->verdicts[cut]);
 	}
 	return goes_on;
 }
@@ -172,11 +201,11 @@ static int pack_probes(struct search *search)
 	int err = 0;
 
 	search->probes.bytes = 0;
-	for (const struct psi_note *order = search->orders;
-	     order < search->orders + channel->group.ranks && !err; order++)
-		if (order->values[PROBE_RANK] == channel->group.rank &&
+	for (const struct psi_note *verdict = search->verdicts;
+	     verdict < search->verdicts + channel->group.ranks && !err; verdict++)
+		if (verdict->values[PROBE_RANK] == channel->group.rank &&
 		    !(err = psi_outbox_row(search->outbox, search->bench,
-					   order->values[PROBE_POSITION], &view.rows)))
+					   verdict->values[PROBE_POSITION], &view.rows)))
 			err = psi_parcel_add(&search->probes, layout, &view);
 	for (unsigned i = 0; i < channel->group.ranks; i++)
 		channel->parcels[i] =
@@ -184,7 +213,7 @@ static int pack_probes(struct search *search)
 	return err;
 }
 
-/* Counts the rows before a probe, and with ties those that tie with it too. */
+/* Counts this rank's rows before a probe, and with `ties` also those that tie with it. */
 static int count_rows(struct search *search, struct bounds *bounds, const unsigned char *probe,
 		      bool ties)
 {
@@ -208,26 +237,29 @@ static int count_rows(struct search *search, struct bounds *bounds, const unsign
 		else
 			end = middle;
 	}
+	PSI_ASSERT(bounds->low <= bounds->counted && bounds->counted <= bounds->high);
 	return result < 0 ? (int)result : 0;
 }
 
-/* A rank's probes arrive in the order of their cuts. */
+/*
+ * Counts for one cut. Each rank's probes arrive in the order of their cuts, so this takes the next.
+ */
 static int count_for(struct search *search, unsigned cut)
 {
 	const struct psi_layout *const layout = &search->outbox->store->layout;
 	struct psi_channel *const channel = search->channel;
-	const uint64_t *const order = search->orders[cut].values;
-	struct iovec *const arrival = &channel->arrivals[order[PROBE_RANK]];
+	const uint64_t *const verdict = search->verdicts[cut].values;
+	struct iovec *const arrival = &channel->arrivals[verdict[PROBE_RANK]];
 	const unsigned char *probe = psi_packet_at(arrival->iov_base).data;
 	int err = 0;
 
 	arrival->iov_base =
 		(void *)(uintptr_t)psi_decode_rows(layout, probe, 1, search->rows.data, NULL);
-	if (order[PROBE_RANK] == channel->group.rank)
-		search->own[cut].counted = order[PROBE_POSITION] + 1;
+	if (verdict[PROBE_RANK] == channel->group.rank)
+		search->own[cut].counted = verdict[PROBE_POSITION] + 1;
 	else
 		err = count_rows(search, &search->own[cut], search->rows.data,
-				 layout->folds || channel->group.rank < order[PROBE_RANK]);
+				 layout->folds || channel->group.rank < verdict[PROBE_RANK]);
 	channel->told[cut].values[0] = search->own[cut].counted;
 	return err;
 }
@@ -245,18 +277,18 @@ static bool run_searches(struct search *search)
 		decide(search, step, note);
 		if (!psi_channel_tell_all(channel, note[0], note[1], note[2]))
 			return false;
-		if (!take_orders(search))
+		if (!take_verdicts(search))
 			return true;
 		if ((err = pack_probes(search)))
 			psi_store_fail(store, err);
 		if (!psi_channel_ship(channel))
 			return false;
 		for (unsigned cut = 0; cut < channel->group.ranks && !store->stop; cut++)
-			if (is_open(&search->orders[cut]) && (err = count_for(search, cut)))
+			if (is_open(&search->verdicts[cut]) && (err = count_for(search, cut)))
 				psi_store_fail(store, err);
 		if (!psi_channel_tell(channel))
 			return false;
-		made = is_open(&search->orders[channel->group.rank]) ? add_up(search) : NO_MOVE;
+		made = is_open(&search->verdicts[channel->group.rank]) ? add_up(search) : NO_MOVE;
 	}
 }
 
@@ -269,10 +301,10 @@ bool psi_agree_on_cuts(struct psi_channel *channel, const struct psi_outbox *out
 				 outbox,
 				 bench,
 				 psi_allocate(store->allocator, ranks, sizeof *search.own),
-				 psi_allocate(store->allocator, ranks, sizeof *search.orders),
+				 psi_allocate(store->allocator, ranks, sizeof *search.verdicts),
 				 psi_allocate(store->allocator, ranks, sizeof *search.led) };
 	const bool has_memory =
-		search.own && search.orders && search.led &&
+		search.own && search.verdicts && search.led &&
 		!psi_buffer_reserve(&search.rows, store->allocator, 3, store->layout.wide_size);
 
 	if (!has_memory)
@@ -286,17 +318,20 @@ bool psi_agree_on_cuts(struct psi_channel *channel, const struct psi_outbox *out
 		aim(&search, limit);
 		is_well = run_searches(&search);
 	}
-	/* Where searches ended early, a cut may lie before the one that should precede it. */
+	/*
+	 * Cuts are only near their targets, so two may be out of order. No stretch may be negative.
+	 */
 	for (size_t cut = 0; is_well && cut < ranks; cut++) {
-		ends[cut] = search.orders[cut].values[PROBE_RANK] == ENDS_LOW ?
+		ends[cut] = search.verdicts[cut].values[PROBE_RANK] == ENDS_LOW ?
 				    search.own[cut].low :
 				    search.own[cut].high;
 		ends[cut] = cut && ends[cut - 1] > ends[cut] ? ends[cut - 1] : ends[cut];
+		PSI_ASSERT(ends[cut] <= outbox->measures.rows);
 	}
 	psi_buffer_free(&search.rows);
 	psi_buffer_free(&search.probes.memory);
 	psi_release(search.led);
-	psi_release(search.orders);
+	psi_release(search.verdicts);
 	psi_release(search.own);
 	return is_well;
 }

@@ -6,8 +6,9 @@
 #include "stream/outbox.h"
 
 /*
- * Collective, and returns as the channel's calls do. Sets ends[i] to the position in the outbox at
- * which the rows for rank i end. Later rows cannot reach the output, because of the limit.
+ * Every rank must call this. It returns false if some rank has failed. Sets ends[i] to the position
+ * in the outbox at which the rows for rank i end. Rows after the last end are ruled out by the
+ * limit.
  */
 bool psi_agree_on_cuts(struct psi_channel *channel, const struct psi_outbox *outbox,
 		       struct psi_bench *bench, uint64_t limit, uint64_t *ends);

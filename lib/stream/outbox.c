@@ -80,7 +80,7 @@ struct walk {
 	size_t blocks_offset;
 };
 
-/* Decodes the entry's fence into the first of the bench's rows. */
+/* Reads the next entry, and decodes its fence into the first of the bench's rows. */
 static void enter(struct walk *walk)
 {
 	walk->block = psi_block_entry_at(walk->next, walk->segment->on_disk);
@@ -95,12 +95,13 @@ static uint64_t end_of(const struct walk *walk)
 
 static void advance(struct walk *walk)
 {
+	PSI_ASSERT(end_of(walk) < walk->segment->first + walk->segment->entry.rows);
 	walk->position = end_of(walk);
 	walk->offset += walk->block.page.stored_bytes;
 	enter(walk);
 }
 
-/* Stops at the entry that has the row at a position. */
+/* Starts a walk of a segment, at the first entry that ends after the position. */
 static int begin(struct walk *walk, const struct psi_outbox *outbox, struct psi_bench *bench,
 		 size_t number, uint64_t position)
 {
@@ -152,7 +153,7 @@ static int open_block(struct walk *walk, bool reads_on, const unsigned char **by
 		       0;
 }
 
-/* Decodes the block's rows up to a position, after the fence. */
+/* Decodes the block's rows before position `end` into the bench's rows, after the fence. */
 static int decode_block(struct walk *walk, const unsigned char *bytes, uint64_t end)
 {
 	const struct psi_layout *const layout = &walk->store->layout;
@@ -230,7 +231,10 @@ static int copy_block(const struct walk *walk, const unsigned char *bytes,
 	return 0;
 }
 
-/* The entry has some of the rows from first up to end. */
+/*
+ * Packs the entry's rows from first up to end, of which it has at least one. A block that is wanted
+ * whole is copied as it is. Any other is decoded, and the wanted rows are encoded again.
+ */
 static int pack_entry(struct walk *walk, uint64_t first, uint64_t end, struct psi_parcel *parcel)
 {
 	const struct psi_layout *const layout = &walk->store->layout;

@@ -1,16 +1,25 @@
 /*
- * Rows travel in rounds, so that each rank holds only a little of them in memory. In each round,
- * every rank sends every other the same fraction of what it has for it. So all links are busy at
- * once, and a rank gives up its own rows as fast as it gets new ones: its disk never holds much
- *more than the larger of its input and its output.
+ * Sends each stretch of a rank's run to the rank that owns it.
  *
- * Rows are sent a segment at a time. Where a rank has fewer segments for another than there are
+ * One collective call could send everything, but the rows may not fit in memory. Sending to one
+ * rank after another would leave most links idle, and could fill a rank's disk before it had sent
+ * its own rows away. So rows travel in rounds, and in each round every rank sends every other the
+ * same fraction of what it has for it. All links are then busy at once, and a rank frees its own
+ * rows as fast as it gets new ones. Its disk never holds much more than the larger of its input and
+ * its output.
+ *
+ * Rows are sent a segment at a time. If a rank has fewer segments for another than there are
  * rounds, it skips rounds. Each pair has its own phase, so that they do not all skip the same ones:
  *
  *	round		0 1 2 3 4 5 6 7
  *	to rank + 1	x . . . x . . .
  *	to rank + 2	. x . . . x . .
  *	to rank + 3	. . x . . . x .
+ *
+ * A round has three steps: pack a parcel for each rank, ship them all, and write each arrival as a
+ * part of its sender's run. Lanes pack and write side by side, each for a different rank. All ranks
+ * agree on the number of rounds first, and the last round sends whatever is left. Each pair's rows
+ * travel in order, so what arrives from one rank is a sorted run.
  */
 #include "stream/rounds.h"
 
@@ -24,7 +33,7 @@ enum { ROUND_MAX_BYTES = 16 << 20 };
 /* Arriving rows are decoded and written in steps of about this size, which stay in the cache. */
 enum { STEP_BYTES = 128 << 10 };
 
-/* What this rank has to do with one other. */
+/* What this rank sends to one rank, which may be itself, and gets from it. */
 struct peer {
 	uint64_t first, end; /* the positions of the rows for it */
 	size_t first_segment, segments, segments_sent;
@@ -69,7 +78,10 @@ static void end_part(struct psi_bench *bench, int err, struct psi_run *run)
 	psi_run_add(run, part, &bench->writer.measures);
 }
 
-/* A rank's segments for itself stay where they are, up to the first in this round that cannot. */
+/*
+ * A rank's rows for itself need not be copied if they are whole segments on disk. This moves such
+ * segments to the new run, up to the first of this round that must be packed after all.
+ */
 static void keep_own(const struct exchange *exchange, struct psi_bench *bench, size_t rank)
 {
 	struct peer *const peer = &exchange->peers[rank];
@@ -170,8 +182,8 @@ static void unpack_from(void *context, unsigned lane, size_t rank)
 	end_part(bench, err, exchange->peers[rank].run);
 }
 
-/* Tells each rank about how many bytes it will get. */
-static void find_pieces(struct exchange *exchange, const uint64_t *ends)
+/* Finds the segments for each rank, and puts an estimate of their bytes into its note. */
+static void find_stretches(struct exchange *exchange, const uint64_t *ends)
 {
 	const struct psi_outbox *const outbox = &exchange->outbox;
 	struct psi_channel *const channel = &exchange->stream->channel;
@@ -188,7 +200,10 @@ static void find_pieces(struct exchange *exchange, const uint64_t *ends)
 		peer->segments =
 			psi_outbox_segment_of(outbox, peer->end - 1) + 1 - peer->first_segment;
 
-		/* Long rows make the first too small, and the ends of the piece the second. */
+		/*
+		 * Either estimate may be too small, so take the larger: by_rows if the rows are
+		 * long, and by_segments since it leaves out a segment for the stretch's ends.
+		 */
 		const double by_rows =
 			(double)(peer->end - peer->first) / (double)outbox->measures.rows;
 		const double by_segments =
@@ -200,7 +215,10 @@ static void find_pieces(struct exchange *exchange, const uint64_t *ends)
 	}
 }
 
-/* There are as many as the busiest rank needs. Its two ways may each take half a bench's share. */
+/*
+ * There are as many rounds as the busiest rank needs. What a rank sends in a round may take half a
+ * share, and so may what it gets.
+ */
 static bool agree_on_rounds(struct exchange *exchange)
 {
 	struct psi_channel *const channel = &exchange->stream->channel;
@@ -237,6 +255,9 @@ static void run_rounds(struct exchange *exchange)
 			return;
 		psi_run(&context, ranks, unpack_from, exchange);
 	}
+	for (unsigned i = 0; i < ranks; i++)
+		PSI_ASSERT(stream->store.stop ||
+			   exchange->peers[i].segments_sent == exchange->peers[i].segments);
 }
 
 static int prepare(struct exchange *exchange)
@@ -281,7 +302,7 @@ void psi_exchange_rows(struct psort_stream *stream)
 		psi_store_fail(&stream->store, err);
 	} else if (psi_agree_on_cuts(&stream->channel, &exchange.outbox, stream->benches,
 				     stream->limit, ends)) {
-		find_pieces(&exchange, ends);
+		find_stretches(&exchange, ends);
 		if (agree_on_rounds(&exchange))
 			run_rounds(&exchange);
 	}

@@ -5,9 +5,9 @@
 #include "stream/state.h"
 
 /*
- * Collective, and without the lock. Takes a stream that has one run or none, and whose benches are
- * all free. Leaves it a run from each rank that had rows for it, in the order of the ranks. A
- * failure is left in the store, and other ranks may not have heard of it yet.
+ * Every rank must call this, without the lock. The stream has at most one run, and all its benches
+ * are free. Afterwards it has one run from each rank that had rows for it, in the order of the
+ * ranks. A failure is left in the store, and other ranks may not have heard of it yet.
  */
 void psi_exchange_rows(struct psort_stream *stream);
 

@@ -22,9 +22,7 @@ void psi_store_fail(struct psi_store *store, int err)
 
 int psi_callback_failed(const char *name, ptrdiff_t result)
 {
-	enum { ERRNO_MAX = 4095 };
-
-	if (result > 0 || result < -ERRNO_MAX)
+	if (result > 0 || result < -PSI_ERRNO_MAX)
 		return psi_fail(-EINVAL, "the stream's %s function returned %td, which is no error",
 				name, result);
 	errno = (int)-result;

@@ -23,6 +23,9 @@
 #include "stream/disk.h"
 #include "stream/layout.h"
 
+/* A result from outside the library is taken as an error only from -1 down to minus this. */
+enum { PSI_ERRNO_MAX = 4095 };
+
 struct psi_store {
 	const struct psi_allocator *allocator;
 	struct psi_layout layout;

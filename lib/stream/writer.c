@@ -98,7 +98,7 @@ static int extend_directory(struct psi_writer *writer)
 	return make_room(writer, &writer->directory, writer->segments * size, size);
 }
 
-/* The directory has room for it. */
+/* Appends a stored segment to the directory, in which the caller has made room. */
 static void list_segment(struct psi_writer *writer, const struct psi_segment_entry *entry)
 {
 	((struct psi_segment_entry *)writer->directory.data)[writer->segments++] = *entry;

@@ -22,14 +22,15 @@ void psi_writer_begin(struct psi_writer *writer, struct psi_store *store, struct
 		      bool on_disk);
 /* Copies the rows, which follow those added before. Each call starts a new block. */
 int psi_writer_add(struct psi_writer *writer, const struct psi_view *view);
-/* Whether these rows, as they are, can be a block of this part. */
+/* Whether rows that are already encoded can be a block of this part, unchanged. */
 bool psi_writer_takes_coded(const struct psi_writer *writer, const struct psi_coded_rows *block);
-/* Adds a row, and such a block after it. */
+/* Adds a block that psi_writer_takes_coded has accepted, with the row before it as its fence. */
 int psi_writer_add_coded(struct psi_writer *writer, const unsigned char *fence,
 			 const struct psi_coded_rows *block);
 /*
- * A part on disk may instead be made of segments that lie there already. The caller then has each
- * entry of their indices measured, as the calls above do for the entries that they make.
+ * Instead of being written, a part on disk may adopt segments that are already there. The caller
+ * then passes each entry of their indices to psi_writer_measure, which adds it to the part's
+ * measures.
  */
 int psi_writer_adopt(struct psi_writer *writer, const struct psi_segment_entry *entry);
 void psi_writer_measure(struct psi_writer *writer, const struct psi_block_entry *entry,
