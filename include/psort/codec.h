@@ -42,7 +42,7 @@ PSORT_API int psort_encode(const struct psort_codec *codec, const struct psort_i
 			   size_t count, void *buffer, size_t capacity, size_t *encoded,
 			   size_t *bytes);
 
-/* Reads one stream of records, on one thread at a time. */
+/* Reads one sequence of records, on one thread at a time. */
 struct psort_decoder;
 
 /* A key longer than key_max will get -EMSGSIZE, which bounds the decoder's memory. */
@@ -52,7 +52,7 @@ PSORT_API void psort_decoder_free(struct psort_decoder *decoder);
 
 /*
  * Decodes up to capacity items from *input, which may be cut at any byte, and moves *input past
- * what it took. Call it until input->length is 0 or the decoder has met EOT. Where the stream
+ * what it took. Call it until input->length is 0 or the decoder has met EOT. Where the data
  * ends, call it once with input NULL: that yields a last line that has no newline, and refuses a
  * record that is cut off.
  *

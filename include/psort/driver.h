@@ -1,5 +1,6 @@
 /*
  * Drivers. A driver keeps threads, scratch memory and worker processes from one sort to the next.
+ * Each thread's place in a sort is called a lane. With a transport, each lane has a worker process.
  *
  * Any thread may use a driver. Its jobs run one at a time, in order. With one worker and no
  * transport, psort_driver_sort runs wholly on the calling thread. Waiting from the driver's own

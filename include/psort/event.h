@@ -1,4 +1,4 @@
-/* What a driver tells its observer. */
+/* What a driver tells its observer. A lane is one thread's place in a sort. */
 #ifndef PSORT_EVENT_H
 #define PSORT_EVENT_H
 

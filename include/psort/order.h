@@ -1,4 +1,7 @@
-/* Orders. An order is data, so it can take a fast path and its keys can travel. */
+/*
+ * An order says how rows are sorted. It describes their keys as data, so the library can compare
+ * them without calling a function, and can send them to a worker process.
+ */
 #ifndef PSORT_ORDER_H
 #define PSORT_ORDER_H
 

@@ -1,10 +1,12 @@
 /*
- * Streams: give rows, and get them in order, within a budget of memory. What does not fit goes to
- * temporary files, which have no names. Rows that tie come out as they went in.
+ * A stream sorts any number of rows within a budget of memory: you give it the rows, and then read
+ * them back in order. What does not fit goes to temporary files, which have no names. Rows that tie
+ * come out in the order in which they went in.
  *
  * Many threads may push at once, or take at once. Between the calls, other threads may be sorting
- * the stream's rows. Its functions run in the locale of the thread that made it. After an error,
- * every later call repeats it.
+ * the stream's rows. Each thread that works for a stream has a number, which is called its lane.
+ * The stream calls your functions in the locale of the thread that made it. After an error, every
+ * later call returns that error.
  */
 #ifndef PSORT_STREAM_H
 #define PSORT_STREAM_H
@@ -95,16 +97,17 @@ PSORT_API int psort_stream_new(struct psort_stream **stream,
 			       const struct psort_stream_options *options);
 /*
  * Copies the rows, and what their keys and carried members point to. A row and its texts may take
- * an eighth of the budget; a larger one gets -EMSGSIZE. After a pull, it gets -EINVAL. Of two
- * pushes, ties keep the order if one returned before the other began.
+ * an eighth of the budget; a larger one gets -EMSGSIZE. A push after a pull gets -EINVAL. If one
+ * push returned before another began, its rows come first among those that tie.
  */
 PSORT_API int psort_stream_push(struct psort_stream *stream, const void *rows, size_t count);
 /* Adds all rows of a feed, on the stream's lanes and without copying them first. */
 PSORT_API int psort_stream_fill(struct psort_stream *stream, const struct psort_feed *feed);
 /*
- * Adds rows that are in order already, at the place among ties that a push would have. They are
- * asked for as the output needs them, on any thread, and never go to disk. next lends rows until
- * its next call, and ends with a count of 0. A source that is out of order spoils only the order.
+ * Adds rows that are in order already. Among rows that tie, they come out as if this call had
+ * pushed them. The stream asks for them as its output needs them, on any thread, and unless it has
+ * a group it never spills them. next lends rows until its next call, and ends with a count of 0.
+ * A source that is out of order spoils only the order.
  */
 PSORT_API int psort_stream_add_source(struct psort_stream *stream,
 				      int (*next)(const void **rows, size_t *count, void *context),

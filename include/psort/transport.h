@@ -97,9 +97,9 @@ struct psort_transport {
  * loop. The timeout runs from the start of the method, or from the last byte that the link moved.
  */
 PSORT_API int psort_link_wait(struct psort_link *link, int fd, short events);
-/* As the method receive, from a non-blocking stream or from input_fd. */
+/* As the method receive, from a non-blocking pipe or socket, or from input_fd. */
 PSORT_API int psort_link_read(struct psort_link *link, int fd, size_t *filled);
-/* Writes all the bytes to a non-blocking stream or to output_fd. */
+/* Writes all the bytes to a non-blocking pipe or socket, or to output_fd. */
 PSORT_API int psort_link_write(struct psort_link *link, int fd, const void *data, size_t bytes);
 
 /* For a medium that cannot wake the peer: tell it that a message of this size is in place. */

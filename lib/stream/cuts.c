@@ -69,8 +69,8 @@ struct search {
 	uint64_t target, tolerance;
 	bool is_last;
 	struct psi_parcel probes;
-	struct psi_buffer
-		rows; /* room for three: a probe, the probe widened, and an own row widened */
+	/* Room for three rows: a probe, the probe widened, and an own row widened. */
+	struct psi_buffer rows;
 };
 
 static void move(struct bounds *bounds, enum move move)
