@@ -10,8 +10,12 @@ math = cc.find_library('m', required: false)
 command_rpath = (is_macos ? '@loader_path' : '$ORIGIN') / relative['bin_to_lib']
 
 psort_command = executable('psort', 'main.c', command_sources,
-  # gcc would pack each span into a vector, and stall on it at every call.
-  c_args: cc.get_supported_arguments('-fno-tree-slp-vectorize'),
+  c_args: cc.get_supported_arguments(
+    # gcc would pack each span into a vector, and stall on it at every call.
+    '-fno-tree-slp-vectorize',
+    # On 32-bit x86, gcc warns of how vectors are returned. Only inlined functions return any.
+    '-Wno-psabi',
+  ),
   dependencies: [psort_dep, math],
   install: true,
   install_rpath: command_rpath,

@@ -11,9 +11,10 @@
 
 enum { PREFETCH_ROWS = 16 };
 
-static inline int compare(const struct psi_chunk *chunk, const struct psi_keys *keys, size_t a,
-			  size_t b)
+static inline int compare(const struct psi_chunk *chunk, const struct psi_keys *keys,
+			  uint64_t first, uint64_t second)
 {
+	const size_t a = (size_t)first, b = (size_t)second;
 	const unsigned char *const x = psi_key_slot(keys, a), *const y = psi_key_slot(keys, b);
 	const size_t at = psi_deciding_byte(x, y, PSI_KEY_SLOT_BYTES),
 		     size = chunk->order->row_size;
@@ -29,18 +30,18 @@ int psi_check_order(const struct psi_chunk *chunk, const struct psi_keys *keys,
 {
 	const struct psi_keys known = *keys;
 	const size_t count = chunk->count;
-	uint64_t greatest = 0;
+	size_t greatest = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		positions[i] = psi_little32(psi_load32(ids + 4 * i));
-		greatest = psi_max(greatest, positions[i]);
+		greatest = psi_max(greatest, (size_t)positions[i]);
 	}
 	if (greatest >= count)
 		return psi_fail(-EBADMSG, "its reply names a row outside the chunk");
 	/* Strictly increasing by key and then id: so no id repeats, and only one order passes. */
 	for (size_t i = 1; i < count; i++) {
-		__builtin_prefetch(
-			psi_key_slot(&known, positions[psi_min(i + PREFETCH_ROWS, count - 1)]));
+		__builtin_prefetch(psi_key_slot(
+			&known, (size_t)positions[psi_min(i + PREFETCH_ROWS, count - 1)]));
 		if (compare(chunk, &known, positions[i - 1], positions[i]) >=
 		    (positions[i - 1] < positions[i]))
 			return psi_fail(-EBADMSG,

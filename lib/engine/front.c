@@ -214,11 +214,11 @@ static bool mark_front(struct scan *scan)
 
 	for (size_t i = 0; i < samples; i++) {
 		sample[i] = psi_sample_position(range->count, samples, i, 0);
-		__builtin_prefetch(psi_range_row(range, sample[i]));
+		__builtin_prefetch(psi_range_row(range, (size_t)sample[i]));
 	}
 	psi_sort_positions(order, range->rows, psi_start_place(order), sample, samples, true,
 			   parts[1]);
-	scan->threshold = sample[chosen];
+	scan->threshold = (size_t)sample[chosen];
 	/* Skipping pays while most groups have no row that passes. */
 	scan->skips = has_kernel(order) && chosen * 4 * GROUP_ROWS < samples;
 	scan->marks = parts[2];
@@ -266,12 +266,12 @@ size_t psi_select_front(const struct psi_range *range)
 			return 0;
 		take_marks(scan.marks, &word, positions, count);
 		for (size_t i = 0; i < count; i++)
-			__builtin_prefetch(psi_range_row(range, positions[i]));
+			__builtin_prefetch(psi_range_row(range, (size_t)positions[i]));
 		/* Positions ascend, so what a swap displaces is never a marked row. */
 		for (size_t i = 0; i < count; i++)
 			if (positions[i] != done + i)
 				psi_swap_bytes(psi_range_row(range, done + i),
-					       psi_range_row(range, positions[i]),
+					       psi_range_row(range, (size_t)positions[i]),
 					       range->order->row_size);
 	}
 	return marked;

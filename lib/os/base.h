@@ -9,8 +9,15 @@
 #include <string.h>
 #include <time.h>
 
-/* For a function whose constant arguments specialise it at each call. */
+/*
+ * For a function whose constant arguments specialise it at each call. Without the optimiser nothing
+ * is specialised, and the copies would only make the build slow.
+ */
+#ifdef __OPTIMIZE__
 #define PSI_INLINE static inline __attribute__((always_inline))
+#else
+#define PSI_INLINE static inline
+#endif
 /* States one of our own invariants. Builds with tests or fuzzers check it, and others do not. */
 #ifdef PSI_CHECKED
 #include <assert.h>

@@ -186,7 +186,7 @@ static void sort_table(const struct table *table, struct entrant *entrant)
 static void every_key_type_and_layout(void **state)
 {
 	(void)state;
-	for (uint64_t seed = 0; seed < cases(100); seed++) {
+	for (size_t seed = 0; seed < cases(100); seed++) {
 		const bool large = seed % 34 == 0;
 		const size_t stride = large ? 23 : 5;
 		struct table *const table = table_new(seed, large ? 17000 : 2 + 3 * seed, true);

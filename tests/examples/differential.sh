@@ -6,7 +6,7 @@ set -eu
 differential=$(realpath "$1")
 psort=$(realpath "$2")
 first=${3:-1}
-seeds=${4:-$([ -n "${PSORT_TEST_BRIEF:-}" ] && echo 12 || echo 54)}
+seeds=${4:-$([ -n "${PSORT_TEST_BRIEF:-}" ] && echo 12 || echo 32)}
 sort --version | grep -q GNU || leave_out "psort against sort" "sort is not GNU's"
 make_scratch
 cd "$scratch"

@@ -84,9 +84,11 @@ int main(int argc, char **argv)
 		const uint64_t whole_ns = time_ns(driver, &request, 0);
 		uint64_t longest_ns = 0;
 
-		for (unsigned step = 1; step < 8; step++)
-			longest_ns =
-				psi_max(longest_ns, time_ns(driver, &request, whole_ns / 8 * step));
+		for (unsigned step = 1; step < 8; step++) {
+			const uint64_t delay_ns = time_ns(driver, &request, whole_ns / 8 * step);
+
+			longest_ns = delay_ns > longest_ns ? delay_ns : longest_ns;
+		}
 		printf("| %s | %.0f | %.1f |\n", names[keys], (double)whole_ns / 1e6,
 		       (double)longest_ns / 1e6);
 		fflush(stdout);

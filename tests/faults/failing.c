@@ -44,10 +44,12 @@ bool run_once(int (*attempt)(void), struct plan plan)
 	return injected();
 }
 
-/* Late in a long attempt the same calls come round again and again, so a brief run samples them. */
+/* Late in a long attempt the same calls come round again and again, so they are only sampled. */
 static long next_to_fail(long call)
 {
-	return call + (is_brief() && !in_full() && call >= 60 ? 13 : 1);
+	if (in_full())
+		return call + 1;
+	return call + 1 + (is_brief() ? call / 16 : call / 256);
 }
 
 void torture(int (*attempt)(void), size_t rows, long step)

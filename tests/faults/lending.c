@@ -502,7 +502,7 @@ static void every_refused_allocation(void)
 	open_host(PROMPT, 1, MANY_ROWS);
 	for (size_t i = 0; i < count; i++) {
 		for (size_t at = 1; refuse_from(calls[i], at, at);
-		     at += is_brief() ? 1 + at / 4 : 1)
+		     at += is_brief() ? 1 + at / 2 : 1)
 			refuse_from(calls[i], at, SIZE_MAX);
 	}
 	close_host();

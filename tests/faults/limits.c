@@ -86,7 +86,7 @@ static void every_low_limit_on_threads(void)
 		struct sample sample = new_sample(MANY_ROWS);
 
 		inject((struct plan){
-			.at = threads + 1, .lasting = true, .only = "pthread_create" });
+			.at = (long)threads + 1, .lasting = true, .only = "pthread_create" });
 		if (medium == THREADS || threads) {
 			struct psort_driver *const driver = start_driver(options_for(4));
 			struct psort_job *const job = submit_sample(driver, &sample);

@@ -13,7 +13,6 @@ fuzz_core = static_library('fuzz-core', library_sources, 'fuzz.c', 'model.c',
   c_args: library_args + fuzz_args,
   include_directories: fuzz_include,
   dependencies: threads,
-  override_options: ['optimization=1'],
   build_by_default: false,
 )
 
@@ -27,7 +26,6 @@ foreach name : ['buffer', 'string', 'frame', 'worker', 'reply', 'order', 'keys',
     link_with: fuzz_core,
     include_directories: fuzz_include,
     dependencies: [threads, math],
-    override_options: ['optimization=1'],
     build_by_default: false,
   )
   test('fuzz-' + name, files('run'),

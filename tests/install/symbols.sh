@@ -108,7 +108,8 @@ makewhatis "$manual"
 are_clean() {
 	# Whether the system has the pages of libc, and an index of them, is no fault of ours.
 	! MANPATH="$manual:" mandoc -Tlint -Wstyle docs/man/* 2>&1 |
-		grep -vE '(outdated mandoc.db lacks|referenced manual not found: Xr) ([^p]|p[^s])'
+		awk '!/outdated mandoc.db lacks|referenced manual not found/ || /(lacks|Xr) psort/' |
+		grep .
 }
 check "the pages are clean" are_clean
 finish

@@ -112,7 +112,7 @@ static int claim(unsigned lane, size_t bytes, void *context)
 	struct passage *const passage = context;
 	struct trial *const trial = passage->trial;
 	struct lender *const left = &passage->unclaimed, *const lender = &passage->lanes[lane];
-	const size_t count = 1 + (left->at * 31 + trial->recipe.seed) % (bytes / 32);
+	const size_t count = 1 + (left->at * 31 + (size_t)trial->recipe.seed) % (bytes / 32);
 	const int result = (int)trial_call(trial, CLAIM);
 
 	expect(trial, lane < psort_stream_lanes(trial->stream), "a lane's number is too high");

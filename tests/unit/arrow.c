@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-static void check_table(uint64_t seed, size_t rows)
+static void check_table(size_t seed, size_t rows)
 {
 	struct arrow_table *const table = arrow_table_new(seed, rows);
 	const size_t limit = seed % 4 ? SIZE_MAX : seed % (rows + 1) / (seed % 8 ? 1 : 40);
@@ -17,7 +17,7 @@ static void check_table(uint64_t seed, size_t rows)
 	assert_ok(psort_argsort_arrow(table->schema, table->batches, table->batch_count,
 				      table->keys, table->key_count, limit, indices));
 	if (memcmp(indices, table->expected, wanted * sizeof *indices) != 0 || indices[wanted])
-		fail_msg("the order is wrong for seed %" PRIu64, seed);
+		fail_msg("the order is wrong for seed %zu", seed);
 	free(indices);
 	arrow_table_free(table);
 }
@@ -25,16 +25,16 @@ static void check_table(uint64_t seed, size_t rows)
 static void random_tables(void **state)
 {
 	(void)state;
-	for (uint64_t seed = 0; seed < cases(600); seed++)
+	for (size_t seed = 0; seed < cases(600); seed++)
 		check_table(seed, seed % 3 ? seed % 50 : 700);
-	for (uint64_t seed = 0; seed < cases(4); seed++)
+	for (size_t seed = 0; seed < cases(4); seed++)
 		check_table(1000 + seed, 70000);
 }
 
 static void random_tables_on_a_shrunk_engine(void **state)
 {
 	(void)state;
-	for (uint64_t seed = 2000; seed < 2000 + cases(200); seed++) {
+	for (size_t seed = 2000; seed < 2000 + cases(200); seed++) {
 		shrink_engine(seed, 1 + (unsigned)seed % 3);
 		check_table(seed, 3000);
 	}

@@ -52,7 +52,7 @@ static void check_rows(size_t count, size_t size)
 static void rows_are_sorted_stably(void **state)
 {
 	(void)state;
-	if (huge) {
+	if (huge && sizeof(size_t) > 4) {
 		check_rows(((size_t)1 << 31) + 12345, 3);
 	} else {
 		check_rows(ARRAY_BYTES / 32, 32);
@@ -63,7 +63,7 @@ static void rows_are_sorted_stably(void **state)
 /* Multiplying by an odd number permutes the numbers under a power of two. */
 static void numbers_are_sorted(void **state)
 {
-	const size_t count = (size_t)1 << (huge ? 32 : 19);
+	const size_t count = (size_t)1 << (huge && sizeof(size_t) > 4 ? 32 : 19);
 	uint32_t *const values = allocate(count, sizeof *values);
 
 	(void)state;

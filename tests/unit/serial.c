@@ -97,7 +97,8 @@ static int fussy(const void *a, const void *b)
 		fail_msg("a bad call with %zu rows of %zu bytes", trial.count, trial.size);
 	if (!--trial.calls_left)
 		longjmp(trial.out, 1);
-	return trial.lies ? (key_of(a) > key_of(b)) != !random_below(&trial.lies, trial.lie_odds) :
+	return trial.lies ? (key_of(a) > key_of(b)) !=
+				    !random_below(&trial.lies, (size_t)trial.lie_odds) :
 			    key_of(a) > key_of(b);
 }
 

@@ -161,8 +161,8 @@ static void take_driver_option(struct options *options, int option, char *value)
 
 	switch (option) {
 	case PARALLEL: /* sort takes any number */
-		driver->workers = (unsigned)least(parse_number("--parallel", value, 1, SIZE_MAX),
-						  WORKERS_MAX);
+		driver->workers = (unsigned)least(
+			(size_t)parse_number("--parallel", value, 1, SIZE_MAX), WORKERS_MAX);
 		break;
 	case WORKERS:
 		driver->workers = (unsigned)parse_number("--workers", value, 1, WORKERS_MAX);

@@ -28,7 +28,9 @@ static bool overlap(const struct cores *a, const struct cores *b)
 
 static uint64_t within(uint64_t bytes, const struct rlimit *limit)
 {
-	return limit->rlim_cur < bytes ? limit->rlim_cur : bytes;
+	const uint64_t most = (uint64_t)limit->rlim_cur; /* signed on FreeBSD */
+
+	return most < bytes ? most : bytes;
 }
 
 /* A process has its limits to itself. */

@@ -45,10 +45,10 @@ void encode_digits(struct bytes *key, struct span whole, struct span fraction, i
 	if (end == digits) {
 		*to++ = ZERO;
 	} else {
-		const bool near = ONES + place > TINY && ONES + place < HUGE;
+		const bool near = ONES + place > TINY && ONES + place < VAST;
 
 		*end = 0;
-		*to++ = (unsigned char)(near ? ONES + place : place < 0 ? TINY : HUGE);
+		*to++ = (unsigned char)(near ? ONES + place : place < 0 ? TINY : VAST);
 		to = put_bits(to, (uint64_t)place, near ? 0 : PLACE_BYTES);
 		for (const unsigned char *pair = digits; pair < end; pair += 2)
 			*to++ = (unsigned char)(DIGITS_END + 1 + 10 * pair[0] + pair[1]);

@@ -14,11 +14,11 @@ enum { VALUE_LEAST = 4 };
 
 /*
  * A positive number's first byte is ONES and the place of its first digit: 1 for units, 0 for
- * tenths. One that is TINY or HUGE has the place in the bytes that follow. Then come the digits in
+ * tenths. One that is TINY or VAST has the place in the bytes that follow. Then come the digits in
  * pairs, without the zeros at their end, and DIGITS_END. A negative number is its opposite,
  * reversed. ZERO is its own reverse.
  */
-enum { ZERO = 0x80, TINY, ONES = 0xb0, HUGE = 256 - VALUE_LEAST - 1, INFINITE };
+enum { ZERO = 0x80, TINY, ONES = 0xb0, VAST = 256 - VALUE_LEAST - 1, INFINITE };
 enum { DIGITS_END = 1 };
 
 /* The whole part may have other bytes between its digits. */

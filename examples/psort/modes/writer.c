@@ -36,9 +36,8 @@ struct writer {
 };
 
 /* Lays out lines from one on, up to a long one or the end, and returns where that is. */
-__attribute__((always_inline)) static inline size_t
-lay_out_lines(const struct psort_batch *batch, size_t first, unsigned char line_end,
-	      struct bytes *text, size_t row_size)
+ALWAYS_INLINE size_t lay_out_lines(const struct psort_batch *batch, size_t first,
+				   unsigned char line_end, struct bytes *text, size_t row_size)
 {
 	const unsigned char *row = (const unsigned char *)batch->rows + first * row_size;
 	const size_t count = batch->count;
