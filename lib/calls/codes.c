@@ -1,11 +1,11 @@
 /*
  * A tag has room for only about 40 bits of a row's keys (tags.h). The name of a country would fill
- *it, though there are only 200 countries. So a key with few values enters the tag as a short code,
- *which leaves room for the keys after it.
+ * it, though there are only 200 countries. So a key with few values enters the tag as a short code,
+ * which leaves room for the keys after it.
  *
  * Finding all the values would take a scan. Instead the dictionary holds the sorted values of a
- *sample. Value i gets the odd code 2i + 1, and a value that the sample missed gets the even code of
- *its gap:
+ * sample. Value i gets the odd code 2i + 1, and a value that the sample missed gets the even code
+ * of its gap:
  *
  *	value	(before)  Chad  (between)  Peru  (after)
  *	code	   0       1       2        3       4

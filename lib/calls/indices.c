@@ -1,12 +1,12 @@
 /*
  * Finds the order of rows without moving them. Sorting bare indices would fetch a row from memory
- *for every look at a key. So each row becomes one word that holds the start of its keys too:
+ * for every look at a key. So each row becomes one word that holds the start of its keys too:
  *
  *	| tag (tags.h) | index |
  *
  * The engine sorts those words, and reads the rows again only where tags tie. If the tag holds all
- *of the keys, the words are sorted as bare numbers, and the index makes that stable. If the tag is
- *also short, the indices are placed by counting instead (tally.h).
+ * of the keys, the words are sorted as bare numbers, and the index makes that stable. If the tag is
+ * also short, the indices are placed by counting instead (tally.h).
  *
  * Memory: the words, unless the caller wants every index and so has room for them.
  */

@@ -11,7 +11,7 @@
  *	stretches	| rising           | falling      | not sorted          |
  *
  * A falling run is reversed here. Rows that tie in it must keep their order, so the scan notes
- *which neighbours tie.
+ * which neighbours tie.
  *
  * Memory: a bit a row, if a probe falls.
  */

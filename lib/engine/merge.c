@@ -3,14 +3,14 @@
  *
  * The output is divided into equal tasks. For the first rank of each task, a search finds how many
  * rows of every run precede it (merge/cut.c). Between two such cuts lie exactly the rows of one
- *task:
+ * task:
  *
  *	run 0	| task 0     | task 1 | task 2       |
  *	run 1	| task 0 | task 1         | task 2   |
  *	output	| task 0        | task 1        | task 2        |
  *
  * A task cuts its pieces again in the same way, a chunk at a time, and merges each chunk in its
- *cache. Of rows that tie, those of the earlier run go first, so the merge is stable.
+ * cache. Of rows that tie, those of the earlier run go first, so the merge is stable.
  */
 #include "engine/merge.h"
 

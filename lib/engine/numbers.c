@@ -4,14 +4,14 @@
  *
  * In each round, every large interval is cut in two around one pivot. The lanes each partition a
  * stripe of it. The sum of their lesser numbers (L) says where the cut belongs, and as many of
- *those lie right of it as greater ones (G) lie left. The lanes exchange the two:
+ * those lie right of it as greater ones (G) lie left. The lanes exchange the two:
  *
  *	| L L L G G | L L G G G | L L L G G |	three stripes, partitioned
  *	| L L L L L   L L L|G G   G G G G G |	after the exchange, with the cut
  *
  * When the intervals are many and small, each is sorted by one lane. Only then are signed numbers
- *and floats mapped to unsigned words, and back. So between tasks the array always holds the
- *original numbers, and a stop leaves nothing to undo.
+ * and floats mapped to unsigned words, and back. So between tasks the array always holds the
+ * original numbers, and a stop leaves nothing to undo.
  */
 #include "engine/numbers.h"
 

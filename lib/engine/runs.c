@@ -2,18 +2,18 @@
  * Merges a few long runs in place, on all lanes.
  *
  * The plain way merges into a second array, and so doubles the memory. But a merge frees its input
- *as fast as it makes output. So the output is written in blocks, into whichever seats of the array
- *have been read already, and afterwards the blocks are moved to their places (split/blocks.h).
+ * as fast as it makes output. So the output is written in blocks, into whichever seats of the array
+ * have been read already, and afterwards the blocks are moved to their places (split/blocks.h).
  *
  * The output is cut into tasks, and each task has one piece of every run (merge.h). A task writes
- *only within its own pieces, so tasks need no lock. One piece, while its task is under way:
+ * only within its own pieces, so tasks need no lock. One piece, while its task is under way:
  *
  *	| head | written | written | read | not yet read ... |
  *	       ^ first whole seat  ^ next ^ cursor
  *
  * The head and the part between the next seat and the cursor are each smaller than a seat, and so
  * cannot be used. A task therefore needs two spare blocks for each run, and two for the block at
- *hand and its short last one.
+ * hand and its short last one.
  *
  * If the sort is stopped, a task's spare rows are exactly as many as it has left unwritten at both
  * ends of its pieces, and go back there. So no row is lost.

@@ -2,7 +2,8 @@
  * Sorts a range by splitting it into chunks.
  *
  * One split deals the rows into up to 2,048 buckets, each a range of keys (split/). The buckets
- *differ in size, so they are sorted into pieces of four kinds, which the lanes then claim as tasks:
+ * differ in size, so they are sorted into pieces of four kinds, which the lanes then claim as
+ * tasks:
  *
  *	buckets	|a|b|c|   d   |     e     |            f            |    g    |
  *	pieces	|CHUNK| CHUNK |   LARGE   |         SHARED          | SETTLED |
@@ -15,11 +16,11 @@
  *
  * After the deal, a bucket's rows lie in blocks and buffers, and not yet in its place in the array.
  * So every piece must be gathered or settled exactly once, even if the sort has been stopped. That
- *is what keeps every row in the array, and it needs no memory. A bucket's rows keep their input
- *order until a chunk is sorted, so the result is stable.
+ * is what keeps every row in the array, and it needs no memory. A bucket's rows keep their input
+ * order until a chunk is sorted, so the result is stable.
  *
  * The recursion is bounded: a split either shrinks a piece by a quarter, or counts as poor
- *(split.h).
+ * (split.h).
  */
 #include "engine/split.h"
 

@@ -1,6 +1,6 @@
 /*
  * A chunked column lies in many arrays, in one of Arrow's layouts, so no base and stride lead to
- *its values. Teaching every reader of keys about that would slow them all. Instead a reader first
+ * its values. Teaching every reader of keys about that would slow them all. Instead a reader first
  * fetches the few values that it needs into cells on its stack, and reads those as a plain column:
  *
  *	array 0	 | . . x . |

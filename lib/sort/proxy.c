@@ -2,15 +2,16 @@
  * Finds the stable order of rows by any keys, without comparing rows.
  *
  * A comparison of two rows must find their keys, follow pointers, and skip the prefix that they
- *share, and a sort makes about log2(n) of them for each row. Instead, this reads the next 8 to 48
- *key bytes of every row once, into a slot. The slots lie side by side in the cache, and are sorted
- *through proxies (slots.c). Most rows are then in order. Those that still tie form groups, and each
- *group is sorted in the same way, from the place where its slots ended.
+ * share, and a sort makes about log2(n) of them for each row. Instead, this reads the next 8 to 48
+ * key bytes of every row once, into a slot. The slots lie side by side in the cache, and are sorted
+ * through proxies (slots.c). Most rows are then in order. Those that still tie form groups, and
+ * each group is sorted in the same way, from the place where its slots ended.
  *
  *	work	| slots ...          | proxies | spare |	used afresh for each group
  *
  * Between steps, positions holds every row once, in the right order but for the order within
- *groups. Within a group the positions ascend, so ties that are never broken keep their input order.
+ * groups. Within a group the positions ascend, so ties that are never broken keep their input
+ * order.
  *
  * That is slow for rows that share thousands of bytes. So a group that a step has barely shrunk is
  * sorted by where each row parts from one of them, the model, and by which way it goes there:

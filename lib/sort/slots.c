@@ -2,14 +2,14 @@
  * Sorts slots of up to 48 bytes with the word kernel, which sorts only 64-bit words.
  *
  * Each slot gets a proxy: some of its bits, above its index. The index breaks ties, so sorting
- *proxies as plain words is stable for free.
+ * proxies as plain words is stable for free.
  *
  *	| 0 | bits in which the slots differ | index |
  *
  * Only about 48 bits fit, so they are chosen with care. Bits that are the same in all the slots
- *tell nothing: in lower-case text, three of every eight. A round first finds the bits that differ,
- *and then packs as many of those as fit, in their order. If some were left out, the proxies that
- *tie form a group, which gets a round of its own.
+ * tell nothing: in lower-case text, three of every eight. A round first finds the bits that differ,
+ * and then packs as many of those as fit, in their order. If some were left out, the proxies that
+ * tie form a group, which gets a round of its own.
  *
  * Most such groups have two or three members, and a branch for each would often be mispredicted. So
  * small groups share one round, in which each proxy starts with the number of its group.

@@ -1,10 +1,10 @@
 /*
  * Moves each block to the seat that is its goal, on all lanes, with room for only two blocks a
- *lane.
+ * lane.
  *
  * A lane picks up a block that has not moved, which leaves a hole, and carries it to its goal. If
  * another block still sits there, the lane picks that up with its other hand, puts the first down,
- *and goes on. The chain ends at a hole:
+ * and goes on. The chain ends at a hole:
  *
  *	seats	| A | B | C | hole |	A goes to seat 2, and C to seat 3.
  *	goals	  2   1   3		B is in place already.
@@ -17,7 +17,7 @@
  *	a goal -> BEING_READ -> PSI_HOLE -> FILLED
  *
  * Only the lane that wins the first change reads the block. No two blocks have the same goal, so
- *only one lane ever writes to a seat, and it waits while that seat is BEING_READ.
+ * only one lane ever writes to a seat, and it waits while that seat is BEING_READ.
  */
 #include "split/blocks.h"
 

@@ -2,10 +2,10 @@
  * Chooses the buckets of a split, so that they get about equally many rows whatever the keys are.
  *
  * A radix sort takes the next bits of the key as the bucket. That is fast, but real keys leave most
- *such buckets empty and a few huge. A sample sort searches among quantiles of a sample. That is
- *even, but takes ten dependent steps a row. This does both: the bounds of the buckets are quantiles
- *of the sample's windows, and a table leads from a window's top bits to the few bounds that are
- *left to search.
+ * such buckets empty and a few huge. A sample sort searches among quantiles of a sample. That is
+ * even, but takes ten dependent steps a row. This does both: the bounds of the buckets are
+ * quantiles of the sample's windows, and a table leads from a window's top bits to the few bounds
+ * that are left to search.
  *
  *	cells	| 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 |	equal shares of the windows' range
  *	bounds	  | |  |      |               |		where the sample's quantiles fell
@@ -13,13 +13,13 @@
  * Two things spoil that, and real data has both:
  *
  * - A frequent window fills several quantiles. It gets a bucket of its own, called uniform. The
- *rows there either all tie, or are split again by the key bytes after the window.
+ * rows there either all tie, or are split again by the key bytes after the window.
  * - All rows may start alike, as URLs do. Then the window is moved past the prefix that the sample
  *   shares. One sampled row, the model, is kept, and each row is checked against it. The few that
- *lack the prefix go to the first or the last bucket.
+ * lack the prefix go to the first or the last bucket.
  *
  * Without keys there are no windows. The quantiles are then copies of rows, the pivots, and each
- *row is compared with those.
+ * row is compared with those.
  */
 #include "split/splitter.h"
 
