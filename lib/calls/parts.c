@@ -45,6 +45,8 @@ static size_t part_from(const struct parts *parts, size_t row)
 PSI_INLINE bool sort_small(const struct psi_order *order, const struct psi_numbers *numbers,
 			   unsigned char *rows, size_t count)
 {
+	if (count < 2)
+		return true;
 	if (numbers && count <= DIRECT_MAX_ROWS &&
 	    !(numbers->is_float && numbers->kernel->has_nan(rows, count))) {
 		psi_sort_numbers(numbers, rows, count, NULL);

@@ -70,6 +70,7 @@ static bool sort_by_runs(struct psi_range *range)
 
 void psi_sort_range(struct psi_range range)
 {
+	PSI_ASSERT(range.count);
 	if (psi_front_is_small(&range) && psi_vet_range(&range)) {
 		const size_t front = psi_select_front(&range);
 

@@ -210,6 +210,7 @@ size_t psi_look(const struct psi_range *range, struct psi_stretch *stretches, si
 	struct list list = { .stretches = stretches, .most = most };
 	bool falls = false;
 
+	PSI_ASSERT(range->count);
 	if (!pairs || !probe(range, most > 1 ? PROBES / 2 : 0, &falls))
 		return 0;
 	look.task_pairs =

@@ -120,6 +120,21 @@ static void many_runs_cost_no_more_than_a_sort(void **state)
 	assert_merge_is_cheap(1000, 70, 16);
 }
 
+static void parts_of_huge_rows_may_be_empty(void **state)
+{
+	enum { SIZE = 5000, ROWS = 6 };
+	const struct psort_order order = { SIZE, &key, 1 };
+	const size_t bounds[] = { 0, 0, 1, 1, ROWS, ROWS };
+	unsigned char *const rows = make_rows(ROWS, SIZE, 3);
+	void *const expected = reference_sort(rows + SIZE, ROWS - 1, &order);
+
+	(void)state;
+	assert_ok(psort_sort_parts(rows, &order, COUNT(bounds) - 1, bounds));
+	assert_memory_equal(rows + SIZE, expected, (size_t)(ROWS - 1) * SIZE);
+	free(expected);
+	free(rows);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -127,6 +142,7 @@ int main(void)
 		cmocka_unit_test(copies_are_aligned_as_the_array_is),
 		cmocka_unit_test(a_small_qsort_stays_on_its_thread),
 		cmocka_unit_test(many_runs_cost_no_more_than_a_sort),
+		cmocka_unit_test(parts_of_huge_rows_may_be_empty),
 	};
 
 	return RUN_TESTS(tests);
