@@ -83,6 +83,12 @@ limited() {
 	sort -u "$@" $dictionary | head -n 7 >expected && same expected -u --limit 7 "$@" $dictionary
 }
 check "a limit" limited -f
+# Long lines that start alike crowd the table of repeats, which then misses some of theirs.
+counts_distinct() {
+	{ seq -f 'z%g' 2000 && seq -f "$(printf %0300d 0)%g" 20 && seq -f "$(printf %0300d 0)%g" 20; } >input
+	sort -u input | head -n 30 >expected && same expected -u --limit 30 input
+}
+check "a limit counts lines that differ" counts_distinct
 keeps_few() {
 	sort -r twice | head -n 7 >expected && same expected --limit 7 -r -S 1M -T no-such-directory twice
 }

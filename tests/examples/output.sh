@@ -51,6 +51,25 @@ killed() {
 }
 [ "$3" != linux ] || check "SIGKILL leaves nothing" killed
 
+# While the sort runs, the result is no more open to others than the file that it will replace.
+private_draft() (
+	umask 022
+	echo old >secret && chmod 600 secret && mkfifo feed
+	"$psort" -o secret feed &
+	{ cat $dictionary && find -L /proc/$!/fd -mindepth 1 -type f -name '[3-9]' -printf '%m\n' >modes; } >feed
+	wait $! && [ "$(wc -l <modes)" -ge 2 ] && [ "$(sort -u modes)" = 600 ]
+)
+check "the draft of a private file is private" private_draft
+
+# The old file may be the only copy of the data, so it stays until the new one is on the disk.
+unsynced() {
+	printf '#include <errno.h>\nint fsync(int fd) { errno = EIO; return -1; }\n' |
+		${CC:-cc} -shared -fPIC -x c -o failing.so - && echo old >synced &&
+		refuses 'cannot write synced' env LD_PRELOAD="$PWD/failing.so" "$psort" -o synced sorted &&
+		[ "$(cat synced)" = old ]
+}
+[ "$2" != none ] || check "a failed fsync changes nothing" unsynced
+
 keeps_acl() {
 	getfacl own >before && "$psort" -r -o own own && getfacl own | cmp - before
 }

@@ -110,6 +110,54 @@ static void texts_that_must_be_made(void **state)
 	assert_memory_equal(s.indices, ((size_t[]){ 1, 2, 0 }), sizeof s.indices);
 }
 
+/* The second batch's dictionary is "a10", "a2", and the first one's "a02", "a10". */
+static void dictionaries_that_are_slices_of_one_array(void **state)
+{
+	struct ArrowArray batches[2], later;
+	size_t indices[4];
+
+	(void)state;
+	reset();
+	s.column.length = s.texts.length = 2;
+	s.codes[0] = 1;
+	s.codes[1] = 0;
+	batches[0] = batches[1] = s.column;
+	later = s.texts;
+	later.offset = 1;
+	batches[1].dictionary = &later;
+	assert_ok(psort_argsort_arrow(&s.column_schema, batches, 2, &s.key, 1, 4, indices));
+	assert_memory_equal(indices, ((size_t[]){ 1, 0, 3, 2 }), sizeof indices);
+}
+
+/* A null ranks after all values, so with 256 or 65,536 of them it needs one more byte. */
+static void dictionaries_that_just_fill_their_ranks(void **state)
+{
+	enum { MOST = 65537 };
+	static const int32_t counts[] = { 255, 256, 257, 65535, 65536, MOST };
+	static int32_t values[MOST];
+
+	(void)state;
+	for (int32_t i = 0; i < MOST; i++)
+		values[i] = i;
+	for (size_t i = 0; i < COUNT(counts); i++) {
+		const int32_t codes[] = { 0, counts[i] - 1, 0 };
+
+		reset();
+		s.column_schema.format = s.text_schema.format = "i";
+		s.texts.length = counts[i];
+		s.texts.n_buffers = 2;
+		s.text_buffers[1] = values;
+		s.column.null_count = 1;
+		s.column_buffers[0] = "\6";
+		s.column_buffers[1] = codes;
+		assert_ok(sort());
+		assert_memory_equal(s.indices, ((size_t[]){ 2, 1, 0 }), sizeof s.indices);
+		s.key.flags = PSORT_NULLS_FIRST;
+		assert_ok(sort());
+		assert_memory_equal(s.indices, ((size_t[]){ 0, 2, 1 }), sizeof s.indices);
+	}
+}
+
 #define REFUSED(change, error, words)               \
 	do {                                        \
 		reset();                            \
@@ -201,6 +249,8 @@ int main(void)
 		cmocka_unit_test(random_tables),
 		cmocka_unit_test(random_tables_on_a_shrunk_engine),
 		cmocka_unit_test(texts_that_must_be_made),
+		cmocka_unit_test(dictionaries_that_are_slices_of_one_array),
+		cmocka_unit_test(dictionaries_that_just_fill_their_ranks),
 		cmocka_unit_test(bad_schemas),
 		cmocka_unit_test(bad_arrays),
 		cmocka_unit_test(bad_views),

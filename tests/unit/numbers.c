@@ -143,6 +143,36 @@ static void zeros_infinities_and_nans_have_their_places(void **state)
 	assert_memory_equal(values, expected, sizeof values);
 }
 
+static void parts_sort_every_pattern(void **state)
+{
+	static const size_t bounds[] = { 0, 7, 200, 2000, 5000 };
+	enum { PARTS = COUNT(bounds) - 1, ROWS = 5000 };
+
+	(void)state;
+	for (size_t i = 0; i < (size_t)2 * PATTERNS; i++) {
+		const size_t width = i % 2 ? 8 : 4;
+		const struct psort_key key = { PSORT_FLOAT, 0, 0, width };
+		const struct psort_order order = { width, &key, 1 };
+		unsigned char *const values = allocate(ROWS, width);
+		void *expected[PARTS];
+		uint64_t seed = i;
+
+		for (size_t row = 0; row < ROWS; row++)
+			psi_word_set(values, row, width,
+				     bits_of((enum pattern)(i / 2), row, width, &seed));
+		for (size_t p = 0; p < PARTS; p++)
+			expected[p] = reference_sort(values + bounds[p] * width,
+						     bounds[p + 1] - bounds[p], &order);
+		assert_ok(psort_sort_parts(values, &order, PARTS, bounds));
+		for (size_t p = 0; p < PARTS; p++) {
+			assert_memory_equal(values + bounds[p] * width, expected[p],
+					    (bounds[p + 1] - bounds[p]) * width);
+			free(expected[p]);
+		}
+		free(values);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -150,6 +180,7 @@ int main(void)
 		cmocka_unit_test(lanes_sort_in_both_directions),
 		cmocka_unit_test(few_values_are_sorted_with_or_without_a_stray),
 		cmocka_unit_test(zeros_infinities_and_nans_have_their_places),
+		cmocka_unit_test(parts_sort_every_pattern),
 	};
 
 	return RUN_TESTS(tests);

@@ -326,6 +326,8 @@ static void assert_refused(struct psort_stream_options options, int error, const
 static void bad_options(void **state)
 {
 	const struct psort_key on_pointer = { PSORT_UINT, 0, offsetof(struct note, text) + 2, 1 };
+	const struct psort_key into_pointer = { PSORT_BYTES, 0, offsetof(struct note, text) - 1,
+						2 };
 	struct psort_stream_options options = note_options(MIB - 1);
 
 	(void)state;
@@ -336,6 +338,8 @@ static void bad_options(void **state)
 	assert_refused(options, -EINVAL, "unknown flag");
 	options.flags = 0;
 	options.order = &(struct psort_order){ sizeof(struct note), &on_pointer, 1 };
+	assert_refused(options, -EINVAL, "overlaps the pointer");
+	options.order = &(struct psort_order){ sizeof(struct note), &into_pointer, 1 };
 	assert_refused(options, -EINVAL, "overlaps the pointer");
 	options.order = &(struct psort_order){ MIB, &note_key, 1 };
 	assert_refused(options, -EMSGSIZE, "budget of 8388608 bytes");
