@@ -8,21 +8,22 @@
  *
  * 1. Read. A lane claims a stripe of the array, and appends each row to a buffer for its bucket. A
  *    full buffer is a block. It is written back at the start of the stripe, over rows that have
- * been read. The gap behind the last block is always exactly as large as the rows in the buffers:
+ *    been read. The gap behind the last block is always exactly as large as the rows in the
+ *    buffers:
  *
  *	stripe	| b2 | b0 | b2 | b1 |  gap  | not yet read ... |
  *	buffers	 bucket 0: xx   bucket 1: x   bucket 2: xxx
  *
  * 2. Aim. The rows that one stripe gave to one bucket are a portion. In the result the portions lie
- * by bucket, and within a bucket by stripe, which is their input order. Sums of their sizes say
- * where. A portion starts at any row, but blocks move only between seats. So its blocks, in their
- * order, get the whole seats that lie within its place:
+ *    by bucket, and within a bucket by stripe, which is their input order. Sums of their sizes say
+ *    where. A portion starts at any row, but blocks move only between seats. So its blocks, in
+ *    their order, get the whole seats that lie within its place:
  *
  *	seats	|      |      |      |      |
  *	portion	    |..|block |block |.|
  *
  *    The dots add up to the rows that are still in its buffer. If there is one whole seat too few,
- * the last block gets a seat outside the array, a side seat.
+ *    the last block gets a seat outside the array, a side seat.
  *
  * 3. Move. The blocks go to their seats (blocks.c).
  *

@@ -13,10 +13,10 @@
  * Two things spoil that, and real data has both:
  *
  * - A frequent window fills several quantiles. It gets a bucket of its own, called uniform. The
- * rows there either all tie, or are split again by the key bytes after the window.
+ *   rows there either all tie, or are split again by the key bytes after the window.
  * - All rows may start alike, as URLs do. Then the window is moved past the prefix that the sample
  *   shares. One sampled row, the model, is kept, and each row is checked against it. The few that
- * lack the prefix go to the first or the last bucket.
+ *   lack the prefix go to the first or the last bucket.
  *
  * Without keys there are no windows. The quantiles are then copies of rows, the pivots, and each
  * row is compared with those.
