@@ -255,7 +255,7 @@ static void sort_large_buckets(const struct split *split)
 		struct pairs part = with_keys(split->pairs, keys);
 
 		part.descent.shared = psi_bucket_shares(&split->splitter, bucket, keys.rows);
-		part.descent.poor_splits += keys.count > whole->count - whole->count / 4;
+		part.descent.poor_splits += psi_is_poor_split(keys.count, whole->count);
 		part.descent.seed = psi_secret_seed(keys.sort);
 		sort_pairs(&part);
 	}

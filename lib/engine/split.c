@@ -118,7 +118,7 @@ static struct psi_descent descent_of(const struct split *split, const struct pie
 	struct psi_descent descent = split->descent;
 
 	descent.shared = piece->shared;
-	descent.poor_splits += piece->count > count - count / 4;
+	descent.poor_splits += psi_is_poor_split(piece->count, count);
 	/* Several times its share of the rows: the input may have been made to fool the sample. */
 	if (piece->count / 2 > count / psi_max(3, split->buckets_wanted / 2))
 		descent.seed = psi_secret_seed(split->range->sort);

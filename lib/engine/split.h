@@ -11,8 +11,15 @@ void psi_split_and_sort(struct psi_range range);
 struct psi_descent {
 	struct psi_place shared; /* the rows' key bytes agree before this place */
 	uint64_t seed;		 /* for the positions of the next sample */
-	unsigned poor_splits;	 /* how many of those splits left over 3/4 of their rows together */
+	unsigned poor_splits;	 /* how many of those splits were poor */
 };
+
+/* A split is poor if it leaves three quarters of its rows in one part. That holds for 2 of 2 too.
+ */
+static inline bool psi_is_poor_split(size_t part_rows, size_t rows)
+{
+	return part_rows >= rows - rows / 4;
+}
 
 /*
  * Poor splits come from keys whose windows tell few rows apart at a time, such as a, aa, aaa. After

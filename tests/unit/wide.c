@@ -1,5 +1,6 @@
 /* Rows that are wide or strictly aligned, and very many runs. */
 #include "support/reference.h"
+#include "support/shrink.h"
 #include "support/test.h"
 
 #include <stdatomic.h>
@@ -135,6 +136,30 @@ static void parts_of_huge_rows_may_be_empty(void **state)
 	free(rows);
 }
 
+/*
+ * The keys tie, and only the comparator tells the rows apart. A lane's buffer holds one pair, so
+ * even two must be split.
+ */
+static void splits_of_two_or_three_pairs_end(void **state)
+{
+	enum { VALUE_BYTES = 400 };
+	const struct psort_key tied = { PSORT_UINT, 0, sizeof(uint32_t), sizeof(uint32_t) };
+	const struct psort_order order = { 2 * sizeof(uint32_t), &tied, 1, compare };
+
+	(void)state;
+	for (uint64_t seed = 0; seed < 64; seed++) {
+		const size_t count = 2 + seed % 2;
+		uint32_t keys[3][2] = { { 1 }, { 0 }, { 2 } };
+		unsigned char values[3][VALUE_BYTES] = { { 1 }, { 0 }, { 2 } };
+
+		shrink_engine(seed, 1);
+		assert_ok(psort_sort_pairs(keys, values, count, &order, VALUE_BYTES));
+		for (size_t i = 0; i < count; i++)
+			assert_true(keys[i][0] == i && values[i][0] == i);
+	}
+	restore_engine();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -143,6 +168,7 @@ int main(void)
 		cmocka_unit_test(a_small_qsort_stays_on_its_thread),
 		cmocka_unit_test(many_runs_cost_no_more_than_a_sort),
 		cmocka_unit_test(parts_of_huge_rows_may_be_empty),
+		cmocka_unit_test(splits_of_two_or_three_pairs_end),
 	};
 
 	return RUN_TESTS(tests);
