@@ -38,36 +38,15 @@ void psi_gather_starts(void *to, const void *from, const uint64_t *positions, si
 		PSI_FOR_ROW_SIZE(size, gather, to, from, positions, count, stride);
 }
 
-PSI_INLINE void swap_pieces(unsigned char *a, unsigned char *b, size_t *at, size_t size,
-			    size_t piece)
-{
-	for (unsigned char x[16], y[16]; *at + piece <= size; *at += piece) {
-		memcpy(x, a + *at, piece);
-		memcpy(y, b + *at, piece);
-		memcpy(a + *at, y, piece);
-		memcpy(b + *at, x, piece);
-	}
-}
-
-PSI_INLINE void swap(unsigned char *a, unsigned char *b, size_t size)
-{
-	size_t at = 0;
-
-	swap_pieces(a, b, &at, size, 16);
-	swap_pieces(a, b, &at, size, 8);
-	swap_pieces(a, b, &at, size, 4);
-	swap_pieces(a, b, &at, size, 1);
-}
-
 void psi_swap_bytes(void *a, void *b, size_t size)
 {
-	swap(a, b, size);
+	psi_swap_rows(a, b, size);
 }
 
 PSI_INLINE void swap_mirrored(unsigned char *front, unsigned char *back, size_t count, size_t size)
 {
 	for (size_t i = 0; i < count; i++)
-		swap(front + i * size, back - (i + 1) * size, size);
+		psi_swap_rows(front + i * size, back - (i + 1) * size, size);
 }
 
 void psi_swap_mirrored(void *front, void *back, size_t count, size_t size)

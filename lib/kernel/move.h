@@ -19,6 +19,28 @@ PSI_INLINE void psi_copy_row(unsigned char *to, const unsigned char *from, size_
 	}
 }
 
+PSI_INLINE void psi_swap_pieces(unsigned char *a, unsigned char *b, size_t *at, size_t size,
+				size_t piece)
+{
+	for (unsigned char x[16], y[16]; *at + piece <= size; *at += piece) {
+		memcpy(x, a + *at, piece);
+		memcpy(y, b + *at, piece);
+		memcpy(a + *at, y, piece);
+		memcpy(b + *at, x, piece);
+	}
+}
+
+/* As psi_swap_bytes, for a size that may be a constant. */
+PSI_INLINE void psi_swap_rows(unsigned char *a, unsigned char *b, size_t size)
+{
+	size_t at = 0;
+
+	psi_swap_pieces(a, b, &at, size, 16);
+	psi_swap_pieces(a, b, &at, size, 8);
+	psi_swap_pieces(a, b, &at, size, 4);
+	psi_swap_pieces(a, b, &at, size, 1);
+}
+
 /* The hardware fetches the rest of a long row by itself. */
 PSI_INLINE void psi_prefetch_row(const unsigned char *row, size_t size)
 {

@@ -89,44 +89,58 @@ PSI_INLINE void write_proxies(struct keys keys, uint32_t *restrict words)
 	}
 }
 
-/*
- * Sorts the rows whose proxies tie, by insertion. Returns false if that takes too many steps. Most
- * ties are of two proxies, in either order, so the first step of each has no branch.
- */
-PSI_INLINE bool settle_ties(struct keys keys, uint32_t *restrict words, uint32_t *restrict tied)
+PSI_INLINE void gather(unsigned char *restrict to, const unsigned char *restrict rows,
+		       const uint32_t *words, size_t count, uint32_t mask, size_t size)
 {
-	const uint32_t mask = ~(UINT32_MAX << keys.index_bits);
-	size_t tie_count = 0, steps = 0;
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		psi_prefetch_beyond(to + i * size, 2048);
+		psi_copy_row(to + i * size, rows + (words[i] & mask) * size, size);
+	}
+}
+
+static void place_rows(unsigned char *to, const struct psi_chunk *chunk, const uint32_t *words,
+		       unsigned index_bits)
+{
+	PSI_FOR_ROW_SIZE(chunk->order->row_size, gather, to, chunk->rows, words, chunk->count,
+			 ~(UINT32_MAX << index_bits));
+}
+
+/*
+ * Finishes rows that are in the order of their proxies, by insertion. Returns false if that takes
+ * too many steps. A first pass lists the rows that are out of place, without a branch that would be
+ * mispredicted at each. Equal keys are not among them, and so cost nothing.
+ */
+PSI_INLINE bool settle_ties(struct keys keys, unsigned char *rows, uint32_t *restrict misplaced)
+{
+	uint64_t greatest = 0;
+	size_t count = 0, steps = 0;
 
 #pragma GCC unroll 4
-	for (uint32_t i = 1; i < (uint32_t)keys.count; i++) {
-		tied[tie_count] = i;
-		tie_count += (words[i] ^ words[i - 1]) <= mask;
-	}
-	for (size_t t = 0; t < tie_count; t++) {
-		const uint32_t word = words[tied[t]], before = words[tied[t] - 1];
-		const uint64_t key = key_at(keys, word & mask);
-		const uint32_t exchange =
-			(word ^ before) & -(uint32_t)(key_at(keys, before & mask) > key);
-		size_t at = tied[t] - 1;
+	for (uint32_t i = 0; i < (uint32_t)keys.count; i++) {
+		const uint64_t key = key_at(keys, i);
 
-		words[at] = before ^ exchange;
-		words[at + 1] = word ^ exchange;
-		if (__builtin_expect(!(t && (tied[t - 1] == at) & (exchange != 0)), 1))
-			continue;
-		for (; at && key_at(keys, words[at - 1] & mask) > key; at--)
-			words[at] = words[at - 1];
-		words[at] = word;
-		if ((steps += tied[t] - at) > STEPS_PER_ROW * keys.count)
+		misplaced[count] = i;
+		count += key < greatest;
+		greatest = key < greatest ? greatest : key;
+	}
+	for (size_t i = 0; i < count; i++) {
+		size_t at = misplaced[i];
+		const uint64_t key = key_at(keys, at);
+
+		do
+			psi_swap_rows(rows + (at - 1) * keys.stride, rows + at * keys.stride,
+				      keys.stride);
+		while (--at && key_at(keys, at - 1) > key);
+		if ((steps += misplaced[i] - at) > STEPS_PER_ROW * keys.count)
 			return false;
 	}
 	return true;
 }
 
-PSI_INLINE bool order_strided(struct psi_number number, struct keys keys, uint32_t *words,
-			      size_t stride)
+PSI_INLINE bool sort_strided(struct keys keys, const struct psi_chunk *chunk, uint32_t *words,
+			     unsigned char *to, size_t stride)
 {
-	keys.number = number;
 	keys.stride = stride;
 	find_range(&keys);
 
@@ -136,25 +150,19 @@ PSI_INLINE bool order_strided(struct psi_number number, struct keys keys, uint32
 		return false;
 	write_proxies(keys, words);
 	psi_sort_words(&psi_kernel()->words32, words, keys.count);
-	return is_exact || settle_ties(keys, words, words + keys.count);
+	place_rows(to, chunk, words, keys.index_bits);
+	keys.first = to + chunk->order->keys->offset;
+	return is_exact || settle_ties(keys, to, words);
 }
 
 /* A key and a value of one size are the usual pair. A constant stride lets its loops vectorise. */
-PSI_INLINE bool order_as(struct psi_number number, struct keys keys, uint32_t *words)
+PSI_INLINE bool sort_as(struct psi_number number, struct keys keys, const struct psi_chunk *chunk,
+			uint32_t *words, unsigned char *to)
 {
+	keys.number = number;
 	return keys.stride == 2 * number.width && !number.is_float ?
-		       order_strided(number, keys, words, 2 * number.width) :
-		       order_strided(number, keys, words, keys.stride);
-}
-
-PSI_INLINE void gather(unsigned char *restrict to, const unsigned char *restrict rows,
-		       const uint32_t *words, size_t count, uint32_t mask, size_t size)
-{
-#pragma GCC unroll 4
-	for (size_t i = 0; i < count; i++) {
-		psi_prefetch_beyond(to + i * size, 2048);
-		psi_copy_row(to + i * size, rows + (words[i] & mask) * size, size);
-	}
+		       sort_strided(keys, chunk, words, to, 2 * number.width) :
+		       sort_strided(keys, chunk, words, to, keys.stride);
 }
 
 bool psi_sort_by_number(const struct psi_chunk *chunk, uint64_t *work, unsigned char *to)
@@ -171,12 +179,7 @@ bool psi_sort_by_number(const struct psi_chunk *chunk, uint64_t *work, unsigned 
 				   .stride = order->row_size,
 				   .count = chunk->count,
 				   .index_bits = psi_bit_width(chunk->count - 1) };
-	uint32_t *const words = (uint32_t *)work;
 
 	PSI_ASSERT(keys.index_bits < 32);
-	if (!PSI_FOR_NUMBER(keys.number, order_as, keys, words))
-		return false;
-	PSI_FOR_ROW_SIZE(order->row_size, gather, to, chunk->rows, words, chunk->count,
-			 ~(UINT32_MAX << keys.index_bits));
-	return true;
+	return PSI_FOR_NUMBER(keys.number, sort_as, keys, chunk, (uint32_t *)work, to);
 }

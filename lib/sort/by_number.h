@@ -4,7 +4,8 @@
 
 #include "sort/proxy.h"
 
-/* As psi_sort_chunk. Returns false, having written no row, for other orders or bunched keys. */
+/* As psi_sort_chunk. For other orders or bunched keys it returns false, and to may hold anything.
+ */
 bool psi_sort_by_number(const struct psi_chunk *chunk, uint64_t *work, unsigned char *to);
 
 #endif

@@ -1,4 +1,4 @@
-/* Keys that lack the prefix which the splitter's sample shares, and are too rare to be in it. */
+/* Keys that are unlike those of a sample, and too rare to be in it. */
 #include "support/reference.h"
 #include "support/test.h"
 
@@ -60,9 +60,43 @@ static void bytes_with_outliers_are_sorted(void **state)
 	check_outliers(&falling, 1, 10);
 }
 
+/*
+ * The keys are spread, but for stretches of nearly equal ones that fall, between the sampled rows.
+ * Short proxies cannot tell those apart. Insertion mends one such stretch, and gives up on many.
+ */
+static void bunches_between_the_samples(void **state)
+{
+	enum { PAIRS = 4000, GAP = PAIRS / 32 };
+	const struct psort_key key = { PSORT_UINT, 0, 0, sizeof(uint32_t) };
+
+	(void)state;
+	for (uint64_t seed = 0; seed < 6; seed++) {
+		const size_t words = 2 + (size_t)seed % 3, bunches = seed < 3 ? 1 : 8;
+		const struct psort_order order = { words * sizeof(uint32_t), &key, 1 };
+		uint32_t *const rows = allocate(PAIRS, order.row_size);
+		uint64_t random = seed;
+
+		for (uint32_t i = 0; i < PAIRS; i++) {
+			const bool is_bunched = i % GAP && i / GAP < bunches;
+
+			rows[i * words] = is_bunched ? (i / GAP << 28) + (GAP - i % GAP) / 2 :
+						       (uint32_t)next_random(&random);
+			rows[i * words + 1] = i;
+		}
+
+		void *const expected = reference_sort(rows, PAIRS, &order);
+
+		assert_ok(psort_sort(rows, PAIRS, &order));
+		assert_memory_equal(rows, expected, PAIRS * order.row_size);
+		free(expected);
+		free(rows);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(bunches_between_the_samples),
 		cmocka_unit_test(numbers_with_outliers_are_sorted),
 		cmocka_unit_test(bytes_with_outliers_are_sorted),
 	};
