@@ -2,10 +2,11 @@
  * Runs are many small allocations, which are freed in about the order they were made. So they are
  * cut from slabs one after another, and a slab is freed with its last allocation:
  *
- *	| struct psi_slab | link | allocation | link | allocation |    room    |
+ *	| link | allocation | link | allocation |    room    |
  *
  * Each link points back to the slab. Slabs grow with the arena: a few rows take a small one, and
- * many take huge pages, whose first touch is about ten times as fast.
+ * many take huge pages, whose first touch is about ten times as fast. Even so that touch is slow,
+ *as the kernel clears the page. So nothing is written to a slab's memory under the lock.
  */
 #include "stream/arena.h"
 
@@ -20,7 +21,7 @@ enum { SLAB_MIN_BYTES = 4 << 10, SLAB_MAX_BYTES = 8 << 20, SLABS_PER_LIMIT = 8 }
 enum { LINK_BYTES = sizeof(uint64_t) };
 
 struct psi_slab {
-	_Alignas(LINK_BYTES) struct psi_buffer memory; /* which starts with this struct */
+	struct psi_buffer memory;
 	size_t used;
 	size_t users; /* allocations that have not been given back */
 };
@@ -48,13 +49,13 @@ static struct psi_slab *new_slab(const struct psi_arena *arena, size_t bytes)
 	const size_t wanted =
 		psi_min(psi_max(arena->bytes / 2, SLAB_MIN_BYTES), arena->slab_max_bytes);
 	const size_t usual = (size_t)1 << psi_bit_width(wanted / 2);
-	struct psi_buffer memory = { 0 };
+	struct psi_slab *const slab = psi_allocate(arena->allocator, 1, sizeof *slab);
 
-	if (psi_buffer_reserve(&memory, arena->allocator,
-			       4 * bytes <= usual ? usual - 1 : sizeof(struct psi_slab) + bytes, 1))
-		return NULL;
-	*(struct psi_slab *)memory.data = (struct psi_slab){ memory, sizeof(struct psi_slab), 0 };
-	return memory.data;
+	if (slab && !psi_buffer_reserve(&slab->memory, arena->allocator,
+					4 * bytes <= usual ? usual - 1 : bytes, 1))
+		return slab;
+	psi_release(slab);
+	return NULL;
 }
 
 static size_t room_of(const struct psi_slab *slab)
@@ -73,12 +74,11 @@ unsigned char *psi_arena_take(struct psi_arena *arena, size_t bytes)
 		room_of(arena->open) >= bytes ? arena->open : new_slab(arena, bytes);
 
 	if (slab) {
-		memory = (unsigned char *)slab + slab->used;
-		memcpy(memory, &slab, sizeof(struct psi_slab *));
-		memory += LINK_BYTES;
+		memory = (unsigned char *)slab->memory.data + slab->used;
 		slab->used += bytes;
 		PSI_ASSERT(slab->used <= slab->memory.size);
-		arena->bytes += slab->users++ ? bytes : slab->used;
+		slab->users++;
+		arena->bytes += bytes;
 	}
 	/* Of two slabs, the one with more room stays open. The other's room now counts as used. */
 	if (slab && slab != arena->open) {
@@ -86,22 +86,29 @@ unsigned char *psi_arena_take(struct psi_arena *arena, size_t bytes)
 		arena->open = room_of(slab) >= room_of(arena->open) ? slab : arena->open;
 	}
 	pthread_mutex_unlock(&arena->lock);
-	return memory;
+	if (!memory)
+		return NULL;
+	memcpy(memory, &slab, sizeof(struct psi_slab *));
+	return memory + LINK_BYTES;
 }
 
 void psi_arena_give(struct psi_arena *arena, const unsigned char *memory)
 {
-	struct psi_buffer unused = { 0 };
 	struct psi_slab *slab;
 
 	memcpy(&slab, memory - LINK_BYTES, sizeof(struct psi_slab *));
 	pthread_mutex_lock(&arena->lock);
 	PSI_ASSERT(slab->users);
-	if (!--slab->users) {
-		unused = slab->memory;
-		arena->bytes -= slab == arena->open ? slab->used : unused.size;
+
+	const bool is_unused = !--slab->users;
+
+	if (is_unused) {
+		arena->bytes -= slab == arena->open ? slab->used : slab->memory.size;
 		arena->open = slab == arena->open ? NULL : arena->open;
 	}
 	pthread_mutex_unlock(&arena->lock);
-	psi_buffer_free(&unused);
+	if (is_unused) {
+		psi_buffer_free(&slab->memory);
+		psi_release(slab);
+	}
 }
