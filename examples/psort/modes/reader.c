@@ -4,6 +4,9 @@
  * turn, side by side with the others. In its turn it only puts the rest of the block before in
  * front of them, and finds their last record. A pipe is read in turn.
  *
+ * If each lane made its own cut, the turn could pass only as fast as sleeping lanes are woken and
+ * get a CPU. So whichever lane is running makes all the cuts that are due, for the others too.
+ *
  * A lane that meets a long record keeps the turn until it is done with it. Thus there is one such
  * record in memory, however many lanes there are.
  */
@@ -14,12 +17,16 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+/* Of a block that was read ahead. */
+enum cut { NOT_DUE, DUE, UNDER_WAY };
+
 struct lane {
 	_Alignas(128) struct block block;
 	struct source *source;
 	uint64_t rank;	 /* of its block, or UINT64_MAX while it has none */
 	uint64_t offset; /* of the bytes that it is to read ahead */
 	size_t bytes;
+	enum cut cut;
 	bool reads_ahead, has_turn, is_long;
 };
 
@@ -34,10 +41,17 @@ struct reader {
 	uint64_t offset; /* up to which that has been given out, or 0 if it cannot be read ahead */
 	uint64_t claims;
 
-	pthread_mutex_t lock; /* for the turn and the lanes' ranks */
+	pthread_mutex_t lock; /* for the turn, and the lanes' ranks and cuts */
 	pthread_cond_t changed;
 	uint64_t turn;
 };
+
+/* Unlocks first: a lane that wakes others may lose its CPU to them, and must not keep the lock. */
+static void announce_change(struct reader *reader)
+{
+	pthread_mutex_unlock(&reader->lock);
+	pthread_cond_broadcast(&reader->changed);
+}
 
 static void await_turn(struct reader *reader, struct lane *lane)
 {
@@ -55,16 +69,14 @@ static void pass_turn(struct reader *reader, struct lane *lane)
 	lane->has_turn = false;
 	pthread_mutex_lock(&reader->lock);
 	reader->turn++;
-	pthread_cond_broadcast(&reader->changed);
-	pthread_mutex_unlock(&reader->lock);
+	announce_change(reader);
 }
 
 static void set_rank(struct reader *reader, struct lane *lane, uint64_t rank)
 {
 	pthread_mutex_lock(&reader->lock);
 	lane->rank = rank;
-	pthread_cond_broadcast(&reader->changed);
-	pthread_mutex_unlock(&reader->lock);
+	announce_change(reader);
 }
 
 static void await_earlier_blocks(struct reader *reader, const struct lane *lane)
@@ -122,6 +134,37 @@ static int claim(unsigned index, size_t bytes, void *context)
 	return 1;
 }
 
+static struct lane *lane_to_cut(const struct reader *reader)
+{
+	for (unsigned i = 0; i < reader->lane_count; i++)
+		if (reader->lanes[i].cut == DUE && reader->lanes[i].rank == reader->turn)
+			return &reader->lanes[i];
+	return NULL;
+}
+
+/* Returns once this lane's block has been cut, by any lane, and no other cut can be made. */
+static void make_cuts(struct reader *reader, struct lane *own)
+{
+	pthread_mutex_lock(&reader->lock);
+	own->cut = DUE;
+	for (struct lane *lane; (lane = lane_to_cut(reader)) || own->cut != NOT_DUE;) {
+		if (!lane) {
+			pthread_cond_wait(&reader->changed, &reader->lock);
+			continue;
+		}
+		lane->cut = UNDER_WAY;
+		pthread_mutex_unlock(&reader->lock);
+		lane->has_turn = true;
+		source_read_on(&reader->job->inputs, lane->source, &lane->block, lane->offset);
+		end_cut(reader, lane);
+		pthread_mutex_lock(&reader->lock);
+		lane->cut = NOT_DUE;
+		announce_change(reader);
+		pthread_mutex_lock(&reader->lock);
+	}
+	pthread_mutex_unlock(&reader->lock);
+}
+
 static int next(unsigned index, const void **rows, size_t *count, void *context)
 {
 	struct reader *const reader = context;
@@ -133,9 +176,7 @@ static int next(unsigned index, const void **rows, size_t *count, void *context)
 	if (lane->reads_ahead) {
 		lane->reads_ahead = false;
 		source_read_ahead(lane->source, block, lane->offset, lane->bytes);
-		await_turn(reader, lane);
-		source_read_on(&reader->job->inputs, lane->source, block, lane->offset);
-		end_cut(reader, lane);
+		make_cuts(reader, lane);
 	}
 	while (!run.count && !block->parsed) {
 		reader->job->inputs.format->parse(block);
