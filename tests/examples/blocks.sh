@@ -167,4 +167,15 @@ several() {
 check "several -T" several
 check "the first is used" refuses 'absent' "$psort" -S 1M -T absent -T two -o output rows
 check "and so is the second" refuses 'absent' "$psort" -S 1M -T one -T absent -o output rows
+
+# files_under LIMIT COUNT: with that limit on descriptors, each directory gets so many files.
+# shellcheck disable=SC3045 # dash has -n
+files_under() (
+	ulimit -n "$1" && rm -f feed && mkfifo feed && seq -f '%080.0f' 600000 >wide
+	"$psort" -S 16M --parallel 8 -T one -T two -o output feed &
+	{ tac wide && find /proc/$!/fd -lname "$PWD/one/*" >in_one && find /proc/$!/fd -lname "$PWD/two/*" >in_two; } >feed
+	wait $! && cmp output wide && [ "$(wc -l <in_one)" = "$2" ] && [ "$(wc -l <in_two)" = "$2" ]
+)
+check "many threads write to more files" files_under 1024 2
+check "but not if descriptors are few" files_under 100 1
 finish

@@ -9,8 +9,13 @@
 #include "io/machine.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum { BUDGET_MIN_BYTES = 1 << 20 };
+
+/* More temporary files than this write no faster. A process with few descriptors gets no more. */
+enum { FILES_MAX = 8, THREADS_PER_FILE = 2, AMPLE_DESCRIPTORS = 1024 };
 
 static void observe(const struct psort_event *event, void *context)
 {
@@ -48,11 +53,34 @@ void job_need(const struct job *job, int err)
 	die("%s", message ? message : "out of memory");
 }
 
+/*
+ * Most file systems let one thread at a time write to a file, and a stream makes one file for each
+ * name of a directory. So with many threads, this names the directories several times, in room.
+ */
+static const char *const *directories_for(const struct job *job, const char *room[FILES_MAX + 1])
+{
+	const char *const *const given = job->options->directories, *const usual = getenv("TMPDIR");
+	const char *const one = usual && *usual ? usual : "/var/tmp";
+	const size_t files = least(psort_driver_workers(job->driver) / THREADS_PER_FILE, FILES_MAX);
+	size_t count = 1;
+	struct rlimit limit;
+
+	while (given && given[count])
+		count++;
+	if (files < 2 * count || job->options->merge || (!given && access(one, W_OK)) ||
+	    getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur < AMPLE_DESCRIPTORS)
+		return given;
+	for (size_t i = 0; i < files - files % count; i++)
+		room[i] = given ? given[i % count] : one;
+	return room;
+}
+
 static void start_stream(struct job *job, size_t memory_bytes)
 {
 	static const struct psort_key carried[] = { PSORT_KEY(struct merged_row, line, 0),
 						    PSORT_KEY(struct merged_row, late, 0) };
 	const bool is_merged = job->row_kind == MERGED_ROWS;
+	const char *directories[FILES_MAX + 1] = { NULL };
 	struct psort_order order = job->order;
 	struct psort_stream_options wanted = {
 		.size = sizeof wanted,
@@ -60,7 +88,7 @@ static void start_stream(struct job *job, size_t memory_bytes)
 		.carried = carried,
 		.carried_count = job->inputs.format->print ? 0 : 1 + is_merged,
 		.memory_bytes = memory_bytes ? greatest(memory_bytes, BUDGET_MIN_BYTES) : 0,
-		.directories = job->options->directories,
+		.directories = directories_for(job, directories),
 		.driver = job->driver,
 		.combine = job->row_kind == COUNTED_ROWS ? add_counts : NULL,
 		.group = ranks.group,
