@@ -23,6 +23,7 @@
 #include "engine/runs.h"
 
 #include "engine/merge.h"
+#include "kernel/move.h"
 #include "split/blocks.h"
 
 /* Several tasks a lane let a slow lane take fewer. Their spare blocks get 1/16 of their rows. */
@@ -153,9 +154,9 @@ static void place_spare(void *context, unsigned lane, size_t index)
 
 	(void)lane;
 	for (size_t at = 0; at < task->spare_rows; at += step)
-		memcpy(psi_range_row(range, task->spare_goals[at / step] * step),
-		       spare_of(merger, index) + at * size,
-		       psi_min(step, task->spare_rows - at) * size);
+		psi_copy_block(psi_range_row(range, task->spare_goals[at / step] * step),
+			       spare_of(merger, index) + at * size,
+			       psi_min(step, task->spare_rows - at) * size);
 }
 
 static void choose_sizes(struct merger *merger)

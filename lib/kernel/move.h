@@ -51,6 +51,20 @@ PSI_INLINE void psi_prefetch_row(const unsigned char *row, size_t size)
 		__builtin_prefetch(row + 64);
 }
 
+/*
+ * Copies a block into the array. From a little over 2 KiB on, glibc's memcpy uses the instruction
+ * rep movsb, which on AMD's Zen 3 is many times slower if the target lies just after the source
+ * within their pages. That is just how an array from malloc lies to a buffer that starts a page.
+ */
+static inline void psi_copy_block(unsigned char *to, const unsigned char *from, size_t bytes)
+{
+	enum { STEP_BYTES = 2048 };
+
+	/* For a memcpy whose size it can bound, gcc would use such an instruction itself. */
+	for (size_t at = 0; at < bytes; at += STEP_BYTES)
+		memmove(to + at, from + at, psi_min(STEP_BYTES, bytes - at));
+}
+
 /* Copies a multiple of 64 bytes between aligned places, and keeps them out of the cache. */
 void psi_copy_past_cache(void *to, const void *from, size_t bytes);
 /* Other threads may read such copies only after this. */

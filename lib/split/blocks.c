@@ -21,6 +21,8 @@
  */
 #include "split/blocks.h"
 
+#include "kernel/move.h"
+
 #include <sched.h>
 
 /* Goals that name no seat. */
@@ -97,7 +99,7 @@ static void move_from_seats(void *argument, unsigned lane, size_t task)
 			while ((next = pick_up(blocks, goal, hands + bytes - hand)) == BEING_READ)
 				sched_yield();
 			PSI_ASSERT(goal < blocks->seats + blocks->side_seats && next != FILLED);
-			memcpy(seat_at(blocks, goal), hands + hand, bytes);
+			psi_copy_block(seat_at(blocks, goal), hands + hand, bytes);
 			set_goal(blocks, goal, FILLED);
 		}
 	}

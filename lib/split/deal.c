@@ -135,7 +135,7 @@ static void write_block(struct stripe *stripe, size_t bucket, const unsigned cha
 
 	PSI_ASSERT(stripe->next_seat < deal->blocks.seats);
 	if (!deal->in_scratch)
-		memcpy(deal->rows + stripe->next_seat * bytes, block, bytes);
+		psi_copy_block(deal->rows + stripe->next_seat * bytes, block, bytes);
 	else if (deal->blocks.seats * whole >= UNCACHED_MIN_BYTES)
 		psi_copy_past_cache(deal->scratch + stripe->next_seat * whole,
 				    block + bytes - whole, whole);
