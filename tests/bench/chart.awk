@@ -3,6 +3,7 @@ BEGIN { FS = " *\\| *" }
 
 $6 ~ /^[0-9.]+$/ {
 	label[++rows] = $2 " (" $4 ")"
+	gsub(/`/, "", label[rows])
 	gsub(/&/, "\\&amp;", label[rows])
 	gsub(/</, "\\&lt;", label[rows])
 	ratio[rows] = $6
