@@ -12,8 +12,8 @@ $6 ~ /^[0-9.]+$/ {
 }
 
 END {
-	left = 340; top = 44; step = 22; scale = 460 / most; bottom = top + rows * step
-	printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"860\" height=\"%d\"", bottom + 30
+	left = 450; top = 44; step = 22; scale = 460 / most; bottom = top + rows * step
+	printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"970\" height=\"%d\"", bottom + 30
 	print " font-family=\"sans-serif\" font-size=\"13\">"
 	print "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>"
 	printf "<text x=\"16\" y=\"26\" font-size=\"16\" font-weight=\"bold\">%s</text>\n",
