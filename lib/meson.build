@@ -46,6 +46,9 @@ library_args = cc.get_supported_arguments('-fno-semantic-interposition')
 if get_option('tests').enabled() or get_option('fuzz').enabled()
   library_args += '-DPSI_CHECKED'
 endif
+if get_option('b_sanitize') != 'none'
+  library_args += '-DPSI_SANITIZED'
+endif
 
 # Before 2.34, glibc keeps dladdr and shm_open apart.
 system_libs = system == 'posix' and host_machine.system() == 'linux' ? ['dl', 'rt'] : []

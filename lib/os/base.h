@@ -10,10 +10,10 @@
 #include <time.h>
 
 /*
- * For a function whose constant arguments specialise it at each call. Without the optimiser nothing
- * is specialised, and the copies would only make the build slow.
+ * For a function whose constant arguments specialise it at each call. Without the optimiser, or
+ * under a sanitizer, the copies would only make the build slow.
  */
-#ifdef __OPTIMIZE__
+#if defined __OPTIMIZE__ && !defined PSI_SANITIZED
 #define PSI_INLINE static inline __attribute__((always_inline))
 #else
 #define PSI_INLINE static inline
