@@ -47,7 +47,8 @@ if get_option('tests').enabled() or get_option('fuzz').enabled()
   library_args += '-DPSI_CHECKED'
 endif
 if get_option('b_sanitize') != 'none'
-  library_args += '-DPSI_SANITIZED'
+  # Functions are then not specialised, so clang cannot unroll every loop that asks for it.
+  library_args += ['-DPSI_SANITIZED'] + cc.get_supported_arguments('-Wno-pass-failed')
 endif
 
 # Before 2.34, glibc keeps dladdr and shm_open apart.
