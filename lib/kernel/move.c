@@ -38,15 +38,10 @@ void psi_gather_starts(void *to, const void *from, const uint64_t *positions, si
 		PSI_FOR_ROW_SIZE(size, gather, to, from, positions, count, stride);
 }
 
-void psi_swap_bytes(void *a, void *b, size_t size)
-{
-	psi_swap_rows(a, b, size);
-}
-
 PSI_INLINE void swap_mirrored(unsigned char *front, unsigned char *back, size_t count, size_t size)
 {
 	for (size_t i = 0; i < count; i++)
-		psi_swap_rows(front + i * size, back - (i + 1) * size, size);
+		psi_swap_bytes(front + i * size, back - (i + 1) * size, size);
 }
 
 void psi_swap_mirrored(void *front, void *back, size_t count, size_t size)

@@ -30,8 +30,7 @@ PSI_INLINE void psi_swap_pieces(unsigned char *a, unsigned char *b, size_t *at, 
 	}
 }
 
-/* As psi_swap_bytes, for a size that may be a constant. */
-PSI_INLINE void psi_swap_rows(unsigned char *a, unsigned char *b, size_t size)
+PSI_INLINE void psi_swap_bytes(unsigned char *a, unsigned char *b, size_t size)
 {
 	size_t at = 0;
 
@@ -95,7 +94,6 @@ static inline void psi_gather(void *to, const void *from, const uint64_t *positi
 	psi_gather_starts(to, from, positions, count, size, size);
 }
 
-void psi_swap_bytes(void *a, void *b, size_t size);
 /* Exchanges the count rows from front on with the count rows before back, in mirror order. */
 void psi_swap_mirrored(void *front, void *back, size_t count, size_t size);
 

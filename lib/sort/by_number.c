@@ -129,8 +129,8 @@ PSI_INLINE bool settle_ties(struct keys keys, unsigned char *rows, uint32_t *res
 		const uint64_t key = key_at(keys, at);
 
 		do
-			psi_swap_rows(rows + (at - 1) * keys.stride, rows + at * keys.stride,
-				      keys.stride);
+			psi_swap_bytes(rows + (at - 1) * keys.stride, rows + at * keys.stride,
+				       keys.stride);
 		while (--at && key_at(keys, at - 1) > key);
 		if ((steps += misplaced[i] - at) > STEPS_PER_ROW * keys.count)
 			return false;
