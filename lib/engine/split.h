@@ -14,8 +14,7 @@ struct psi_descent {
 	unsigned poor_splits;	 /* how many of those splits were poor */
 };
 
-/* A split is poor if it leaves three quarters of its rows in one part. That holds for 2 of 2 too.
- */
+/* A split is poor if it leaves at least three quarters of its rows in one part. */
 static inline bool psi_is_poor_split(size_t part_rows, size_t rows)
 {
 	return part_rows >= rows - rows / 4;

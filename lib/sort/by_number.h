@@ -4,7 +4,9 @@
 
 #include "sort/proxy.h"
 
-/* As psi_sort_chunk. For other orders or bunched keys it returns false, and to may hold anything.
+/*
+ * As psi_sort_chunk. For other orders or bunched keys it returns false, and may have written to the
+ * output.
  */
 bool psi_sort_by_number(const struct psi_chunk *chunk, uint64_t *work, unsigned char *to);
 

@@ -6,7 +6,7 @@
  *
  * Each link points back to the slab. Slabs grow with the arena: a few rows take a small one, and
  * many take huge pages, whose first touch is about ten times as fast. Even so that touch is slow,
- *as the kernel clears the page. So nothing is written to a slab's memory under the lock.
+ * as the kernel clears the page. So nothing is written to a slab's memory under the lock.
  */
 #include "stream/arena.h"
 

@@ -3,7 +3,7 @@
  * interface. It then appends a line to the file that METER_REPORT names:
  *
  *	CPU seconds, those of them in MPI's waits, peak bytes in memory, peak bytes on disk,
- * messages
+ *	messages
  *
  * The disk is the file system of METER_DISK, which nothing else may use. A thread looks at it every
  * 2 ms, and that thread's time does not count.

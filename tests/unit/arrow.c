@@ -5,7 +5,6 @@
 #include "support/test.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 static void check_table(size_t seed, size_t rows)
 {

@@ -14,7 +14,7 @@
 
 enum { BUDGET_MIN_BYTES = 1 << 20 };
 
-/* More temporary files than this write no faster. A process with few descriptors gets no more. */
+/* Each temporary file takes a descriptor, so they are few, and only added if there are plenty. */
 enum { FILES_MAX = 8, THREADS_PER_FILE = 2, AMPLE_DESCRIPTORS = 1024 };
 
 static void observe(const struct psort_event *event, void *context)
